@@ -1,0 +1,260 @@
+//! Matches patterns that have back-references, which position sets cannot express.
+//!
+//! The match is still the longest, but its captures come from the first way that reaches that end, trying earlier
+//! alternatives and longer repetitions first, as in LLVM.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashSet;
+
+use super::budget::{Budget, Halt};
+use super::node::{ByteSet, Look, Node, Reach, Sequence, UNBOUNDED};
+use crate::limits;
+
+/// The same regex with each back-reference replaced by "any text that its group could hold". It matches wherever
+/// the original does, so it finds the candidates.
+pub fn loosen(nodes: &[Node], fold_case: bool, groups: &mut [Option<Reach>]) -> Sequence {
+    let (mut loose, mut opened_at) = (Sequence::default(), Vec::new());
+    for node in nodes {
+        loose.push(match *node {
+            Node::Open(_) => {
+                opened_at.push(loose.0.len());
+                continue;
+            }
+            Node::Close(group) => {
+                groups[group] = opened_at.pop().map(|start| Reach::of(&loose.0[start..], fold_case));
+                continue;
+            }
+            Node::Backref(group) => {
+                let reach = groups[group].unwrap_or_default();
+                Node::Run { set: reach.bytes, min: reach.min.min(1), max: UNBOUNDED }
+            }
+            Node::Either(ref branches) => Node::Either(branches.iter().map(|b| loosen(&b.0, fold_case, groups)).collect()),
+            Node::Repeat { ref body, min, max } => Node::Repeat { body: Rc::new(loosen(&body.0, fold_case, groups)), min, max },
+            _ => node.clone(),
+        });
+    }
+    loose
+}
+
+#[derive(Debug)]
+enum Step {
+    Literal(Vec<u8>),
+    Run { set: ByteSet, min: usize, max: usize },
+    Look(Look),
+    Backref(usize),
+    /// Stores the position in a slot.
+    Save(usize),
+    /// Fails if nothing was consumed since a slot was saved, which ends an empty loop.
+    Progress(usize),
+    /// Goes on, and later tries the given step in its place.
+    Fork(usize),
+    Jump(usize),
+}
+
+enum Choice {
+    /// Resume at `step` from each position in `lowest..=at`, highest first.
+    Resume { step: usize, at: usize, lowest: usize },
+    Restore { slot: usize, value: usize },
+}
+
+const UNSET: usize = usize::MAX;
+
+#[derive(Debug)]
+pub struct Program {
+    steps: Vec<Step>,
+    slots: usize,
+    /// Steps before this one depend on no capture, so a position that failed there once always fails.
+    first_capture: usize,
+}
+
+/// A match's end, and its slots: the start and end of each group.
+pub type Outcome = (usize, Vec<usize>);
+
+impl Program {
+    pub fn new(nodes: &[Node], groups: usize) -> Result<Self, Halt> {
+        let mut program = Self { steps: Vec::new(), slots: 2 * (groups + 1), first_capture: 0 };
+        program.emit(nodes)?;
+        program.first_capture = program.steps.iter().position(|step| matches!(step, Step::Save(_))).unwrap_or(0);
+        Ok(program)
+    }
+
+    fn emit(&mut self, nodes: &[Node]) -> Result<(), Halt> {
+        for node in nodes {
+            if self.steps.len() > limits::OPEN_CHOICES {
+                return Err(Halt::TooComplex);
+            }
+            match *node {
+                Node::Literal(ref text) => self.steps.push(Step::Literal(text.clone())),
+                Node::Run { set, min, max } => self.steps.push(Step::Run { set, min, max }),
+                Node::Look(look) => self.steps.push(Step::Look(look)),
+                Node::Open(group) => self.steps.push(Step::Save(2 * group)),
+                Node::Close(group) => self.steps.push(Step::Save(2 * group + 1)),
+                Node::Backref(group) => self.steps.push(Step::Backref(group)),
+                Node::Either(ref branches) => self.emit_either(branches)?,
+                Node::Repeat { ref body, min, max } => self.emit_repeat(&body.0, min, max)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn placeholder(&mut self) -> usize {
+        self.steps.push(Step::Jump(UNSET));
+        self.steps.len() - 1
+    }
+
+    fn emit_either(&mut self, branches: &[Sequence]) -> Result<(), Halt> {
+        let Some((last, earlier)) = branches.split_last() else { return Ok(()) };
+        let mut exits = Vec::new();
+        for branch in earlier {
+            let fork = self.placeholder();
+            self.emit(&branch.0)?;
+            exits.push(self.placeholder());
+            self.steps[fork] = Step::Fork(self.steps.len());
+        }
+        self.emit(&last.0)?;
+        for exit in exits {
+            self.steps[exit] = Step::Jump(self.steps.len());
+        }
+        Ok(())
+    }
+
+    fn emit_repeat(&mut self, body: &[Node], min: usize, max: usize) -> Result<(), Halt> {
+        // An unbounded loop runs its body once unguarded, so that a group in it can capture empty text.
+        let copies = if max == UNBOUNDED { min.max(1) } else { max };
+        let mut forks = Vec::new();
+        for copy in 0..copies {
+            if copy >= min {
+                forks.push(self.placeholder());
+            }
+            // A step of its own, so that even an empty body counts towards the limit.
+            self.steps.push(Step::Jump(self.steps.len() + 1));
+            self.emit(body)?;
+        }
+        if max == UNBOUNDED {
+            let (top, slot) = (self.placeholder(), self.slots);
+            self.slots += 1;
+            forks.push(top);
+            self.steps.push(Step::Save(slot));
+            self.emit(body)?;
+            self.steps.extend([Step::Progress(slot), Step::Jump(top)]);
+        }
+        for fork in forks {
+            self.steps[fork] = Step::Fork(self.steps.len());
+        }
+        Ok(())
+    }
+
+    /// The leftmost-longest match that starts in `starts`. None ends after `furthest_end`.
+    pub fn search(
+        &self,
+        text: &[u8],
+        starts: Range<usize>,
+        furthest_end: usize,
+        fold_case: bool,
+        budget: &mut Budget,
+    ) -> Result<Option<(usize, Outcome)>, Halt> {
+        let mut machine = Machine {
+            program: self,
+            text,
+            fold_case,
+            slots: vec![UNSET; self.slots],
+            choices: Vec::new(),
+            tried: HashSet::default(),
+            budget,
+        };
+        for start in starts {
+            if let Some(outcome) = machine.longest(start, furthest_end)? {
+                return Ok(Some((start, outcome)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+struct Machine<'a> {
+    program: &'a Program,
+    text: &'a [u8],
+    fold_case: bool,
+    slots: Vec<usize>,
+    choices: Vec<Choice>,
+    tried: HashSet<(usize, usize)>,
+    budget: &'a mut Budget,
+}
+
+impl Machine<'_> {
+    fn longest(&mut self, start: usize, furthest_end: usize) -> Result<Option<Outcome>, Halt> {
+        let mut best: Option<Outcome> = None;
+        self.choices.push(Choice::Resume { step: 0, at: start, lowest: start });
+        while let Some(choice) = self.choices.pop() {
+            match choice {
+                Choice::Restore { slot, value } => self.slots[slot] = value,
+                Choice::Resume { step, at, lowest } => {
+                    if at > lowest {
+                        self.choices.push(Choice::Resume { step, at: at - 1, lowest });
+                    }
+                    let Some(end) = self.follow(step, at)? else { continue };
+                    if best.as_ref().is_none_or(|&(longest, _)| end > longest) {
+                        best = Some((end, self.slots.clone()));
+                    }
+                    if end == furthest_end {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(best)
+    }
+
+    /// Follows one way through the program until it ends or fails, noting the other ways as choices.
+    fn follow(&mut self, mut index: usize, mut at: usize) -> Result<Option<usize>, Halt> {
+        while let Some(step) = self.program.steps.get(index) {
+            self.budget.spend(3)?;
+            if self.choices.len().max(self.tried.len()) > limits::OPEN_CHOICES {
+                return Err(Halt::TooComplex);
+            }
+            let branches = matches!(step, Step::Run { .. } | Step::Fork(_) | Step::Save(_));
+            if branches && (1..=self.program.first_capture).contains(&index) && !self.tried.insert((index, at)) {
+                return Ok(None);
+            }
+            index += 1;
+            let rest = &self.text[at..];
+            match *step {
+                Step::Literal(ref literal) => match rest.get(..literal.len()) {
+                    Some(here) if self.fold_case && here.eq_ignore_ascii_case(literal) => at += here.len(),
+                    Some(here) if here[0] == literal[0] && here == literal => at += here.len(),
+                    _ => return Ok(None),
+                },
+                Step::Run { ref set, min, max } => {
+                    let length = set.leading(&rest[..rest.len().min(max)]);
+                    self.budget.spend(length / 4)?;
+                    if length < min {
+                        return Ok(None);
+                    }
+                    if length > min {
+                        self.choices.push(Choice::Resume { step: index, at: at + length - 1, lowest: at + min });
+                    }
+                    at += length;
+                }
+                Step::Look(look) if look.holds(self.text, at) => {}
+                Step::Backref(group) => match self.text.get(self.slots[2 * group]..self.slots[2 * group + 1]) {
+                    Some(captured) if rest.starts_with(captured) => {
+                        self.budget.spend(captured.len() / 32)?;
+                        at += captured.len();
+                    }
+                    _ => return Ok(None),
+                },
+                Step::Save(slot) => {
+                    self.choices.push(Choice::Restore { slot, value: self.slots[slot] });
+                    self.slots[slot] = at;
+                }
+                Step::Progress(slot) if self.slots[slot] != at => {}
+                Step::Fork(other) => self.choices.push(Choice::Resume { step: other, at, lowest: at }),
+                Step::Jump(target) => index = target,
+                Step::Look(_) | Step::Progress(_) => return Ok(None),
+            }
+        }
+        Ok(Some(at))
+    }
+}

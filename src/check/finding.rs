@@ -1,0 +1,88 @@
+//! A failure in brief, for the runner's report: the check, beside the output nearest to it.
+
+use bstr::ByteSlice;
+
+use super::file::Body;
+use super::messages::{headline, line_between};
+use super::nearest::closest_line;
+use super::problem::Problem;
+use super::session::Checked;
+use super::source::{Source, Sources};
+use super::trace::{Attempt, Outcome};
+
+const LONGEST_EXCERPT: usize = 400;
+
+#[derive(Clone, Debug, Default)]
+pub struct Finding {
+    /// The check file and line, if the fault has one.
+    pub place: Option<(String, usize)>,
+    pub headline: String,
+    /// Labelled lines, such as `check` and `nearest`.
+    pub rows: Vec<(&'static str, String)>,
+}
+
+impl Finding {
+    pub(super) fn of_problem(sources: &Sources, problem: &Problem) -> Self {
+        let headline = problem.message.to_string().trim_start_matches("error: ").to_owned();
+        Self { headline, ..problem.at.map(|at| Self::at(sources, at)).unwrap_or_default() }
+    }
+
+    fn at(sources: &Sources, text: &[u8]) -> Self {
+        let Some((source, offset)) = sources.locate(text) else { return Self::default() };
+        let place = std::ptr::eq(source, &sources.file).then(|| (source.name.to_string(), source.line(offset)));
+        Self { place, headline: String::new(), rows: vec![("check", excerpt(source, offset))] }
+    }
+
+    /// One finding for each failure in the trace.
+    pub fn all<'a>(checked: &'a Checked) -> impl Iterator<Item = Self> + 'a {
+        checked.trace.iter().filter(|attempt| attempt.failed()).map(|attempt| Self::of_attempt(checked, attempt))
+    }
+
+    fn of_attempt(checked: &Checked, attempt: &Attempt) -> Self {
+        let input = &checked.input.source;
+        let mut finding = Self::at(checked.sources, attempt.directive.text);
+        finding.headline = headline(attempt, input).unwrap_or_default();
+        finding.rows.extend(attempt.substitution_notes().map(|note| ("", note)));
+        let shown = |at: usize| match checked.input.spans.binary_search_by_key(&at, |span| span.start) {
+            Ok(index) => checked.input.records[index].to_string(),
+            Err(_) => format!("{}  (line {})", excerpt(input, at), input.line(at)),
+        };
+        let searched = attempt.searched.clone();
+        match (&attempt.outcome, &attempt.directive.body) {
+            (Outcome::Forbidden(found), _) => finding.rows.push(("found", shown(found.start))),
+            (Outcome::Misplaced(found), _) => {
+                let between = line_between(attempt, input, searched.start..found.start);
+                finding.rows.extend(between.map(|at| ("next", shown(at))));
+                finding.rows.push(("found", shown(found.start)));
+            }
+            (Outcome::Missing(hints), Body::Remark(_)) => finding.rows.extend(hints.iter().map(|(_, hint)| ("note", hint.clone()))),
+            (Outcome::Missing(_), Body::Text(pattern)) => {
+                let wanted = pattern.plain_text();
+                let ahead = closest_line(&wanted, &input.text, searched.clone()).or(attempt.guess);
+                let first_text = input.text[searched.clone()].find_not_byteset(b" \n").map(|offset| searched.start + offset);
+                finding.rows.push(match (ahead, first_text) {
+                    (Some(at), _) => ("nearest", shown(at)),
+                    (None, Some(at)) => ("output", shown(at)),
+                    (None, None) => ("output", "nothing is left after the previous match".into()),
+                });
+                // The text may be there, but out of order.
+                let anywhere = closest_line(&wanted, &input.text, 0..input.text.len());
+                finding.rows.extend(anywhere.filter(|&at| input.line(at) < input.line(searched.start)).map(|at| ("earlier", shown(at))));
+            }
+            (Outcome::Invalid(problems), _) => {
+                finding.headline = problems.iter().map(|problem| problem.message.to_string()).collect::<Vec<_>>().join("; ");
+            }
+            _ => {}
+        }
+        finding
+    }
+}
+
+/// The line around `offset`, cut short if it is very long.
+fn excerpt(source: &Source, offset: usize) -> String {
+    let line = source.visual_line(offset);
+    let start = line.start.max(offset.saturating_sub(LONGEST_EXCERPT / 2));
+    let end = line.end.min(start + LONGEST_EXCERPT);
+    let dots = |cut: bool| if cut { "..." } else { "" };
+    format!("{}{}{}", dots(start > line.start), source.text[start..end].trim_ascii().as_bstr(), dots(end < line.end))
+}

@@ -1,0 +1,68 @@
+//! The text being checked, with its remark records when a directive needs them.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use bstr::BString;
+
+use super::options::Options;
+use super::source::Source;
+use crate::remarks::{self, ReadError, Record};
+
+/// An input as it was read.
+#[derive(Clone, Debug, Default)]
+pub struct RawInput {
+    pub name: BString,
+    /// Where it is stored. A folder has no `bytes`, and only remark checks can read it.
+    pub path: Option<PathBuf>,
+    pub bytes: Vec<u8>,
+}
+
+impl RawInput {
+    pub fn is_folder(&self) -> bool {
+        self.bytes.is_empty() && self.path.as_ref().is_some_and(|path| path.is_dir())
+    }
+
+    pub fn records(&self) -> Result<Vec<Record>, ReadError> {
+        let mut records = Vec::new();
+        let mut keep = |record: &Record| records.push(record.clone());
+        match &self.path {
+            Some(folder) if self.is_folder() => remarks::read_path(folder, &mut keep),
+            path => remarks::read_stream(&self.name.to_string(), path.as_deref(), &mut self.bytes.as_slice(), &mut keep),
+        }?;
+        Ok(records)
+    }
+}
+
+pub struct Input {
+    pub source: Source,
+    pub records: Vec<Record>,
+    /// The text of each record, without its last newline.
+    pub spans: Vec<Range<usize>>,
+}
+
+impl Input {
+    pub fn new(mut raw: RawInput, with_records: bool, options: &Options) -> Result<Self, ReadError> {
+        let mut records = if with_records { raw.records()? } else { Vec::new() };
+        if with_records && (raw.is_folder() || remarks::is_binary(&raw.bytes)) {
+            // These have no text of their own, so each record gets a line.
+            raw.bytes.clear();
+            for (record, line) in records.iter_mut().zip(1..) {
+                raw.bytes.extend(record.to_string().replace('\n', " ").bytes().chain([b'\n']));
+                record.lines = line..line + 1;
+            }
+        }
+        let source = Source::normalized(raw.name, raw.bytes, options);
+        let span = |record: &Record| {
+            let end = source.line_range(record.lines.end - 1).end;
+            source.line_range(record.lines.start).start..end - usize::from(source.text[..end].ends_with(b"\n"))
+        };
+        Ok(Self { spans: records.iter().map(span).collect(), source, records })
+    }
+
+    /// The numbers of the records that start in `range`.
+    pub fn records_in(&self, range: &Range<usize>) -> Range<usize> {
+        let first_from = |offset| self.spans.partition_point(|span| span.start < offset);
+        first_from(range.start)..first_from(range.end)
+    }
+}

@@ -1,0 +1,98 @@
+//! Writes problems and the trace as LLVM's FileCheck words them.
+
+use std::ops::Range;
+
+use super::file::Body;
+use super::matcher::line_breaks;
+use super::problem::Problem;
+use super::scan::Kind;
+use super::session::Checked;
+use super::source::{Source, Sources};
+use super::style::{Printer, Severity};
+use super::trace::{Attempt, Outcome};
+
+impl Printer<'_> {
+    pub(super) fn problem(&mut self, sources: &Sources, problem: &Problem) {
+        match problem.at.and_then(|at| sources.locate(at)) {
+            Some((source, offset)) => self.diagnostic(source, offset..offset, Severity::Error, &problem.message),
+            None => self.line(&problem.message),
+        }
+        if problem.spaced {
+            self.put("\n");
+        }
+    }
+
+    /// Prints every failure, and the successes too unless a dump will show them.
+    pub fn trace(&mut self, checked: &Checked, with_successes: bool) {
+        for attempt in checked.trace.iter().filter(|attempt| with_successes || attempt.failed()) {
+            self.attempt(checked.sources, &checked.input.source, attempt);
+        }
+    }
+
+    fn attempt(&mut self, sources: &Sources, input: &Source, attempt: &Attempt) {
+        if let (Some(headline), Some((source, at))) = (headline(attempt, input), sources.locate(attempt.directive.text)) {
+            self.diagnostic(source, at..at, if attempt.failed() { Severity::Error } else { Severity::Remark }, headline);
+        }
+        let start = attempt.searched.start;
+        let mut notes_at = start;
+        match &attempt.outcome {
+            Outcome::Matched(found) | Outcome::Forbidden(found) => {
+                self.diagnostic(input, found.clone(), Severity::Note, "found here");
+                notes_at = found.start;
+            }
+            Outcome::Overlapped(earlier) => {
+                self.diagnostic(input, earlier.clone(), Severity::Note, "match discarded, overlaps earlier DAG match here");
+            }
+            Outcome::Misplaced(found) => {
+                self.note(input, found.start, "'next' match was here");
+                self.note(input, start, "previous match ended here");
+                if let Some(between) = line_between(attempt, input, start..found.start) {
+                    self.note(input, between, "non-matching line after previous match is here");
+                }
+            }
+            Outcome::Absent | Outcome::Missing(_) => self.note(input, start, "scanning from here"),
+            Outcome::Invalid(problems) => problems.iter().for_each(|problem| self.problem(sources, problem)),
+        }
+        attempt.substitution_notes().for_each(|note| self.note(input, notes_at, &note));
+        attempt.capture_notes().for_each(|(note, range)| self.diagnostic(input, range, Severity::Note, note));
+        attempt.guess.iter().for_each(|&at| self.note(input, at, "possible intended match here"));
+        if let Outcome::Missing(hints) = &attempt.outcome {
+            hints.iter().for_each(|(at, hint)| self.note(input, *at, hint));
+        }
+    }
+
+    fn note(&mut self, source: &Source, at: usize, message: &str) {
+        self.diagnostic(source, at..at, Severity::Note, message);
+    }
+}
+
+/// The first line that a NEXT skipped, if it skipped any.
+pub fn line_between(attempt: &Attempt, input: &Source, gap: Range<usize>) -> Option<usize> {
+    let first_break = line_breaks(&input.text[gap.clone()]).next().map(|offset| gap.start + offset);
+    first_break.filter(|_| attempt.directive.header.kind != Kind::Same)
+}
+
+/// The message placed on the directive itself.
+pub fn headline(attempt: &Attempt, input: &Source) -> Option<String> {
+    let header = &attempt.directive.header;
+    let is_remark = matches!(attempt.directive.body, Body::Remark(_));
+    let (wanted, verdict) = match &attempt.outcome {
+        Outcome::Matched(_) => ("expected", "found"),
+        Outcome::Missing(_) => ("expected", "not found"),
+        Outcome::Forbidden(_) => ("excluded", "found"),
+        Outcome::Absent => ("excluded", "not found"),
+        Outcome::Overlapped(_) | Outcome::Invalid(_) => return None,
+        Outcome::Misplaced(found) => {
+            let complaint = match line_between(attempt, input, attempt.searched.start..found.start) {
+                _ if is_remark => "is not the remark after the previous match",
+                _ if header.kind == Kind::Same => "is not on the same line as the previous match",
+                Some(_) => "is not on the line after the previous match",
+                None => "is on the same line as previous match",
+            };
+            return Some(format!("{}-{}: {complaint}", header.prefix.escape_ascii(), header.kind.suffix().unwrap_or_default()));
+        }
+    };
+    let progress = if header.count > 1 { format!(" ({} out of {})", attempt.repetition, header.count) } else { String::new() };
+    let noun = if is_remark { "remark" } else { "string" };
+    Some(format!("{}: {wanted} {noun} {verdict} in input{progress}", header.describe()))
+}

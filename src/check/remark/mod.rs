@@ -1,0 +1,11 @@
+//! `{REMARK}` checks, which match one remark by its fields, and the same language as a filter for commands.
+
+mod filter;
+mod query;
+mod select;
+mod validate;
+
+pub use filter::with_filter;
+pub use query::Query;
+pub use select::{Selection, Selector};
+pub use validate::validate;

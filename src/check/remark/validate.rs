@@ -1,0 +1,109 @@
+//! Refuses a remark check that could not fail on this input, such as one with a mistyped key.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+
+use super::query::{Field, OWN_FIELDS, Query, Term};
+use crate::check::file::{Body, CheckFile};
+use crate::check::input::Input;
+use crate::check::options::Options;
+use crate::check::problem::Problem;
+use crate::remarks::{Dialect, KNOWN_KEYS, Record};
+use crate::spelling;
+
+/// Passes whose names are worth suggesting even when the input has none of their remarks.
+const WELL_KNOWN_PASSES: [&str; 4] = ["inline", "loop-vectorize", "slp-vectorizer", "loop-unroll"];
+
+/// What some records carry.
+#[derive(Default)]
+struct Carried {
+    keys: BTreeSet<String>,
+    dialect: Dialect,
+}
+
+/// What the records of an input carry, in all and for each pass.
+#[derive(Default)]
+pub struct Survey {
+    all: Carried,
+    by_pass: BTreeMap<String, Carried>,
+    pub records: usize,
+}
+
+impl Survey {
+    pub fn add(&mut self, record: &Record) {
+        self.records += 1;
+        let located = record.location().is_some();
+        let present = [record.pass().is_some(), record.name().is_some(), record.function().is_some(), located, located, located, record.hotness.is_some(), true];
+        let own = OWN_FIELDS.iter().zip(present).filter(|(_, present)| *present).map(|((key, _), _)| *key);
+        let pass = record.pass().unwrap_or_default();
+        if !self.by_pass.contains_key(pass) {
+            self.by_pass.insert(pass.to_owned(), Carried::default());
+        }
+        let Some(of_pass) = self.by_pass.get_mut(pass) else { return };
+        (of_pass.dialect, self.all.dialect) = (record.dialect, record.dialect);
+        for key in own.chain(record.arguments().map(|(key, _)| key)) {
+            if !of_pass.keys.contains(key) {
+                of_pass.keys.insert(key.to_owned());
+                self.all.keys.insert(key.to_owned());
+            }
+        }
+    }
+
+    pub fn admit<'a>(&self, query: &Query<'a>) -> Result<(), Problem<'a>> {
+        let mut carried = &self.all;
+        if let Some(term) = query.pass() {
+            let pass = term.literal().unwrap_or_default().to_str_lossy();
+            let candidates = self.by_pass.keys().map(String::as_str).chain(WELL_KNOWN_PASSES);
+            if let Some(of_pass) = self.by_pass.get(&*pass) {
+                carried = of_pass;
+            } else if let Some(near) = spelling::nearest(&pass, candidates).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass)) {
+                return Err(Problem::new(term.text, format!("no remark is from pass '{pass}'; did you mean '{near}'?")));
+            }
+        }
+        for term in query.terms.iter().filter(|term| !carried.keys.contains(term.key)) {
+            if let Some(complaint) = self.complaint(term, carried, query) {
+                return Err(Problem::new(term.text, complaint));
+            }
+        }
+        Ok(())
+    }
+
+    /// What is wrong with a term whose key none of the relevant records has.
+    fn complaint(&self, term: &Term, carried: &Carried, query: &Query) -> Option<String> {
+        let key = term.key;
+        let cannot_carry = || format!("{} does not carry '{key}' for these remarks; check YAML or bitstream remarks instead", carried.dialect.describe());
+        match term.field {
+            Field::Argument => {
+                let in_input = spelling::nearest(key, carried.keys.iter().map(String::as_str));
+                let is_known = KNOWN_KEYS.contains(&key);
+                // A known key that only resembles an own field, as `Line` does, may simply be absent.
+                let in_input = in_input.filter(|near| !is_known || !OWN_FIELDS.iter().any(|(own, _)| own == near) || !carried.keys.contains("Callee"));
+                let in_general = || spelling::nearest(key, OWN_FIELDS.map(|(own, _)| own).into_iter().chain(KNOWN_KEYS)).filter(|_| !is_known);
+                match in_input.or_else(in_general) {
+                    Some(near) => Some(format!("no remark {}has the key '{key}'; did you mean '{near}'?", query.pass().map_or("", |_| "of this pass "))),
+                    None => (self.records > 0 && !is_known && !carried.dialect.is_complete()).then(cannot_carry),
+                }
+            }
+            _ if self.records == 0 => None,
+            Field::File | Field::Line | Field::Column => (!self.all.keys.contains(key)).then(|| "no remark has a source location; compile with debug information".into()),
+            Field::Hotness => (!self.all.keys.contains(key)).then(|| "no remark has a hotness; compile with a profile and ask for hotness".into()),
+            _ if carried.dialect.is_complete() => Some(format!("none of these remarks has a '{key}'")),
+            _ => Some(cannot_carry()),
+        }
+    }
+}
+
+pub fn validate<'a>(file: &CheckFile<'a>, input: &Input, options: &Options) -> Result<(), Problem<'a>> {
+    let mut survey = Survey::default();
+    input.records.iter().for_each(|record| survey.add(record));
+    for directive in &file.directives {
+        let Body::Remark(query) = &directive.body else { continue };
+        if survey.records == 0 && !options.allow_empty {
+            let message = format!("'{}' holds no remarks; ask the compiler for them, or pass --allow-empty", input.source.name);
+            return Err(Problem::new(directive.text, message));
+        }
+        survey.admit(query)?;
+    }
+    Ok(())
+}

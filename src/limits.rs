@@ -1,0 +1,34 @@
+//! Every limit on size and nesting. `docs/limits.md` lists them for users.
+
+/// Depth of groups in a regex, and of operations in a numeric expression, a condition or a `%if`.
+pub const NESTING: usize = 200;
+
+/// Steps that matching may take before any input is counted; see [`MATCH_STEPS_PER_BYTE`].
+pub const MATCH_STEPS: u64 = 400_000_000;
+
+/// Further steps allowed for each byte of input and check file.
+pub const MATCH_STEPS_PER_BYTE: u64 = 400;
+
+/// Choices that a pattern with a back-reference may hold open.
+pub const OPEN_CHOICES: usize = 4_000_000;
+
+/// Bits in a number of a numeric expression.
+pub const NUMBER_BITS: u64 = 65_536;
+
+/// Match attempts that `-v` and `-vv` may record.
+pub const TRACE_ENTRIES: usize = 5_000_000;
+
+/// Bytes that FileCheck reads from one file or stream.
+pub const CHECK_INPUT_BYTES: u64 = 4 << 30;
+
+/// Response files (`@file`) that one command line may expand.
+pub const RESPONSE_FILES: usize = 1_000;
+
+/// Bytes in a RUN line after substitution.
+pub const COMMAND_BYTES: usize = 16 << 20;
+
+/// Bytes kept from each end of a command's output, for the failure report.
+pub const KEPT_OUTPUT_BYTES: usize = 32 << 10;
+
+/// Bytes in one remark record, or in one line of a remark file.
+pub const RECORD_BYTES: usize = 16 << 20;

@@ -1,0 +1,22 @@
+//! Optimization remarks: one record model, a reader for each format, symbol names and comparison.
+
+pub mod baseline;
+mod bits;
+mod bitstream;
+pub mod compare;
+pub mod decisions;
+mod decode;
+mod lines;
+mod mlir;
+pub mod names;
+mod read;
+mod record;
+#[cfg(test)]
+mod tests;
+mod text;
+mod yaml;
+mod yaml_scalar;
+
+pub use decode::{KNOWN_KEYS, decode_message};
+pub use read::{ReadError, is_binary, read_path, read_stream};
+pub use record::{Dialect, Kind, Location, Record};

@@ -1,0 +1,136 @@
+//! The commands that act on the shell itself or on files, and so cannot be in a pipeline.
+
+use std::fs;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+use rustix::process::Resource;
+
+use super::call::{Environment, split_options};
+use super::interpreter::{Fault, State};
+
+/// Returns complaints about operands, which fail the command but not the script.
+pub type Builtin = fn(&mut State, &[BString]) -> Result<Vec<String>, Fault>;
+
+pub fn find(name: &[u8]) -> Option<Builtin> {
+    Some(match name {
+        b":" => |_, _| Ok(Vec::new()),
+        b"cd" | b"pushd" => change_folder,
+        b"popd" => pop_folder,
+        b"export" => |state, words| {
+            only_operand(words)?;
+            assign(&mut state.environment, &words[1..]);
+            Ok(Vec::new())
+        },
+        b"umask" => umask,
+        b"ulimit" => ulimit,
+        b"mkdir" => mkdir,
+        b"rm" => rm,
+        _ => return None,
+    })
+}
+
+/// Applies the `NAME=VALUE`, `-u NAME` and `-i` at the start of `words`, and returns how many words that took.
+pub fn assign(environment: &mut Environment, words: &[BString]) -> usize {
+    let mut taken = 0;
+    while let Some(word) = words.get(taken) {
+        if word == "-i" {
+            environment.clear();
+        } else if word == "-u" && taken + 1 < words.len() {
+            taken += 1;
+            environment.remove(&words[taken]);
+        } else if let Some((name, value)) = word.split_once_str("=") {
+            environment.insert(name.into(), value.into());
+        } else {
+            break;
+        }
+        taken += 1;
+    }
+    taken
+}
+
+fn only_operand(words: &[BString]) -> Result<&BString, Fault> {
+    match words {
+        [_, operand] => Ok(operand),
+        _ => Err(Fault::Command(format!("'{}' supports only one argument", words[0]))),
+    }
+}
+
+/// As in lit, the folder need not exist yet. A relative path has its links resolved.
+fn change_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    let named = only_operand(words)?.to_path_lossy();
+    let target = state.folder.join(&named);
+    let target = if named.is_absolute() { target } else { target.canonicalize().unwrap_or(target) };
+    let previous = std::mem::replace(&mut state.folder, target);
+    state.pushed.extend((words[0] == "pushd").then_some(previous));
+    Ok(Vec::new())
+}
+
+fn pop_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    if words.len() > 1 {
+        return Err(Fault::Command("'popd' does not support arguments".into()));
+    }
+    state.folder = state.pushed.pop().ok_or_else(|| Fault::Command("popd: directory stack empty".into()))?;
+    Ok(Vec::new())
+}
+
+fn umask(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    let mask = only_operand(words)?;
+    let invalid = |_| Fault::Command(format!("'umask': '{mask}' is not an octal number"));
+    state.limits.umask = Some(u16::from_str_radix(&mask.to_str_lossy(), 8).map_err(invalid)?);
+    Ok(Vec::new())
+}
+
+fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    let [_, option, amount] = words else { return Err(Fault::Command("'ulimit' requires two arguments".into())) };
+    let (resource, unit) = match &option[..] {
+        b"-v" => (Resource::As, 1024),
+        b"-s" => (Resource::Stack, 1024),
+        b"-n" => (Resource::Nofile, 1),
+        b"-f" => (Resource::Fsize, 1),
+        _ => return Err(Fault::Command(format!("'ulimit' does not support option: {option}"))),
+    };
+    let parsed = || amount.to_str_lossy().parse::<u64>().map_err(|_| Fault::Command(format!("'ulimit': '{amount}' is not a number")));
+    let limit = if amount == "unlimited" { None } else { Some(parsed()?.saturating_mul(unit)) };
+    state.limits.resources.retain(|&(other, _)| other != resource);
+    state.limits.resources.push((resource, limit));
+    Ok(Vec::new())
+}
+
+/// Runs `act` on each operand, with a test for whether an option was given.
+fn each_operand(
+    state: &State,
+    words: &[BString],
+    known: &[&str],
+    act: impl Fn(&Path, &dyn Fn(&str) -> bool) -> io::Result<()>,
+) -> Result<Vec<String>, Fault> {
+    let (options, operands) = split_options(words, known).map_err(Fault::Command)?;
+    if operands.is_empty() {
+        return Err(Fault::Command(format!("'{}' is missing an operand", words[0])));
+    }
+    let given = |name: &str| options.iter().any(|(option, _)| *option == name.as_bytes());
+    let attempt = |operand: &[u8]| {
+        // An empty operand would name the current folder.
+        let path = if operand.is_empty() { PathBuf::new() } else { state.folder.join(operand.to_path_lossy()) };
+        let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        act(&path, &given).err().map(|error| format!("Error: '{}' command failed, {}: {error}", words[0], path.display()))
+    };
+    Ok(operands.into_iter().filter_map(attempt).collect())
+}
+
+fn mkdir(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    each_operand(state, words, &["p"], |path, given| match given("p") {
+        _ if path.is_dir() => Ok(()),
+        true => fs::create_dir_all(path),
+        false => fs::create_dir(path),
+    })
+}
+
+fn rm(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+    each_operand(state, words, &["f", "r", "R", "recursive"], |path, given| match path.symlink_metadata() {
+        Err(_) if given("f") => Ok(()),
+        Ok(found) if found.is_dir() && ["r", "R", "recursive"].into_iter().any(given) => fs::remove_dir_all(path),
+        _ => fs::remove_file(path),
+    })
+}

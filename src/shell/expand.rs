@@ -1,0 +1,44 @@
+//! What happens to a word just before its command runs: `%{readfile:...}` and globs.
+
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use super::interpreter::Fault;
+use super::lexer::Word;
+use super::mask::{byte_behind, mask, mask_path, unmask};
+
+pub fn expand(word: &Word, folder: &Path) -> Result<Vec<BString>, Fault> {
+    let matches = if word.is_glob { glob_matches(&word.text, folder) } else { Vec::new() };
+    Ok(if matches.is_empty() { vec![unmask(&with_files_read(&word.text, folder)?)] } else { matches })
+}
+
+fn with_files_read(mut text: &str, folder: &Path) -> Result<String, Fault> {
+    let mut out = String::new();
+    while let Some((before, (name, after))) = text.split_once("%{readfile:").and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        let path = folder.join(unmask(name).to_path_lossy());
+        let content = std::fs::read(&path).map_err(|error| Fault::Command(format!("%{{readfile}} cannot read {}: {error}", path.display())))?;
+        out.extend([before, &mask(&content)]);
+        text = after;
+    }
+    Ok(out + text)
+}
+
+/// Sorted absolute paths, as lit gives them. Hidden files match only a written dot.
+fn glob_matches(text: &str, folder: &Path) -> Vec<BString> {
+    let whole = if text.starts_with('/') { text.to_owned() } else { format!("{}/{text}", mask_path(folder)) };
+    let mut pattern = String::new();
+    for character in whole.chars() {
+        match byte_behind(character) {
+            Some(byte @ (b'*' | b'?' | b'[' | b']')) => pattern.extend(['[', byte.into(), ']']),
+            _ if character == '*' && pattern.ends_with('*') => {}
+            _ => pattern.push(character),
+        }
+    }
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let paths = glob::glob_with(&unmask(&pattern).to_str_lossy(), options).into_iter().flatten().flatten();
+    let mut matches: Vec<BString> = paths.map(|path| path.into_os_string().into_vec().into()).collect();
+    matches.sort();
+    matches
+}

@@ -1,0 +1,93 @@
+//! Runs a test's lines one after another, keeping the folder, variables and limits between them.
+
+use std::path::PathBuf;
+
+use bstr::BString;
+
+use super::call::{Environment, Toolbox};
+use super::job::Job;
+use super::negation::Status;
+use super::pipeline;
+use super::spawn::Limits;
+use super::stage::{Action, Stage};
+use super::syntax::{Command, Pipeline};
+use super::warm::WarmTools;
+
+/// What ends a script at once, whatever `not` or `||` surrounds it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    /// A command is missing or misused. The test fails, with status 127.
+    #[error("{0}")]
+    Command(String),
+    /// The script could not be carried out. The test is unresolved.
+    #[error("{0}")]
+    Script(String),
+    #[error("stopped")]
+    Stopped,
+}
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub folder: PathBuf,
+    pub environment: Environment,
+    pub(super) pushed: Vec<PathBuf>,
+    pub(super) limits: Limits,
+}
+
+/// A command that ran.
+#[derive(Debug)]
+pub struct Executed {
+    pub words: Vec<BString>,
+    /// How the command itself ended, and what that counts as after any `not`.
+    pub own_status: Status,
+    pub status: Status,
+    pub in_process: bool,
+    /// The output that went to no file and no other command.
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+#[derive(Clone)]
+pub struct Shell<'a> {
+    pub state: State,
+    pub pipefail: bool,
+    /// The servers to use, and the further tools that this suite lets them serve.
+    pub warm: Option<(&'a WarmTools, &'a [String])>,
+}
+
+impl Shell<'_> {
+    pub fn new(folder: PathBuf, environment: Environment) -> Self {
+        Self { state: State { folder, environment, pushed: Vec::new(), limits: Limits::default() }, pipefail: true, warm: None }
+    }
+
+    pub fn run(&mut self, line: &[Pipeline], tools: &dyn Toolbox, job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
+        let mut status = Status::SUCCESS;
+        for Pipeline { joint, commands } in line {
+            if (*joint == "&&" && !status.succeeded()) || (*joint == "||" && status.succeeded()) {
+                continue;
+            }
+            let result = if job.cancel.is_requested() { Err(Fault::Stopped) } else { self.pipeline(commands, tools, job, log) };
+            // A killed command must not satisfy a `not` or a `||`.
+            status = if job.cancel.is_requested() { Err(Fault::Stopped) } else { result }?;
+        }
+        Ok(status)
+    }
+
+    fn pipeline(&mut self, commands: &[Command], tools: &dyn Toolbox, job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
+        let stages = commands.iter().map(|command| Stage::new(command, &self.state, tools, commands.len() > 1));
+        let stages = stages.collect::<Result<Vec<_>, _>>()?;
+        let executed = if let [stage @ Stage { action: Action::Builtin(builtin), .. }] = &stages[..] {
+            let mut state = self.state.clone();
+            let complaints = builtin(&mut state, stage.words())?;
+            let executed = stage.executed(Status::Exited(i32::from(!complaints.is_empty())), Vec::new(), complaints.join("\n").into());
+            self.state = state;
+            vec![executed]
+        } else {
+            pipeline::run(self, commands, &stages, tools, job)?
+        };
+        let statuses = executed.iter().rev().map(|command| command.status);
+        let status = statuses.take(if self.pipefail { usize::MAX } else { 1 }).find(|status| !status.succeeded());
+        log.extend(executed);
+        Ok(status.unwrap_or(Status::SUCCESS))
+    }
+}

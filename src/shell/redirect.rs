@@ -1,0 +1,63 @@
+//! Where a command's three streams go. Only the redirections that lit has are accepted.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use rustix::fs::OFlags;
+
+use super::expand::expand;
+use super::interpreter::Fault;
+use super::streams::{open, open_as_stdin};
+use super::syntax::Redirect;
+use crate::cancel::Cancel;
+
+#[derive(Clone)]
+pub enum Target {
+    /// The next command in the pipeline, or after the last, the log of its output.
+    Onward,
+    /// The log of the command's errors.
+    ErrorLog,
+    File(Arc<File>),
+}
+
+pub struct Routes {
+    pub stdin: Option<File>,
+    pub stdout: Target,
+    pub stderr: Target,
+}
+
+pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<Routes, Fault> {
+    let mut routes = Routes { stdin: None, stdout: Target::Onward, stderr: Target::ErrorLog };
+    for Redirect { descriptor, operator, target } in redirects {
+        let path = || match &expand(target, folder)?[..] {
+            [name] => Ok(folder.join(name.to_path_lossy())),
+            _ => Err(Fault::Command("the glob in a redirection matches several files".into())),
+        };
+        let unopened = |path: &Path, error| Fault::Script(format!("cannot open {}: {error}", path.display()));
+        let output = || {
+            let (path, mode) = (path()?, if *operator == ">>" { OFlags::APPEND } else { OFlags::TRUNC });
+            let file = open(&path, OFlags::WRONLY | OFlags::CREATE | mode, cancel).map_err(|error| unopened(&path, error))?;
+            Ok::<_, Fault>(Target::File(Arc::new(file)))
+        };
+        match (descriptor.as_deref(), *operator) {
+            (None, "<") => {
+                let path = path()?;
+                routes.stdin = Some(open_as_stdin(&path, cancel).map_err(|error| unopened(&path, error))?);
+            }
+            (None, ">" | ">>") => routes.stdout = output()?,
+            (Some("2"), ">" | ">>") => routes.stderr = output()?,
+            (Some("2"), ">&") if target.text == "1" => routes.stderr = routes.stdout.clone(),
+            (Some("2"), ">&") if target.text == "2" => {}
+            (None, ">&" | "&>") => {
+                routes.stdout = output()?;
+                routes.stderr = routes.stdout.clone();
+            }
+            (descriptor, _) => {
+                return Err(Fault::Command(format!("unsupported redirection: {}{operator}{}", descriptor.unwrap_or(""), target.text)));
+            }
+        }
+    }
+    Ok(routes)
+}

@@ -1,0 +1,125 @@
+//! One command made ready to run: its words expanded, `env` and `not` taken off the front, its program found.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use bstr::{BString, ByteSlice};
+use rustix::process::{Resource, getrlimit};
+
+use super::builtins::{self, Builtin, assign};
+use super::call::{Environment, Toolbox};
+use super::expand::expand;
+use super::interpreter::{Executed, Fault, State};
+use super::negation::{Negation, Status};
+use super::spawn::{Limits, find_program};
+use super::syntax::Command;
+
+pub enum Action {
+    Builtin(Builtin),
+    /// Output known in advance: `echo`, or `env` with no command.
+    Print(Vec<u8>),
+    Tool,
+    Program(PathBuf),
+}
+
+pub struct Stage<'a> {
+    /// As written, with any `env` and `not`.
+    all_words: Vec<BString>,
+    /// Where the command proper starts.
+    first: usize,
+    pub environment: Cow<'a, Environment>,
+    pub limits: Cow<'a, Limits>,
+    negations: Vec<Negation>,
+    pub action: Action,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(command: &Command, state: &'a State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Self, Fault> {
+        let mut stage = Self {
+            all_words: Vec::with_capacity(command.words.len()),
+            first: 0,
+            environment: Cow::Borrowed(&state.environment),
+            limits: Cow::Borrowed(&state.limits),
+            negations: Vec::new(),
+            action: Action::Tool,
+        };
+        for word in &command.words {
+            stage.all_words.extend(expand(word, &state.folder)?);
+        }
+        stage.strip_prefixes(state, tools)?;
+        stage.action = stage.resolve(state, tools, in_pipeline)?;
+        Ok(stage)
+    }
+
+    pub fn words(&self) -> &[BString] {
+        &self.all_words[self.first..]
+    }
+
+    fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), Fault> {
+        while let Some(word) = self.all_words.get(self.first) {
+            let mut negation = match &word[..] {
+                b"env" => {
+                    self.first += 1 + assign(self.environment.to_mut(), &self.all_words[self.first + 1..]);
+                    continue;
+                }
+                b"!" => Negation::Any,
+                b"not" => Negation::Failure,
+                path if path.ends_with(b"/not") && tools.provides(path, &|| self.installed(state)) => Negation::Program,
+                _ => break,
+            };
+            self.first += 1;
+            if negation != Negation::Any && self.words().first().is_some_and(|next| next == "--crash") {
+                (negation, self.first) = (Negation::Crash, self.first + 1);
+                self.environment.to_mut().extend(Negation::QUIET_CRASH.map(|(name, value)| (name.into(), value.into())));
+                if getrlimit(Resource::Core).current != Some(0) {
+                    self.limits.to_mut().resources.push((Resource::Core, Some(0)));
+                }
+            }
+            if self.words().is_empty() {
+                return Err(Fault::Command(format!("'{}' requires a subcommand", self.all_words[self.first - 1])));
+            }
+            self.negations.push(negation);
+        }
+        // lit runs the real `not` throughout a chain that has `--crash`, and only counts them in any other chain.
+        let own = self.negations.iter().filter(|&&negation| negation != Negation::Program).count();
+        let plain = if self.negations.contains(&Negation::Crash) { Negation::Program } else if own > 1 { Negation::Any } else { Negation::Failure };
+        self.negations.iter_mut().filter(|negation| **negation == Negation::Failure).for_each(|negation| *negation = plain);
+        Ok(())
+    }
+
+    /// After `env -i` or `env -u PATH`, the shell's own PATH still finds the command.
+    fn installed(&self, state: &State) -> Option<PathBuf> {
+        let search = [&*self.environment, &state.environment].into_iter().find_map(|environment| environment.get(b"PATH".as_slice()));
+        find_program(self.words().first()?, search.map_or(b"", |path| path), &state.folder)
+    }
+
+    fn resolve(&self, state: &State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Action, Fault> {
+        let Some(name) = self.words().first() else {
+            let lines = self.environment.iter().flat_map(|(name, value)| [name, &b"="[..], value, b"\n"]);
+            return Ok(Action::Print(bstr::concat(lines)));
+        };
+        let under_program = self.negations.contains(&Negation::Program);
+        if let Some(builtin) = builtins::find(name).filter(|_| !under_program) {
+            return match self.environment {
+                _ if in_pipeline => Err(Fault::Command(format!("'{name}' cannot be part of a pipeline"))),
+                Cow::Owned(_) => Err(Fault::Command(format!("'env' and 'not --crash' cannot call '{name}'"))),
+                Cow::Borrowed(_) => Ok(Action::Builtin(builtin)),
+            };
+        }
+        if name == "echo" {
+            return Ok(Action::Print(super::echo::echo(self.words(), in_pipeline || under_program)));
+        }
+        // Files that an in-process tool creates would not get the test's umask.
+        let creates_files = self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
+        if !creates_files && tools.provides(name, &|| self.installed(state)) {
+            return Ok(Action::Tool);
+        }
+        self.installed(state).map(Action::Program).ok_or_else(|| Fault::Command(format!("'{name}': command not found")))
+    }
+
+    pub fn executed(&self, own_status: Status, stdout: Vec<u8>, stderr: Vec<u8>) -> Executed {
+        let status = self.negations.iter().rev().fold(own_status, |status, negation| negation.apply(status));
+        let in_process = !matches!(self.action, Action::Program(_));
+        Executed { words: self.all_words.clone(), own_status, status, in_process, stdout, stderr }
+    }
+}

@@ -1,0 +1,97 @@
+//! `diff`, with the options of lit's built-in one. Differences are always shown in unified form.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+use similar::TextDiff;
+
+use super::text::Outcome;
+use crate::shell::{Call, split_options};
+
+#[derive(Default)]
+struct Settings {
+    /// What replaces each run of white space: `-w` and `-b`.
+    blank: Option<&'static [u8]>,
+    strip_carriage_returns: bool,
+    ignored: Option<Regex>,
+    context: usize,
+    recursive: bool,
+}
+
+pub fn run(call: &mut Call) -> Outcome {
+    let (options, operands) = split_options(call.words, &["w", "b", "u", "I:", "U:", "r", "strip-trailing-cr"])?;
+    let mut settings = Settings { context: 3, ..Settings::default() };
+    for (option, value) in options {
+        let value = value.to_str_lossy();
+        match option {
+            b"w" => settings.blank = Some(b""),
+            b"b" => _ = settings.blank.get_or_insert(b" "),
+            b"I" => settings.ignored = Some(Regex::new(&format!("(?m)\\A(?:{value})"))?),
+            b"U" => settings.context = value.parse().map_err(|_| format!("Error: invalid '-U' argument: {value}"))?,
+            b"r" => settings.recursive = true,
+            b"u" => {}
+            _ => settings.strip_carriage_returns = true,
+        }
+    }
+    let [left, right] = operands[..] else { return Err("Error: missing or extra operand".into()) };
+    settings.differ(call, [left, right]).map(u8::from)
+}
+
+impl Settings {
+    fn differ(&self, call: &mut Call, names: [&[u8]; 2]) -> Result<bool, Box<dyn Error>> {
+        let paths = names.map(|name| call.path(name));
+        if self.recursive && paths.iter().all(|path| path.is_dir()) {
+            return self.folders_differ(call, [&paths[0], &paths[1]]);
+        }
+        let mut texts = [Vec::new(), Vec::new()];
+        for (text, name) in texts.iter_mut().zip(names) {
+            *text = call.read(name).map_err(|error| format!("Error: 'diff' command failed, {}: {error}", name.as_bstr()))?;
+        }
+        let [left, right] = texts.each_ref().map(|text| self.normalized(text));
+        if left != right {
+            let (old, new) = (left.to_str_lossy(), right.to_str_lossy());
+            let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*old, &*new);
+            writeln!(call.stdout, "--- {}\n+++ {}", names[0].as_bstr(), names[1].as_bstr())?;
+            diff.unified_diff().context_radius(self.context).missing_newline_hint(true).to_writer(&mut *call.stdout)?;
+        }
+        Ok(left != right)
+    }
+
+    fn folders_differ(&self, call: &mut Call, folders: [&Path; 2]) -> Result<bool, Box<dyn Error>> {
+        let mut names = BTreeSet::new();
+        for entry in folders[0].read_dir()?.chain(folders[1].read_dir()?) {
+            names.insert(entry?.file_name());
+        }
+        let mut differ = false;
+        for name in names {
+            let paths = folders.map(|folder| folder.join(&name));
+            if let Some(missing) = paths.iter().position(|path| path.symlink_metadata().is_err()) {
+                writeln!(call.stdout, "Only in {}: {}", folders[1 - missing].display(), name.display())?;
+                differ = true;
+            } else {
+                let [left, right] = paths.map(|path| path.into_os_string().into_vec());
+                differ |= self.differ(call, [&left, &right])?;
+            }
+        }
+        Ok(differ)
+    }
+
+    fn normalized<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        if self.blank.is_none() && self.ignored.is_none() && !self.strip_carriage_returns {
+            return text.into();
+        }
+        let kept = text.lines_with_terminator().filter(|line| !self.ignored.as_ref().is_some_and(|regex| regex.is_match(line)));
+        let normalize = |line: &[u8]| match self.blank {
+            Some(blank) => [bstr::join(blank, line.fields_with(char::is_whitespace)), vec![b'\n']].concat(),
+            None if self.strip_carriage_returns => line.replace("\r\n", "\n"),
+            None => line.to_vec(),
+        };
+        kept.flat_map(normalize).collect()
+    }
+}

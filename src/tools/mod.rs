@@ -1,0 +1,76 @@
+//! The tools that run inside the runner: arguments and streams in, an exit status out.
+
+mod diff;
+pub mod filecheck;
+mod split_file;
+mod text;
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use bstr::ByteSlice;
+
+use self::filecheck::Observation;
+use crate::shell::{Call, Toolbox};
+
+/// The tools that LLVM builds for tests, and that remarklit stands in for.
+pub const LLVM_UTILITIES: [&str; 3] = ["not", "count", "split-file"];
+
+fn base_name(path: &[u8]) -> &[u8] {
+    path.rsplit_str("/").next().unwrap_or(path)
+}
+
+pub fn is_filecheck(command: &[u8]) -> bool {
+    matches!(base_name(command), b"FileCheck" | b"filecheck")
+}
+
+/// Runs any tool but FileCheck and `not`.
+pub fn run_utility(call: &mut Call) -> u8 {
+    let result = match base_name(&call.words[0]) {
+        b"cat" => text::cat(call),
+        b"count" => text::count(call),
+        b"diff" => diff::run(call),
+        _ => split_file::run(call),
+    };
+    result.unwrap_or_else(|error| {
+        _ = writeln!(call.stderr, "{error}");
+        1
+    })
+}
+
+/// The in-process tools of one RUN line, and what its FileCheck calls found.
+#[derive(Default)]
+pub struct Tools {
+    pub external_filecheck: bool,
+    /// In a Python-configured suite, a `filecheck` on PATH is the suite's own.
+    pub defer_to_installed: bool,
+    pub record: bool,
+    pub observations: Mutex<Vec<Observation>>,
+}
+
+impl Toolbox for Tools {
+    fn provides(&self, name: &[u8], installed: &dyn Fn() -> Option<PathBuf>) -> bool {
+        let is_bare = !name.contains(&b'/');
+        match base_name(name) {
+            b"cat" | b"diff" => is_bare,
+            b"FileCheck" => !self.external_filecheck,
+            b"filecheck" => is_bare && !self.external_filecheck && !(self.defer_to_installed && installed().is_some()),
+            // A program of the same name that does not sit beside a FileCheck is something else.
+            base if LLVM_UTILITIES.iter().any(|tool| tool.as_bytes() == base) => {
+                (is_bare && !self.defer_to_installed) || installed().map_or(is_bare, |path| path.with_file_name("FileCheck").exists())
+            }
+            _ => false,
+        }
+    }
+
+    fn run(&self, call: &mut Call) -> u8 {
+        if !is_filecheck(&call.words[0]) {
+            return run_utility(call);
+        }
+        let mut observation = Observation { record: self.record, ..Observation::default() };
+        let status = filecheck::run(call, false, Some(&mut observation));
+        observation.status = status;
+        self.observations.lock().unwrap_or_else(PoisonError::into_inner).push(observation);
+        status
+    }
+}

@@ -1,0 +1,55 @@
+//! `split-file`: writes each part of a file that starts with `;--- NAME` or `//--- NAME` to a file of that name.
+
+use std::fs;
+
+use bstr::ByteSlice;
+
+use super::text::Outcome;
+use crate::shell::Call;
+
+pub fn run(call: &mut Call) -> Outcome {
+    let (mut keep_line_numbers, mut operands) = (false, Vec::new());
+    for word in &call.words[1..] {
+        match word.trim_start_with(|c| c == '-') {
+            _ if word == "-" || !word.starts_with(b"-") => operands.push(word),
+            b"leading-lines" => keep_line_numbers = true,
+            b"no-leading-lines" => keep_line_numbers = false,
+            _ => return Err(format!("split-file: Unknown command line argument '{word}'.").into()),
+        }
+    }
+    let [input, output] = operands[..] else { return Err("split-file: error: expected an input file and an output directory".into()) };
+    let text = call.read(input).map_err(|error| format!("split-file: error: {input}: {error}"))?;
+
+    let mut parts: Vec<(&[u8], Vec<u8>)> = Vec::new();
+    let mut names = foldhash::HashSet::default();
+    let line_end: &[u8] = if text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
+    for (line, number) in text.lines_with_terminator().zip(1..) {
+        let bare = line.lines().next().unwrap_or_default();
+        let Some(name) = bare.get(if bare.starts_with(b"//") { 2 } else { 1 }..).and_then(|rest| rest.strip_prefix(b"--- ")) else {
+            parts.last_mut().into_iter().for_each(|(_, content)| content.extend(line));
+            continue;
+        };
+        let complaint = if name.is_empty() {
+            "empty part name".to_owned()
+        } else if name != name.trim_ascii() {
+            "part name cannot have leading or trailing space".to_owned()
+        } else if !names.insert(name) {
+            format!("'{}' occurs more than once", bare.as_bstr())
+        } else {
+            parts.push((name, line_end.repeat(if keep_line_numbers { number } else { 0 })));
+            continue;
+        };
+        return Err(format!("{input}:{number}: error: {complaint}").into());
+    }
+
+    let folder = call.path(output);
+    if folder.is_file() {
+        fs::remove_file(&folder)?;
+    }
+    for (name, content) in parts {
+        let path = folder.join(name.trim_start_with(|c| c == '/').to_path_lossy());
+        let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, content));
+        written.map_err(|error| format!("split-file: error: {}: {error}", path.display()))?;
+    }
+    Ok(0)
+}
