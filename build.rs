@@ -25,7 +25,9 @@ fn build_shim(out: &Path) {
     const SOURCE: &str = "src/shell/warm/shim.rs";
     println!("cargo::rerun-if-changed={SOURCE}");
     let mut rustc = Command::new(variable("RUSTC"));
-    rustc.args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"]).arg(out);
+    rustc
+        .args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"])
+        .arg(out);
     rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"]);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     assert!(rustc.status().is_ok_and(|status| status.success()), "{SOURCE} did not compile");

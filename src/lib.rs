@@ -1,2 +1,24 @@
-#![allow(dead_code, unused_imports)]
-mod cancel; mod check; pub mod cli; mod limits; mod remarks; mod shell; mod spelling; mod tools;
+//! FileCheck as a library: check a string against `CHECK` lines, `{REMARK}` checks included. Start at [`FileCheck`].
+//!
+//! The package also has the programs `remarklit` and `filecheck`.
+
+#![warn(missing_docs)]
+
+mod api;
+mod cancel;
+mod check;
+#[doc(hidden)]
+pub mod cli;
+mod files;
+mod limits;
+mod lint;
+mod remarks;
+mod report;
+mod runner;
+mod shell;
+mod spelling;
+mod suite;
+mod tools;
+mod update;
+
+pub use api::{Failure, FileCheck};

@@ -10,6 +10,9 @@ pub fn distance(a: &str, b: &str) -> usize {
 /// The candidate that `word` is most likely a slip for: one edit away, or two in a long word. Case is free.
 pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let (lower, allowed) = (word.to_ascii_lowercase(), if word.len() > 7 { 2 } else { 1 });
-    let scored = candidates.into_iter().filter(|&other| other != word).map(|other| (distance(&lower, &other.to_ascii_lowercase()), other));
+    let scored = candidates
+        .into_iter()
+        .filter(|&other| other != word)
+        .map(|other| (distance(&lower, &other.to_ascii_lowercase()), other));
     scored.filter(|&(edits, _)| edits <= allowed).min_by_key(|&(edits, _)| edits).map(|(_, other)| other)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    remarklit::cli::filecheck::main()
+    remarklit::cli::filecheck()
 }

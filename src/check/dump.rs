@@ -63,7 +63,11 @@ struct Annotation<'a> {
 
 impl Annotation<'_> {
     fn columns(&self, line: usize) -> Range<usize> {
-        (if line == self.first.0 { self.first.1 } else { 1 })..if line == self.last_line { self.end_column } else { usize::MAX }
+        (if line == self.first.0 { self.first.1 } else { 1 })..if line == self.last_line {
+            self.end_column
+        } else {
+            usize::MAX
+        }
     }
 }
 
@@ -82,7 +86,10 @@ fn marks<'a>(trace: &[Attempt<'a>]) -> Vec<Mark<'a>> {
         };
         if style == MISPLACED || style == OVERLAPPED {
             // These pass judgement on a match that is already marked, if matches are being marked.
-            let own = marks.iter_mut().rev().take_while(|mark| std::ptr::eq(mark.directive, directive) && mark.style == MATCHED);
+            let own = marks
+                .iter_mut()
+                .rev()
+                .take_while(|mark| std::ptr::eq(mark.directive, directive) && mark.style == MATCHED);
             if own.map(|mark| mark.style = style).count() > 0 {
                 continue;
             }
@@ -151,12 +158,17 @@ pub fn print(printer: &mut Printer, checked: &Checked, filter: Filter, context: 
     let mut wanted: Vec<(usize, usize)> = match filter {
         Filter::All => vec![(1, last_line)],
         Filter::AnnotationFull => annotations.iter().map(|a| (a.first.0, a.last_line)).collect(),
-        _ => annotations.iter().filter(|a| filter != Filter::Error || a.mark.style.is_error).map(|a| (a.first.0, a.first.0)).collect(),
+        _ => annotations
+            .iter()
+            .filter(|a| filter != Filter::Error || a.mark.style.is_error)
+            .map(|a| (a.first.0, a.first.0))
+            .collect(),
     };
     wanted.sort_unstable();
     let mut waiting: Vec<usize> = (0..annotations.len()).collect();
     waiting.sort_by_key(|&index| std::cmp::Reverse(annotations[index].first.0));
-    let label_width = annotations.iter().map(|a| a.label.len()).fold(text_lines.max(1).to_string().len(), usize::max) + 3;
+    let label_width =
+        annotations.iter().map(|a| a.label.len()).fold(text_lines.max(1).to_string().len(), usize::max) + 3;
     let shades_unmatched = checked.options.detail > Detail::Failures;
     let mut dump = Dump { input, annotations, waiting, active: BTreeSet::new(), label_width, shades_unmatched };
 
@@ -178,7 +190,9 @@ impl Dump<'_> {
     fn elide(&mut self, printer: &mut Printer, lines: Range<usize>) {
         const DOTS: usize = 3;
         let mut short = Vec::new();
-        lines.take(DOTS + 1).for_each(|line| self.line(&mut Printer { out: &mut short, coloured: printer.coloured }, line));
+        lines
+            .take(DOTS + 1)
+            .for_each(|line| self.line(&mut Printer { out: &mut short, coloured: printer.coloured }, line));
         if memchr::memchr_iter(b'\n', &short).count() <= DOTS {
             return printer.put(short);
         }

@@ -80,7 +80,8 @@ impl<'a> Expression<'a> {
         match (left.implicit_format()?, right.implicit_format()?) {
             (Some(a), Some(b)) if a != b => {
                 let first = quoting("implicit format conflict between ", left.text, &format!(" ({})", a.specifier()));
-                let second = quoting(" and ", right.text, &format!(" ({}), need an explicit format specifier", b.specifier()));
+                let second =
+                    quoting(" and ", right.text, &format!(" ({}), need an explicit format specifier", b.specifier()));
                 Err(Problem::spaced(self.text, [first, second].concat()))
             }
             (a, b) => Ok(a.or(b)),

@@ -86,7 +86,11 @@ impl<'a> CheckFile<'a> {
     }
 }
 
-fn directives<'a>(sources: &'a Sources, options: &Options, parser: &mut PatternParser<'a, '_>) -> Result<Vec<Directive<'a>>, Problem<'a>> {
+fn directives<'a>(
+    sources: &'a Sources,
+    options: &Options,
+    parser: &mut PatternParser<'a, '_>,
+) -> Result<Vec<Directive<'a>>, Problem<'a>> {
     let mut unused: BTreeSet<&[u8]> = options.check_prefixes().into_iter().map(str::as_bytes).collect();
     let mut scanner = Scanner::new(&sources.file.text, options);
     let (mut directives, mut seen_positive) = (Vec::<Directive>::new(), false);
@@ -95,14 +99,21 @@ fn directives<'a>(sources: &'a Sources, options: &Options, parser: &mut PatternP
         unused.remove(header.prefix);
         let (directive, result) = directive(parser, options, header, text, Origin::Line(line));
         result?;
-        let has_variable = |p: &Pattern| p.substitutions().next().is_some() || p.definitions().iter().any(|d| d.format.is_none());
+        let has_variable =
+            |p: &Pattern| p.substitutions().next().is_some() || p.definitions().iter().any(|d| d.format.is_none());
         let (prefix, suffix) = (header.prefix.escape_ascii(), || header.kind.suffix().unwrap_or_default());
         match header.kind {
             Kind::Label if directive.patterns().any(has_variable) => {
-                return Err(Problem::new(header.prefix, format!("found '{prefix}-LABEL:' with variable definition or use")));
+                return Err(Problem::new(
+                    header.prefix,
+                    format!("found '{prefix}-LABEL:' with variable definition or use"),
+                ));
             }
             Kind::Next | Kind::Same | Kind::Empty if !seen_positive => {
-                return Err(Problem::new(header.prefix, format!("found '{prefix}-{}' without previous '{prefix}: line", suffix())));
+                return Err(Problem::new(
+                    header.prefix,
+                    format!("found '{prefix}-{}' without previous '{prefix}: line", suffix()),
+                ));
             }
             _ => seen_positive |= !directive.is_unordered(),
         }
@@ -112,7 +123,10 @@ fn directives<'a>(sources: &'a Sources, options: &Options, parser: &mut PatternP
     if !only_implicit && (directives.is_empty() || (!unused.is_empty() && !options.allow_unused_prefixes)) {
         let names: Vec<_> = unused.iter().map(|prefix| format!("'{}:'", prefix.escape_ascii())).collect();
         let plural = if names.len() > 1 { "es" } else { "" };
-        return Err(Problem::unplaced(format!("error: no check strings found with prefix{plural} {}", names.join(", "))));
+        return Err(Problem::unplaced(format!(
+            "error: no check strings found with prefix{plural} {}",
+            names.join(", ")
+        )));
     }
     if !options.implicit_nots.is_empty() || directives.last().is_some_and(Directive::is_unordered) {
         let text = &scanner.rest()[..0];
@@ -137,7 +151,9 @@ fn directive<'a>(
     let mut directive = Directive { header, text, origin, body: Body::Text(Pattern::Literal(text)) };
     let complain = |what: &str| Err(Problem::new(text, quoting(what, &[header.prefix, b":"].concat(), "")));
     let result = match (header.kind, header.modifier) {
-        (Kind::Empty | Kind::Same, Some(Modifier::Remark)) => complain("{REMARK} cannot modify -SAME or -EMPTY on prefix "),
+        (Kind::Empty | Kind::Same, Some(Modifier::Remark)) => {
+            complain("{REMARK} cannot modify -SAME or -EMPTY on prefix ")
+        }
         (Kind::Empty, _) if !text.is_empty() => complain("found non-empty check string for empty check with prefix "),
         (Kind::Empty, _) => {
             let pieces = vec![Piece::Open(1), Piece::Text(b"\n"), Piece::LineEnd, Piece::Close(1)];

@@ -55,11 +55,14 @@ impl Finding {
                 finding.rows.extend(between.map(|at| ("next", shown(at))));
                 finding.rows.push(("found", shown(found.start)));
             }
-            (Outcome::Missing(hints), Body::Remark(_)) => finding.rows.extend(hints.iter().map(|(_, hint)| ("note", hint.clone()))),
+            (Outcome::Missing(hints), Body::Remark(_)) => {
+                finding.rows.extend(hints.iter().map(|(_, hint)| ("note", hint.clone())))
+            }
             (Outcome::Missing(_), Body::Text(pattern)) => {
                 let wanted = pattern.plain_text();
                 let ahead = closest_line(&wanted, &input.text, searched.clone()).or(attempt.guess);
-                let first_text = input.text[searched.clone()].find_not_byteset(b" \n").map(|offset| searched.start + offset);
+                let first_text =
+                    input.text[searched.clone()].find_not_byteset(b" \n").map(|offset| searched.start + offset);
                 finding.rows.push(match (ahead, first_text) {
                     (Some(at), _) => ("nearest", shown(at)),
                     (None, Some(at)) => ("output", shown(at)),
@@ -67,10 +70,13 @@ impl Finding {
                 });
                 // The text may be there, but out of order.
                 let anywhere = closest_line(&wanted, &input.text, 0..input.text.len());
-                finding.rows.extend(anywhere.filter(|&at| input.line(at) < input.line(searched.start)).map(|at| ("earlier", shown(at))));
+                finding.rows.extend(
+                    anywhere.filter(|&at| input.line(at) < input.line(searched.start)).map(|at| ("earlier", shown(at))),
+                );
             }
             (Outcome::Invalid(problems), _) => {
-                finding.headline = problems.iter().map(|problem| problem.message.to_string()).collect::<Vec<_>>().join("; ");
+                finding.headline =
+                    problems.iter().map(|problem| problem.message.to_string()).collect::<Vec<_>>().join("; ");
             }
             _ => {}
         }

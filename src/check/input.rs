@@ -28,7 +28,9 @@ impl RawInput {
         let mut keep = |record: &Record| records.push(record.clone());
         match &self.path {
             Some(folder) if self.is_folder() => remarks::read_path(folder, &mut keep),
-            path => remarks::read_stream(&self.name.to_string(), path.as_deref(), &mut self.bytes.as_slice(), &mut keep),
+            path => {
+                remarks::read_stream(&self.name.to_string(), path.as_deref(), &mut self.bytes.as_slice(), &mut keep)
+            }
         }?;
         Ok(records)
     }

@@ -52,7 +52,13 @@ pub struct Search<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(file: &'a CheckFile<'a>, input: &'a Input, options: &'a Options, check_bytes: usize, cancel: &Cancel) -> Self {
+    pub fn new(
+        file: &'a CheckFile<'a>,
+        input: &'a Input,
+        options: &'a Options,
+        check_bytes: usize,
+        cancel: &Cancel,
+    ) -> Self {
         let budget = Budget::for_bytes(input.source.text.len() + check_bytes, cancel.clone());
         Self {
             file,
@@ -113,7 +119,8 @@ impl<'a> Matcher<'a> {
             let search = self.require(directive, range.clone(), repetition, &mut prepared)?;
             let found = self.report_match(&search, Detail::Matches)?;
             first_start.get_or_insert(found.start);
-            let is_stuck = found.end == range.start && directive.patterns().all(|pattern| pattern.definitions().is_empty());
+            let is_stuck =
+                found.end == range.start && directive.patterns().all(|pattern| pattern.definitions().is_empty());
             if is_stuck && self.options.detail == Detail::Failures {
                 break;
             }
@@ -169,7 +176,8 @@ impl<'a> Matcher<'a> {
         let implicit = if nots.with_implicit { &self.file.implicit_nots[..] } else { &[] };
         let mut result = Ok(());
         for (index, directive) in implicit.iter().chain(nots.written).enumerate() {
-            let is_constant = index < implicit.len() && directive.patterns().all(|p| p.substitutions().next().is_none());
+            let is_constant =
+                index < implicit.len() && directive.patterns().all(|p| p.substitutions().next().is_none());
             let mut prepared = if is_constant { self.constant_nots[index].take() } else { None };
             let mut search = Search { directive, range: range.clone(), found: None, repetition: 1 };
             match (self.search(&mut search, &mut prepared), &search.found) {
@@ -209,7 +217,8 @@ impl<'a> Matcher<'a> {
                 return match self.selector.first(query, &self.input.records, records, negative, &mut self.values)? {
                     Selection::Invalid(problems) => self.reject(search, problems),
                     Selection::Found(index) => {
-                        search.found = index.map(|index| Found { range: self.input.spans[index].clone(), groups: Vec::new() });
+                        search.found =
+                            index.map(|index| Found { range: self.input.spans[index].clone(), groups: Vec::new() });
                         Ok(())
                     }
                 };
@@ -258,13 +267,18 @@ impl<'a> Matcher<'a> {
 
     fn record(&mut self, search: &Search<'a>, outcome: Outcome<'a>) -> Result<(), Halt> {
         let substitutions = search.directive.patterns().flat_map(|pattern| pattern.substitutions());
-        let substituted = substitutions.filter_map(|s| Some((s.text, s.value(&self.values, &mut Vec::new())?))).collect();
+        let substituted =
+            substitutions.filter_map(|s| Some((s.text, s.value(&self.values, &mut Vec::new())?))).collect();
         let mut captured = Vec::new();
         if let (Body::Text(pattern), Some(found)) = (&search.directive.body, &search.found) {
             let definitions = pattern.definitions();
-            let is_last = |index: usize| definitions[index + 1..].iter().all(|later| later.name != definitions[index].name);
-            let mut visible: Vec<_> = (0..definitions.len()).filter(|&index| is_last(index)).map(|index| &definitions[index]).collect();
-            visible.sort_by_key(|definition| (found.groups[definition.group].start, definition.format.is_some(), definition.name));
+            let is_last =
+                |index: usize| definitions[index + 1..].iter().all(|later| later.name != definitions[index].name);
+            let mut visible: Vec<_> =
+                (0..definitions.len()).filter(|&index| is_last(index)).map(|index| &definitions[index]).collect();
+            visible.sort_by_key(|definition| {
+                (found.groups[definition.group].start, definition.format.is_some(), definition.name)
+            });
             captured.extend(visible.iter().map(|definition| (definition.name, found.groups[definition.group].clone())));
         }
         let attempt = self.record_bare(search, outcome)?;
@@ -279,7 +293,15 @@ impl<'a> Matcher<'a> {
         }
         let Search { directive, repetition, .. } = *search;
         let searched = search.range.clone();
-        Ok(self.trace.push_mut(Attempt { directive, searched, outcome, guess: None, repetition, substituted: Vec::new(), captured: Vec::new() }))
+        Ok(self.trace.push_mut(Attempt {
+            directive,
+            searched,
+            outcome,
+            guess: None,
+            repetition,
+            substituted: Vec::new(),
+            captured: Vec::new(),
+        }))
     }
 }
 

@@ -30,8 +30,14 @@ impl Printer<'_> {
     }
 
     fn attempt(&mut self, sources: &Sources, input: &Source, attempt: &Attempt) {
-        if let (Some(headline), Some((source, at))) = (headline(attempt, input), sources.locate(attempt.directive.text)) {
-            self.diagnostic(source, at..at, if attempt.failed() { Severity::Error } else { Severity::Remark }, headline);
+        if let (Some(headline), Some((source, at))) = (headline(attempt, input), sources.locate(attempt.directive.text))
+        {
+            self.diagnostic(
+                source,
+                at..at,
+                if attempt.failed() { Severity::Error } else { Severity::Remark },
+                headline,
+            );
         }
         let start = attempt.searched.start;
         let mut notes_at = start;
@@ -41,7 +47,12 @@ impl Printer<'_> {
                 notes_at = found.start;
             }
             Outcome::Overlapped(earlier) => {
-                self.diagnostic(input, earlier.clone(), Severity::Note, "match discarded, overlaps earlier DAG match here");
+                self.diagnostic(
+                    input,
+                    earlier.clone(),
+                    Severity::Note,
+                    "match discarded, overlaps earlier DAG match here",
+                );
             }
             Outcome::Misplaced(found) => {
                 self.note(input, found.start, "'next' match was here");
@@ -89,10 +100,15 @@ pub fn headline(attempt: &Attempt, input: &Source) -> Option<String> {
                 Some(_) => "is not on the line after the previous match",
                 None => "is on the same line as previous match",
             };
-            return Some(format!("{}-{}: {complaint}", header.prefix.escape_ascii(), header.kind.suffix().unwrap_or_default()));
+            return Some(format!(
+                "{}-{}: {complaint}",
+                header.prefix.escape_ascii(),
+                header.kind.suffix().unwrap_or_default()
+            ));
         }
     };
-    let progress = if header.count > 1 { format!(" ({} out of {})", attempt.repetition, header.count) } else { String::new() };
+    let progress =
+        if header.count > 1 { format!(" ({} out of {})", attempt.repetition, header.count) } else { String::new() };
     let noun = if is_remark { "remark" } else { "string" };
     Some(format!("{}: {wanted} {noun} {verdict} in input{progress}", header.describe()))
 }

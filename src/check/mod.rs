@@ -23,13 +23,15 @@ pub mod scan;
 mod session;
 mod source;
 mod style;
+pub mod template;
 mod trace;
 mod unordered;
 mod variables;
 
-pub use file::{Body, Directive};
+pub use file::Body;
 pub use finding::Finding;
 pub use input::RawInput;
+pub use nearest::word_hash;
 pub use options::{Detail, Options, is_word_byte};
 pub use session::{Checked, Session};
 pub use style::Printer;

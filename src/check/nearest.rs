@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use rapidfuzz::distance::{lcs_seq, levenshtein};
 
 use super::cursor::is_blank;
+use super::template;
 
 const WINDOW: usize = 4096;
 /// A guess must be fewer edits away than this.
@@ -27,8 +28,12 @@ pub fn intended_match(example: &[u8], text: &[u8]) -> Option<usize> {
             at_least = at_least.saturating_sub(2);
             lines_skipped += usize::from(column == line.len());
             let candidate = &line[column..line.len().min(column + example.len())];
-            let Some(allowed) = best_score.checked_sub(lines_skipped + 1).map(|margin| margin / PER_EDIT) else { break };
-            if line.get(column).is_some_and(|&byte| is_blank(byte)) || at_least.max(example.len() - candidate.len()) > allowed {
+            let Some(allowed) = best_score.checked_sub(lines_skipped + 1).map(|margin| margin / PER_EDIT) else {
+                break;
+            };
+            if line.get(column).is_some_and(|&byte| is_blank(byte))
+                || at_least.max(example.len() - candidate.len()) > allowed
+            {
                 continue;
             }
             let cutoff = allowed + 32;
@@ -43,10 +48,13 @@ pub fn intended_match(example: &[u8], text: &[u8]) -> Option<usize> {
     (best > 0).then_some(best)
 }
 
-/// The words and numbers of `text`, hashed.
+/// The words of `text`, hashed for comparison.
 fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = u64> + Clone {
-    let words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').filter(|word| !word.is_empty());
-    words.map(|word| word.iter().fold(0_u64, |hash, &byte| hash.wrapping_mul(131).wrapping_add(byte.into())))
+    template::words(text).map(word_hash)
+}
+
+pub fn word_hash(word: &[u8]) -> u64 {
+    word.iter().fold(0, |hash: u64, &byte| hash.wrapping_mul(131).wrapping_add(byte.into()))
 }
 
 /// The line in `range` of `text` that shares most words with `wanted`, in order.

@@ -83,13 +83,22 @@ impl<'a> BlockParser<'a, '_> {
         while !input.is_empty() {
             expression = self.infix(start, &mut input, expression, 0)?;
             if self.line_form && !input.is_empty() {
-                return Err(Problem::spaced(input.0, quoting("unexpected characters at end of expression ", input.0, "")));
+                return Err(Problem::spaced(
+                    input.0,
+                    quoting("unexpected characters at end of expression ", input.0, ""),
+                ));
             }
         }
         Ok(expression)
     }
 
-    fn operand(&mut self, input: &mut Cursor<'a>, allowed: Operand, first: bool, depth: usize) -> Parsed<'a, Expression<'a>> {
+    fn operand(
+        &mut self,
+        input: &mut Cursor<'a>,
+        allowed: Operand,
+        first: bool,
+        depth: usize,
+    ) -> Parsed<'a, Expression<'a>> {
         if depth > limits::NESTING {
             return Err(too_deep(input.0));
         }
@@ -117,13 +126,22 @@ impl<'a> BlockParser<'a, '_> {
         }
         let variable = self.names.numbers.entry(name).or_default();
         if variable.line.is_some() && variable.line == self.line {
-            return Err(Problem::spaced(name, quoting("numeric variable ", name, " defined earlier in the same CHECK directive")));
+            return Err(Problem::spaced(
+                name,
+                quoting("numeric variable ", name, " defined earlier in the same CHECK directive"),
+            ));
         }
         Ok(Expression { text: name, depth: 0, term: Term::Variable(variable.format) })
     }
 
     /// Applies one `+` or `-` to `left`, which began at `start`.
-    fn infix(&mut self, start: Cursor<'a>, input: &mut Cursor<'a>, left: Expression<'a>, depth: usize) -> Parsed<'a, Expression<'a>> {
+    fn infix(
+        &mut self,
+        start: Cursor<'a>,
+        input: &mut Cursor<'a>,
+        left: Expression<'a>,
+        depth: usize,
+    ) -> Parsed<'a, Expression<'a>> {
         let at = input.skip_blanks().0;
         let operation = match input.next() {
             None => return Ok(left),
@@ -132,7 +150,8 @@ impl<'a> BlockParser<'a, '_> {
             Some(other) => return Err(Problem::spaced(at, quoting("unsupported operation ", &[other], ""))),
         };
         require_operand(input)?;
-        let right = self.operand(input, if self.line_form { Operand::DecimalOnly } else { Operand::Any }, false, depth)?;
+        let right =
+            self.operand(input, if self.line_form { Operand::DecimalOnly } else { Operand::Any }, false, depth)?;
         binary(input.since(start), operation, [left, right])
     }
 

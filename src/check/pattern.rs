@@ -50,15 +50,19 @@ impl<'a> Substitution<'a> {
         match (self.number.as_deref(), values.get(self.text)) {
             (None, Some(Value::Text(text))) => return Some(text.clone()),
             (None, _) => unknowns.push(Unknown::Undefined(self.text)),
-            (Some((expression, format)), _) => match expression.evaluate(values, &mut unknowns).map(|n| format.write(&n)) {
-                Some(Some(written)) => return Some(Cow::Owned(written.into_bytes())),
-                Some(None) => unknowns.push(Unknown::Overflow),
-                None => {}
-            },
+            (Some((expression, format)), _) => {
+                match expression.evaluate(values, &mut unknowns).map(|n| format.write(&n)) {
+                    Some(Some(written)) => return Some(Cow::Owned(written.into_bytes())),
+                    Some(None) => unknowns.push(Unknown::Overflow),
+                    None => {}
+                }
+            }
         }
         problems.extend(unknowns.iter().map(|unknown| match unknown {
             Unknown::Undefined(name) => Problem::new(name, unknown.message()),
-            Unknown::Overflow => Problem::new(self.text, "unable to substitute variable or numeric expression: overflow error"),
+            Unknown::Overflow => {
+                Problem::new(self.text, "unable to substitute variable or numeric expression: overflow error")
+            }
         }));
         None
     }
@@ -76,7 +80,8 @@ impl<'a> Definition<'a> {
     /// The value that the variable takes from the text that its group matched.
     pub fn value(&self, text: Cow<'a, [u8]>) -> Result<Value<'a>, Problem<'a>> {
         let Some(format) = self.format else { return Ok(Value::Text(text)) };
-        let too_large = || Problem::new(self.name, format!("the number found has more than {} bits", limits::NUMBER_BITS));
+        let too_large =
+            || Problem::new(self.name, format!("the number found has more than {} bits", limits::NUMBER_BITS));
         format.read(&text).map(Value::Number).ok_or_else(too_large)
     }
 }
@@ -121,16 +126,23 @@ impl<'a> Pattern<'a> {
         };
         let mut problems = Vec::new();
         let substituted: Vec<_> = self.substitutions().filter_map(|found| found.value(values, &mut problems)).collect();
-        Ok(if problems.is_empty() { Prepared::Regex(composite.regex(&substituted, fold_case)?) } else { Prepared::Invalid(problems) })
+        Ok(if problems.is_empty() {
+            Prepared::Regex(composite.regex(&substituted, fold_case)?)
+        } else {
+            Prepared::Invalid(problems)
+        })
     }
 
     /// The pattern's plain text, with a blank in place of each regex or variable.
     pub fn plain_text(&self) -> Vec<u8> {
         match self {
             Self::Literal(text) => text.to_vec(),
-            Self::Composite(composite) => {
-                composite.pieces.iter().flat_map(|piece| if let Piece::Text(text) = piece { *text } else { b" " }).copied().collect()
-            }
+            Self::Composite(composite) => composite
+                .pieces
+                .iter()
+                .flat_map(|piece| if let Piece::Text(text) = piece { *text } else { b" " })
+                .copied()
+                .collect(),
         }
     }
 
@@ -171,7 +183,8 @@ impl Composite<'_> {
         // A written `\1` counts groups across the whole directive, so only then do inner groups need numbers.
         let numbered = self.pieces.iter().any(|piece| matches!(piece, Piece::Regex(e) if e.fragment.has_backref));
         let marked = |group: usize| numbered || self.definitions.binary_search_by_key(&group, |d| d.group).is_ok();
-        let (mut nodes, mut substituted, mut groups_so_far) = (Sequence(Vec::with_capacity(self.pieces.len())), substituted.iter(), 0);
+        let (mut nodes, mut substituted, mut groups_so_far) =
+            (Sequence(Vec::with_capacity(self.pieces.len())), substituted.iter(), 0);
         for piece in &self.pieces {
             match piece {
                 Piece::Text(text) => nodes.push_literal(text),

@@ -46,7 +46,10 @@ impl<'a, 'o> PatternParser<'a, 'o> {
         // Moving the pieces out leaves them at their exact size, and the buffers for the next pattern.
         let pieces = self.pattern.pieces.drain(..).collect();
         let definitions = self.pattern.definitions.drain(..).collect();
-        (Pattern::Composite(Composite { pieces, definitions, groups: std::mem::take(&mut self.pattern.groups) }), result)
+        (
+            Pattern::Composite(Composite { pieces, definitions, groups: std::mem::take(&mut self.pattern.groups) }),
+            result,
+        )
     }
 
     fn pieces(&mut self, mut input: Cursor<'a>, mut plain: usize, line: Option<usize>) -> Parsed<'a> {
@@ -115,7 +118,11 @@ impl<'a, 'o> PatternParser<'a, 'o> {
         let end = input.0.windows(2).position(|pair| pair == b"}}");
         let end = end.ok_or_else(|| Problem::new(input.0, "found start of regex string with no end '}}'"))?;
         let body = &input.take(end + 2)[2..end];
-        if body.contains(&b'|') { self.group(|parser| parser.push_regex(body, body)).map(drop) } else { self.push_regex(body, body) }
+        if body.contains(&b'|') {
+            self.group(|parser| parser.push_regex(body, body)).map(drop)
+        } else {
+            self.push_regex(body, body)
+        }
     }
 
     fn brackets(&mut self, input: &mut Cursor<'a>, line: Option<usize>) -> Parsed<'a> {
@@ -135,7 +142,8 @@ impl<'a, 'o> PatternParser<'a, 'o> {
                 return Err(Problem::new(name, "invalid name in string variable definition"));
             }
             self.names.declare_string(name).map_err(|message| Problem::new(name, message))?;
-            let group = self.group(|parser| if rest.is_empty() { Ok(()) } else { parser.push_regex(rest.0, rest.0) })?;
+            let group =
+                self.group(|parser| if rest.is_empty() { Ok(()) } else { parser.push_regex(rest.0, rest.0) })?;
             self.pattern.definitions.push(Definition { name, group, format: None });
         } else if is_pseudo(name) {
             return self.numeric(body, line, true);
@@ -176,7 +184,10 @@ pub fn block_end(text: &[u8]) -> Result<usize, Problem<'_>> {
         match byte {
             b']' if depth == 0 && rest.starts_with(b"]]") => return Ok(at),
             b']' if depth == 0 => {
-                return Err(Problem { exit_status: 1, ..Problem::new(rest, "missing closing \"]\" for regex variable") });
+                return Err(Problem {
+                    exit_status: 1,
+                    ..Problem::new(rest, "missing closing \"]\" for regex variable")
+                });
             }
             b']' => depth -= 1,
             b'[' => depth += 1,

@@ -2,7 +2,7 @@
 
 use bstr::BString;
 
-use super::file::{CheckFile, Directive};
+use super::file::CheckFile;
 use super::finding::Finding;
 use super::input::{Input, RawInput};
 use super::matcher::Matcher;
@@ -58,18 +58,16 @@ impl<'o> Session<'o> {
         let mut refuse = |problem: Problem| self.refuse(&[problem], printer);
         let wants_records = file.has_remark_checks();
         let raw = read_input(wants_records).map_err(|message| refuse(Problem::unplaced(message)))?;
-        let input = Input::new(raw, wants_records, options).map_err(|error| refuse(Problem::unplaced(format!("error: {error}"))))?;
+        let input = Input::new(raw, wants_records, options)
+            .map_err(|error| refuse(Problem::unplaced(format!("error: {error}"))))?;
         if wants_records {
             remark::validate(&file, &input, options).map_err(&mut refuse)?;
         }
         let mut matcher = Matcher::new(&file, &input, options, sources.file.text.len(), cancel);
-        matcher.run().map_err(|halt| refuse(Problem { at: matcher.current.map(|d| d.text), ..Problem::unplaced(halt.to_string()) }))?;
+        matcher.run().map_err(|halt| {
+            refuse(Problem { at: matcher.current.map(|d| d.text), ..Problem::unplaced(halt.to_string()) })
+        })?;
         Ok(inspect(&Checked { options, sources, input: &input, trace: &matcher.trace }, printer))
-    }
-
-    /// Parses the file, and hands its directives to `inspect` without matching them.
-    pub fn directives<R>(&self, printer: &mut Printer, inspect: impl FnOnce(&[Directive]) -> R) -> Result<R, Refusal> {
-        self.parse(printer).map(|file| inspect(&file.directives))
     }
 
     fn parse(&self, printer: &mut Printer) -> Result<CheckFile<'_>, Refusal> {
@@ -82,6 +80,9 @@ impl<'o> Session<'o> {
     fn refuse(&self, problems: &[Problem], printer: &mut Printer) -> Refusal {
         problems.iter().for_each(|problem| printer.problem(&self.sources, problem));
         let last = problems.last();
-        Refusal { exit_status: last.map_or(2, |problem| problem.exit_status), finding: last.map(|problem| Finding::of_problem(&self.sources, problem)) }
+        Refusal {
+            exit_status: last.map_or(2, |problem| problem.exit_status),
+            finding: last.map(|problem| Finding::of_problem(&self.sources, problem)),
+        }
     }
 }

@@ -36,7 +36,8 @@ impl Source {
 
     /// Where each line starts. A final newline starts one more, empty, line.
     pub fn line_starts(&self) -> &[usize] {
-        self.line_starts.get_or_init(|| [0].into_iter().chain(memchr::memchr_iter(b'\n', &self.text).map(|at| at + 1)).collect())
+        self.line_starts
+            .get_or_init(|| [0].into_iter().chain(memchr::memchr_iter(b'\n', &self.text).map(|at| at + 1)).collect())
     }
 
     /// The line that holds `offset`, from 1.

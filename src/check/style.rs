@@ -59,7 +59,13 @@ impl Printer<'_> {
     }
 
     /// `FILE:LINE:COLUMN: severity: message`, then the line, with a caret at the start of `range` and the rest underlined.
-    pub(super) fn diagnostic(&mut self, source: &Source, range: Range<usize>, severity: Severity, message: impl AsRef<[u8]>) {
+    pub(super) fn diagnostic(
+        &mut self,
+        source: &Source,
+        range: Range<usize>,
+        severity: Severity,
+        message: impl AsRef<[u8]>,
+    ) {
         let place = format!(":{}:{}: ", source.line(range.start), source.column(range.start));
         self.paint(Colour::BOLD, [&source.name, place.as_bytes()].concat());
         match severity {

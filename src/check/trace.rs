@@ -46,7 +46,11 @@ impl Attempt<'_> {
     pub fn substitution_notes(&self) -> impl Iterator<Item = String> {
         self.substituted.iter().map(|(name, value)| {
             let needs_escapes = value.iter().any(|&byte| !(b' '..=b'~').contains(&byte) || byte == b'"');
-            let (value, remark) = if needs_escapes { (escaped(value), " (escaped value)") } else { (String::from_utf8_lossy(value).into_owned(), "") };
+            let (value, remark) = if needs_escapes {
+                (escaped(value), " (escaped value)")
+            } else {
+                (String::from_utf8_lossy(value).into_owned(), "")
+            };
             format!("with \"{}\" equal to \"{value}\"{remark}", escaped(name))
         })
     }

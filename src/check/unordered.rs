@@ -26,7 +26,11 @@ struct Group<'a> {
 impl<'a> Matcher<'a> {
     /// Matches the DAG and NOT lines before a positive directive. Returns where its search starts, and the NOT
     /// lines that its match will bound.
-    pub(super) fn unordered(&mut self, lines: &'a [Directive<'a>], mut range: Range<usize>) -> Result<(usize, Nots<'a>), Stop> {
+    pub(super) fn unordered(
+        &mut self,
+        lines: &'a [Directive<'a>],
+        mut range: Range<usize>,
+    ) -> Result<(usize, Nots<'a>), Stop> {
         let mut nots = Nots { with_implicit: true, written: &[] };
         for run in lines.chunk_by(|a, b| a.header.kind == b.header.kind) {
             if run[0].header.kind == Kind::Not {
@@ -46,7 +50,12 @@ impl<'a> Matcher<'a> {
     }
 
     /// Finds the first match that overlaps none of the group's earlier ones.
-    fn take_free_match(&mut self, directive: &'a Directive<'a>, group: &mut Group<'a>, mut range: Range<usize>) -> Result<Range<usize>, Stop> {
+    fn take_free_match(
+        &mut self,
+        directive: &'a Directive<'a>,
+        group: &mut Group<'a>,
+        mut range: Range<usize>,
+    ) -> Result<Range<usize>, Stop> {
         let traces_all = self.options.detail == Detail::Everything;
         let mut key = if traces_all { None } else { self.key(directive) };
         let (mut prepared, start) = (None, range.start);

@@ -1,1 +1,42 @@
-pub mod filecheck;
+//! The two programs: their arguments, commands and exit statuses.
+
+mod command_line;
+mod init;
+mod inventory;
+mod linting;
+mod remark_commands;
+mod resolve;
+mod run;
+mod run_options;
+mod tool;
+mod updating;
+mod watch;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use owo_colors::OwoColorize;
+
+pub use self::tool::filecheck;
+
+/// The status for a run that could not be carried out, as opposed to one that found failures.
+const COULD_NOT_RUN: u8 = 2;
+
+pub fn remarklit() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    tool::by_name(&arguments).unwrap_or_else(|| {
+        let status = command_line::dispatch(arguments).unwrap_or_else(|error| {
+            complain(&format!("{error:#}"));
+            COULD_NOT_RUN
+        });
+        status.into()
+    })
+}
+
+fn complain(message: &str) {
+    _ = writeln!(anstream::stderr(), "{} {message}", "error:".red().bold());
+}
+
+fn warn(message: &str) {
+    _ = writeln!(anstream::stderr(), "{} {message}", "warning:".yellow().bold());
+}

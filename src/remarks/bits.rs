@@ -36,7 +36,15 @@ pub struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// `bytes` starts with a four-byte magic number.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, bit: 32, abbreviations: Vec::new(), block: None, described_block: 0, fields: Vec::new(), blob: &[] }
+        Self {
+            bytes,
+            bit: 32,
+            abbreviations: Vec::new(),
+            block: None,
+            described_block: 0,
+            fields: Vec::new(),
+            blob: &[],
+        }
     }
 
     pub fn damage(&self, cause: &str) -> Damage {
@@ -129,7 +137,8 @@ impl<'a> Stream<'a> {
                 Operand::Blob => {
                     let length = usize::try_from(self.variable(6)?).unwrap_or(usize::MAX);
                     self.align()?;
-                    self.blob = self.bytes[self.bit / 8..].get(..length).ok_or_else(|| self.damage("unexpected end"))?;
+                    self.blob =
+                        self.bytes[self.bit / 8..].get(..length).ok_or_else(|| self.damage("unexpected end"))?;
                     self.bit += 8 * length;
                     self.align()?;
                     continue;

@@ -37,9 +37,15 @@ pub fn read(bytes: &[u8], path: Option<&Path>, visit: &mut Visitor) -> Result<()
     // The recorded path is absolute, so a moved build is looked for beside the metadata too.
     let recorded = external.to_path_lossy();
     let beside = path.zip(recorded.file_name()).map(|(path, name)| path.with_file_name(name));
-    let bytes = [Some(recorded.to_path_buf()), beside].into_iter().flatten().filter(|file| file.is_file()).find_map(|file| std::fs::read(file).ok());
+    let bytes = [Some(recorded.to_path_buf()), beside]
+        .into_iter()
+        .flatten()
+        .filter(|file| file.is_file())
+        .find_map(|file| std::fs::read(file).ok());
     let bytes = bytes.filter(|bytes| bytes.starts_with(MAGIC));
-    let bytes = bytes.ok_or_else(|| Damage::whole(format!("only metadata; its remarks are in {}, which cannot be read", recorded.display())))?;
+    let bytes = bytes.ok_or_else(|| {
+        Damage::whole(format!("only metadata; its remarks are in {}, which cannot be read", recorded.display()))
+    })?;
     let theirs = metadata(&bytes)?;
     records(&bytes, if theirs.strings.is_some() { &theirs } else { &own }, visit)
 }
@@ -49,7 +55,9 @@ fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, Damage> {
     let (mut stream, mut metadata) = (Stream::new(bytes), Metadata::default());
     while let Some(entry) = stream.next()? {
         match entry {
-            Entry::Record { block: META_BLOCK, code: CONTAINER_INFO, fields } => metadata.version = fields.first().copied(),
+            Entry::Record { block: META_BLOCK, code: CONTAINER_INFO, fields } => {
+                metadata.version = fields.first().copied()
+            }
             Entry::Record { block: META_BLOCK, code: STRING_TABLE, .. } => {
                 metadata.strings = Some(stream.blob.split(|&byte| byte == 0).map(String::from_utf8_lossy).collect());
             }
@@ -59,7 +67,9 @@ fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, Damage> {
     }
     match metadata.version {
         Some(0 | 1) => Ok(metadata),
-        Some(version) => Err(Damage::whole(format!("bitstream container version {version} is not supported; use YAML"))),
+        Some(version) => {
+            Err(Damage::whole(format!("bitstream container version {version} is not supported; use YAML")))
+        }
         None => Err(stream.damage("no container version")),
     }
 }
@@ -67,7 +77,9 @@ fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, Damage> {
 fn records(bytes: &[u8], metadata: &Metadata, visit: &mut Visitor) -> Result<(), Damage> {
     let strings = metadata.strings.as_deref().ok_or_else(|| {
         Damage::whole(match metadata.version {
-            Some(0) => "no string table: it is in the object file's __LLVM,__remarks section, so read that section instead",
+            Some(0) => {
+                "no string table: it is in the object file's __LLVM,__remarks section, so read that section instead"
+            }
             _ => "no string table at the end; the bitstream is torn",
         })
     })?;
@@ -106,9 +118,13 @@ fn fill(record: &mut Record, code: u64, fields: &[u64], strings: &[Cow<str>]) ->
             record.set_pass(string(pass)?);
             record.set_function(string(function)?);
         }
-        (LOCATION, &[file, line, column]) => record.set_location(string(file)?, line.try_into().ok()?, column.try_into().ok()?),
+        (LOCATION, &[file, line, column]) => {
+            record.set_location(string(file)?, line.try_into().ok()?, column.try_into().ok()?)
+        }
         (HOTNESS, &[hotness]) => record.hotness = Some(hotness),
-        (ARGUMENT, &[key, value]) | (ARGUMENT_WITH_LOCATION, &[key, value, _, _, _]) => record.push_argument(string(key)?, string(value)?),
+        (ARGUMENT, &[key, value]) | (ARGUMENT_WITH_LOCATION, &[key, value, _, _, _]) => {
+            record.push_argument(string(key)?, string(value)?)
+        }
         _ => return None,
     }
     Some(())

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
+use super::decisions::VECTORIZE;
 use super::record::{Dialect, Kind, Record};
 
 /// The argument keys that decoding can produce.
@@ -37,7 +38,13 @@ struct Wording {
     compiled: OnceLock<Regex>,
 }
 
-const fn wording(cue: &'static str, kind: Kind, pass: &'static str, name: &'static str, regex: &'static str) -> Wording {
+const fn wording(
+    cue: &'static str,
+    kind: Kind,
+    pass: &'static str,
+    name: &'static str,
+    regex: &'static str,
+) -> Wording {
     Wording { cue, kind, pass, name, regex, compiled: OnceLock::new() }
 }
 
@@ -52,7 +59,6 @@ const MACROS: [(&str, &str); 5] = [
 
 use Kind::{Analysis, Failure, Missed, Passed};
 
-const VECTORIZE: &str = "loop-vectorize";
 const UNROLL: &str = "loop-unroll";
 
 #[rustfmt::skip]
@@ -144,14 +150,6 @@ pub fn decode(message: &str, record: &mut Record) -> bool {
         return true;
     }
     false
-}
-
-/// Decodes a message that stands alone, as in a check line.
-pub fn decode_message(message: &str) -> Option<Record> {
-    let mut record = Record::default();
-    record.reset(Dialect::Llvm, 0);
-    record.set_message(message);
-    decode(message, &mut record).then_some(record)
 }
 
 fn compile(short_form: &str) -> Regex {

@@ -17,6 +17,7 @@ mod text;
 mod yaml;
 mod yaml_scalar;
 
-pub use decode::{KNOWN_KEYS, decode_message};
+pub use decode::KNOWN_KEYS;
 pub use read::{ReadError, is_binary, read_path, read_stream};
-pub use record::{Dialect, Kind, Location, Record};
+pub use record::{Dialect, Kind, Record};
+pub use text::is_echoed_source;

@@ -56,7 +56,10 @@ fn cpp(symbol: &str) -> Option<Demangled> {
         let mut out = Bounded::default();
         symbol.structured_demangle(&mut out, &options.no_return_type()).ok().map(|()| out.0)
     };
-    Some(Demangled { full: spell(DemangleOptions::new())?, without_parameters: spell(DemangleOptions::new().no_params())? })
+    Some(Demangled {
+        full: spell(DemangleOptions::new())?,
+        without_parameters: spell(DemangleOptions::new().no_params())?,
+    })
 }
 
 #[derive(Default)]

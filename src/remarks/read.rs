@@ -55,7 +55,12 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// Calls `visit` on each record. `path` is where the stream is stored, if a file beside it may be needed.
-pub fn read_stream(name: &str, path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Result<(), ReadError> {
+pub fn read_stream(
+    name: &str,
+    path: Option<&Path>,
+    input: &mut dyn Read,
+    visit: &mut Visitor,
+) -> Result<(), ReadError> {
     read(path, input, visit).map_err(|damage| damage.in_input(name))
 }
 
@@ -67,7 +72,9 @@ fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Resul
         return bitstream::read(&head, path, visit);
     }
     match head[..] {
-        [0x1f, 0x8b, ..] => return Err(Damage::whole("compressed data; for gcc, use -fopt-info in place of its JSON record")),
+        [0x1f, 0x8b, ..] => {
+            return Err(Damage::whole("compressed data; for gcc, use -fopt-info in place of its JSON record"));
+        }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Damage::whole("UTF-16 text; save it as UTF-8")),
         _ if head.starts_with(b"REMARKS\0") => return Err(Damage::whole(yaml::STRING_TABLE)),
         _ if head.contains(&0) => return Err(Damage::whole("binary data that is not a remark bitstream")),
@@ -136,7 +143,8 @@ fn remark_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         let mut head = Vec::new();
         File::open(&path)?.take(32).read_to_end(&mut head)?;
-        let named = [".opt.yaml", ".opt.bitstream", ".opt.ld.yaml", ".remarks"].iter().any(|end| name.ends_with_str(end));
+        let named =
+            [".opt.yaml", ".opt.bitstream", ".opt.ld.yaml", ".remarks"].iter().any(|end| name.ends_with_str(end));
         let first_line = ByteSlice::lines(&head[..]).next().unwrap_or_default().to_str_lossy();
         if named || is_binary(&head) || yaml::kind(first_line.trim_start_matches('\u{feff}')).is_some() {
             files.push(path);

@@ -118,7 +118,11 @@ impl Record {
     }
 
     pub fn location(&self) -> Option<Location<'_>> {
-        self.location.as_ref().map(|(file, line, column)| Location { file: self.slice(file), line: *line, column: *column })
+        self.location.as_ref().map(|(file, line, column)| Location {
+            file: self.slice(file),
+            line: *line,
+            column: *column,
+        })
     }
 
     pub fn message(&self) -> &str {
@@ -136,7 +140,12 @@ impl Record {
 
     /// The message on one line, with symbols demangled.
     pub fn readable_message(&self) -> String {
-        demangle_all(self.message()).split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+        demangle_all(self.message())
+            .split(char::is_control)
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Whether this analysis belongs with `later`, a missed optimization that follows it.
@@ -163,7 +172,14 @@ impl Record {
         let Self { mut text, mut arguments, .. } = std::mem::take(self);
         text.clear();
         arguments.clear();
-        *self = Self { text, arguments, dialect, decoded: dialect.is_complete(), lines: first_line..first_line + 1, ..Self::default() };
+        *self = Self {
+            text,
+            arguments,
+            dialect,
+            decoded: dialect.is_complete(),
+            lines: first_line..first_line + 1,
+            ..Self::default()
+        };
     }
 
     /// The vectorizer leaves the pass empty to get its analysis of a forced loop printed whatever the filter.

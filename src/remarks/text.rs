@@ -27,9 +27,13 @@ type LineTest = fn(&str) -> bool;
 /// opt and the linkers do not mark where a message ends, so only these are known to go on: how the first line
 /// starts, and what a further line looks like.
 const CONTINUED: [(&str, LineTest); 4] = [
-    ("BasicBlock: ", |line| line.rsplit_once(": ").is_some_and(|(op, count)| !op.contains(": ") && count.parse::<u32>().is_ok())),
+    ("BasicBlock: ", |line| {
+        line.rsplit_once(": ").is_some_and(|(op, count)| !op.contains(": ") && count.parse::<u32>().is_ok())
+    }),
     ("loop not vectorized: unsafe dependent", |line| line.contains(" dependence") && !line.contains(": ")),
-    ("Lowered with ", |line| line.ends_with('(') || (line.starts_with(' ') && line.trim_end().ends_with([',', '(', ')']))),
+    ("Lowered with ", |line| {
+        line.ends_with('(') || (line.starts_with(' ') && line.trim_end().ends_with([',', '(', ')']))
+    }),
     ("", |line| ["Function: ", "Offset: ", "    "].iter().any(|lead| line.starts_with(lead))),
 ];
 
@@ -53,9 +57,11 @@ impl Reader {
             line = plain(&line);
         }
         if line.starts_with('{') && line.contains("\"message\":") {
-            line = json_note(&line).map_err(|error| Damage::on_line(record.lines.start, format!("damaged JSON: {error}")))?;
+            line = json_note(&line)
+                .map_err(|error| Damage::on_line(record.lines.start, format!("damaged JSON: {error}")))?;
         }
-        let found = line.contains(':') && !is_echo(&line, lines) && self.remark(&line, lines, record)?;
+        let found =
+            line.contains(':') && !is_echoed_source(&line, lines.peek()) && self.remark(&line, lines, record)?;
         record.lines.end = lines.number;
         self.line = line;
         Ok(found)
@@ -73,7 +79,8 @@ impl Reader {
         let (tool_said, located) = strip_tool_lead(line);
         let message = match LOCATION_END.captures(located) {
             Some(captures) => {
-                let (whole, number) = (captures.get_match(), |group| captures.get(group).and_then(|n| n.as_str().parse().ok()));
+                let (whole, number) =
+                    (captures.get_match(), |group| captures.get(group).and_then(|n| n.as_str().parse().ok()));
                 let file = &located[..whole.start()];
                 if file.starts_with(char::is_whitespace) || file.contains(": ") {
                     return Ok(false);
@@ -84,7 +91,8 @@ impl Reader {
             None if tool_said == Some("remark") => located,
             None => return Ok(false),
         };
-        let (severity, rest) = message.split_once(':').map_or(("", message), |(severity, rest)| (severity, rest.trim_start()));
+        let (severity, rest) =
+            message.split_once(':').map_or(("", message), |(severity, rest)| (severity, rest.trim_start()));
         match (tool_said, severity) {
             (None, "remark") if mlir::kind(rest).is_some() => {
                 record.dialect = Dialect::Mlir;
@@ -92,13 +100,17 @@ impl Reader {
                 mlir::fill(rest, record).map(|()| true).ok_or_else(|| torn(record))
             }
             (None, "remark") => self.clang(rest, lines, record),
-            (None, "warning" | "error") if rest.starts_with("loop not ") || rest.contains("-Wpass-failed") => self.clang(rest, lines, record),
+            (None, "warning" | "error") if rest.starts_with("loop not ") || rest.contains("-Wpass-failed") => {
+                self.clang(rest, lines, record)
+            }
             (None, "optimized" | "missed" | "note") => self.gcc(severity, rest, record),
             (None, "warning" | "error" | "fatal error") => Ok(false),
             (Some("remark"), _) if option(message).is_some() => self.clang(message, lines, record),
             (Some("warning"), _) if !message.starts_with("loop not ") => Ok(false),
             _ => {
-                let rule = CONTINUED.iter().find(|(lead, _)| message.starts_with(lead) && lead.is_empty() == message.is_empty());
+                let rule = CONTINUED
+                    .iter()
+                    .find(|(lead, _)| message.starts_with(lead) && lead.is_empty() == message.is_empty());
                 self.gather(message, lines, |line| rule.is_some_and(|(_, continues)| continues(line)).then_some(line))?;
                 if line.matches("<unknown>:0:0").count() > 1 {
                     return Err(torn(record));
@@ -116,7 +128,11 @@ impl Reader {
         first.clone_into(&mut self.message);
         let mut ended = option(first).is_some();
         while !ended && let Some(line) = lines.peek().map(plain) {
-            if is_gutter(&line) || line.contains(": remark: ") || line.starts_with("remark: ") || self.message.len() > limits::RECORD_BYTES {
+            if is_gutter(&line)
+                || line.contains(": remark: ")
+                || line.starts_with("remark: ")
+                || self.message.len() > limits::RECORD_BYTES
+            {
                 break;
             }
             // `-fmessage-length` wraps with six spaces.
@@ -153,14 +169,20 @@ impl Reader {
             _ => Kind::Analysis,
         });
         // Ordinary diagnostics have notes too.
-        self.seen_gcc |= severity != "note" || ["Considering ", "***** ", "vectorized "].iter().any(|lead| message.starts_with(lead));
+        self.seen_gcc |= severity != "note"
+            || ["Considering ", "***** ", "vectorized "].iter().any(|lead| message.starts_with(lead));
         record.set_message(message);
         decode(message, record);
         Ok(self.seen_gcc)
     }
 
     /// Starts the message with `first`, and adds each following line that `continuation` accepts.
-    fn gather(&mut self, first: &str, lines: &mut Lines, continuation: impl Fn(&str) -> Option<&str>) -> Result<(), Damage> {
+    fn gather(
+        &mut self,
+        first: &str,
+        lines: &mut Lines,
+        continuation: impl Fn(&str) -> Option<&str>,
+    ) -> Result<(), Damage> {
         first.clone_into(&mut self.message);
         while let Some(more) = lines.peek().and_then(&continuation) {
             self.message.extend(["\n", more]);
@@ -184,7 +206,8 @@ impl Reader {
         record.set_message(message);
         let known = decode(message, record);
         let inlinings = message.matches(" inlined into ").count();
-        let mixed = EMBEDDED_LOCATION.is_match(message) || record.location().is_some_and(|at| TWO_LOCATIONS.is_match(at.file));
+        let mixed =
+            EMBEDDED_LOCATION.is_match(message) || record.location().is_some_and(|at| TWO_LOCATIONS.is_match(at.file));
         let cut_short = inlinings == 1 && !known && message.matches('\'').count() % 2 == 1;
         if inlinings > 1 || cut_short || (mixed && (known || inlinings > 0)) {
             return Err(torn(record));
@@ -194,7 +217,10 @@ impl Reader {
 }
 
 fn torn(record: &Record) -> Damage {
-    Damage::on_line(record.lines.start, "this remark is torn: it is cut short or mixed with another; with ThinLTO, use one thread or YAML")
+    Damage::on_line(
+        record.lines.start,
+        "this remark is torn: it is cut short or mixed with another; with ThinLTO, use one thread or YAML",
+    )
 }
 
 fn plain(line: &str) -> String {
@@ -205,12 +231,15 @@ fn plain(line: &str) -> String {
 fn json_note(line: &str) -> serde_json::Result<String> {
     let json: serde_json::Value = serde_json::from_str(line)?;
     let diagnostic = if json["message"].is_object() { &json["message"] } else { &json };
-    Ok(diagnostic["message"].as_str().filter(|_| diagnostic["level"] == "note").map_or_else(String::new, |text| format!("note: {text}")))
+    Ok(diagnostic["message"]
+        .as_str()
+        .filter(|_| diagnostic["level"] == "note")
+        .map_or_else(String::new, |text| format!("note: {text}")))
 }
 
-/// Source that clang echoes has a gutter, or before clang 17 a caret below it.
-fn is_echo(line: &str, lines: &Lines) -> bool {
-    is_gutter(line) || lines.peek().is_some_and(|next| next.contains('^') && plain(next).chars().all(|c| " \t~^".contains(c)))
+/// Source that clang echoes has a gutter, or before clang 17 a caret on the next line.
+pub fn is_echoed_source(line: &str, next: Option<&str>) -> bool {
+    is_gutter(line) || next.is_some_and(|next| next.contains('^') && plain(next).chars().all(|c| " \t~^".contains(c)))
 }
 
 fn is_gutter(line: &str) -> bool {
@@ -223,8 +252,11 @@ fn strip_tool_lead(line: &str) -> (Option<&'static str>, &str) {
         return (Some("remark"), rest);
     }
     let after_tool = line.split_once(": ").filter(|(tool, _)| !tool.contains([' ', ':', '('])).map(|(_, rest)| rest);
-    let mut leads = [Some(line), after_tool].into_iter().flatten().flat_map(|text| ["remark", "warning"].map(|lead| (lead, text)));
-    leads.find_map(|(lead, text)| Some((Some(lead), text.strip_prefix(lead)?.strip_prefix(": ")?))).unwrap_or((None, line))
+    let mut leads =
+        [Some(line), after_tool].into_iter().flatten().flat_map(|text| ["remark", "warning"].map(|lead| (lead, text)));
+    leads
+        .find_map(|(lead, text)| Some((Some(lead), text.strip_prefix(lead)?.strip_prefix(": ")?)))
+        .unwrap_or((None, line))
 }
 
 /// The `[-Rpass=inline]` that ends a message: the length of what precedes it, and the option.

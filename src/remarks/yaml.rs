@@ -30,7 +30,8 @@ impl Reader {
     /// Whether a line outside any record is plainly a piece of one.
     pub fn is_stray(&self, line: &str) -> bool {
         let is_key = |key: &str| line.strip_prefix(key).is_some_and(|rest| rest.starts_with("    "));
-        ["Pass:", "DebugLoc:", "  - String:"].into_iter().any(is_key) || (self.seen_record && (line.starts_with('-') || line == "..."))
+        ["Pass:", "DebugLoc:", "  - String:"].into_iter().any(is_key)
+            || (self.seen_record && (line.starts_with('-') || line == "..."))
     }
 
     pub fn read(&mut self, lines: &mut Lines, record: &mut Record) -> Result<(), Damage> {
@@ -54,11 +55,15 @@ impl Reader {
         }
         record.lines.end = lines.number + 1;
         lines.advance()?;
-        let missing = [("Pass", record.pass().is_some()), ("Name", record.name().is_some()), ("Function", has_function)];
+        let missing =
+            [("Pass", record.pass().is_some()), ("Name", record.name().is_some()), ("Function", has_function)];
         if let Some((key, _)) = missing.iter().find(|(_, present)| !present) {
             return Err(Damage::on_line(first_line, format!("this record has no {key}")));
         }
-        if [record.pass(), record.name(), record.function()].iter().all(|field| field.is_some_and(|f| f.parse::<u32>().is_ok())) {
+        if [record.pass(), record.name(), record.function()]
+            .iter()
+            .all(|field| field.is_some_and(|f| f.parse::<u32>().is_ok()))
+        {
             return Err(Damage::on_line(first_line, STRING_TABLE));
         }
         record.compose_message();
@@ -91,7 +96,8 @@ impl Reader {
             }
             return Ok(());
         }
-        read_scalar(rest, indent, lines, &mut self.value).map_err(|cause| cause.unwrap_or_else(|| damaged("malformed quoted text")))?;
+        read_scalar(rest, indent, lines, &mut self.value)
+            .map_err(|cause| cause.unwrap_or_else(|| damaged("malformed quoted text")))?;
         match key {
             _ if is_argument => record.push_argument(key, &self.value),
             _ if indent > 0 => return Err(damaged("an argument has a second key; the record is damaged")),
@@ -108,7 +114,8 @@ impl Reader {
 
 fn split_key(text: &str) -> Option<(&str, &str)> {
     let bytes = text.as_bytes();
-    let colon = (0..bytes.len()).find(|&at| bytes[at] == b':' && bytes.get(at + 1).is_none_or(u8::is_ascii_whitespace))?;
+    let colon =
+        (0..bytes.len()).find(|&at| bytes[at] == b':' && bytes.get(at + 1).is_none_or(u8::is_ascii_whitespace))?;
     Some((text[..colon].trim_matches('\''), text[colon + 1..].trim_ascii()))
 }
 

@@ -19,7 +19,8 @@ pub fn read_scalar(text: &str, indent: usize, lines: &mut Lines, value: &mut Str
     }
     // LLVM 13 and 14 put a newline inside single quotes as it is.
     let mut whole = text.to_owned();
-    while let Some(line) = lines.peek().filter(|line| !line.starts_with("--- !") && whole.len() <= limits::RECORD_BYTES) {
+    while let Some(line) = lines.peek().filter(|line| !line.starts_with("--- !") && whole.len() <= limits::RECORD_BYTES)
+    {
         whole.extend(["\n", line]);
         let may_close = line.bytes().rev().take_while(|&byte| byte == b'\'').count() % 2 == 1;
         lines.advance()?;

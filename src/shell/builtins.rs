@@ -91,7 +91,12 @@ fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
         b"-f" => (Resource::Fsize, 1),
         _ => return Err(Fault::Command(format!("'ulimit' does not support option: {option}"))),
     };
-    let parsed = || amount.to_str_lossy().parse::<u64>().map_err(|_| Fault::Command(format!("'ulimit': '{amount}' is not a number")));
+    let parsed = || {
+        amount
+            .to_str_lossy()
+            .parse::<u64>()
+            .map_err(|_| Fault::Command(format!("'ulimit': '{amount}' is not a number")))
+    };
     let limit = if amount == "unlimited" { None } else { Some(parsed()?.saturating_mul(unit)) };
     state.limits.resources.retain(|&(other, _)| other != resource);
     state.limits.resources.push((resource, limit));
@@ -114,7 +119,9 @@ fn each_operand(
         // An empty operand would name the current folder.
         let path = if operand.is_empty() { PathBuf::new() } else { state.folder.join(operand.to_path_lossy()) };
         let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-        act(&path, &given).err().map(|error| format!("Error: '{}' command failed, {}: {error}", words[0], path.display()))
+        act(&path, &given)
+            .err()
+            .map(|error| format!("Error: '{}' command failed, {}: {error}", words[0], path.display()))
     };
     Ok(operands.into_iter().filter_map(attempt).collect())
 }

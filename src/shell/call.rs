@@ -56,6 +56,18 @@ pub trait Toolbox: Sync {
     fn run(&self, call: &mut Call) -> u8;
 }
 
+pub struct NoTools;
+
+impl Toolbox for NoTools {
+    fn provides(&self, _: &[u8], _: &dyn Fn() -> Option<PathBuf>) -> bool {
+        false
+    }
+
+    fn run(&self, _: &mut Call) -> u8 {
+        unreachable!("it provides nothing")
+    }
+}
+
 /// A command's options, each with its value, and its operands.
 pub type Split<'a> = (Vec<(&'a [u8], &'a [u8])>, Vec<&'a [u8]>);
 
@@ -66,7 +78,8 @@ pub fn split_options<'a>(words: &'a [BString], known: &[&str]) -> Result<Split<'
         let unknown = || format!("Unsupported: '{}': option '{}' not recognized", words[0], name.as_bstr());
         option.map(|option| option.ends_with(':')).ok_or_else(unknown)
     };
-    let (mut options, mut operands, mut rest) = (Vec::new(), Vec::new(), words.iter().skip(1).map(|word| word.as_slice()));
+    let (mut options, mut operands, mut rest) =
+        (Vec::new(), Vec::new(), words.iter().skip(1).map(|word| word.as_slice()));
     while let Some(word) = rest.next() {
         match word {
             b"--" => operands.extend(&mut rest),

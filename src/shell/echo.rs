@@ -5,7 +5,9 @@ use bstr::BString;
 pub fn echo(words: &[BString], in_pipeline: bool) -> Vec<u8> {
     let is_option = |word: &&BString| match &word[..] {
         b"-e" | b"-n" => true,
-        [b'-', letters @ ..] => in_pipeline && !letters.is_empty() && letters.iter().all(|letter| b"neE".contains(letter)),
+        [b'-', letters @ ..] => {
+            in_pipeline && !letters.is_empty() && letters.iter().all(|letter| b"neE".contains(letter))
+        }
         _ => false,
     };
     let (options, operands) = words[1..].split_at(words[1..].iter().take_while(is_option).count());
@@ -39,7 +41,8 @@ fn unescape(mut text: &[u8], system: bool, newline: &mut bool) -> Vec<u8> {
                 continue;
             }
         };
-        let digits: Vec<u32> = rest[skip..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix)).collect();
+        let digits: Vec<u32> =
+            rest[skip..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix)).collect();
         let value = digits.iter().fold(0, |value, digit| value * radix + digit);
         if system {
             out.push(value as u8);

@@ -16,9 +16,12 @@ pub fn expand(word: &Word, folder: &Path) -> Result<Vec<BString>, Fault> {
 
 fn with_files_read(mut text: &str, folder: &Path) -> Result<String, Fault> {
     let mut out = String::new();
-    while let Some((before, (name, after))) = text.split_once("%{readfile:").and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+    while let Some((before, (name, after))) =
+        text.split_once("%{readfile:").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    {
         let path = folder.join(unmask(name).to_path_lossy());
-        let content = std::fs::read(&path).map_err(|error| Fault::Command(format!("%{{readfile}} cannot read {}: {error}", path.display())))?;
+        let content = std::fs::read(&path)
+            .map_err(|error| Fault::Command(format!("%{{readfile}} cannot read {}: {error}", path.display())))?;
         out.extend([before, &mask(&content)]);
         text = after;
     }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
-use super::call::{Environment, Toolbox};
+use super::call::{Environment, NoTools, Toolbox};
 use super::job::Job;
+use super::mask::mask;
 use super::negation::Status;
 use super::pipeline;
 use super::spawn::Limits;
 use super::stage::{Action, Stage};
-use super::syntax::{Command, Pipeline};
+use super::syntax::{Command, Pipeline, Word};
 use super::warm::WarmTools;
 
 /// What ends a script at once, whatever `not` or `||` surrounds it.
@@ -57,29 +58,61 @@ pub struct Shell<'a> {
 
 impl Shell<'_> {
     pub fn new(folder: PathBuf, environment: Environment) -> Self {
-        Self { state: State { folder, environment, pushed: Vec::new(), limits: Limits::default() }, pipefail: true, warm: None }
+        Self {
+            state: State { folder, environment, pushed: Vec::new(), limits: Limits::default() },
+            pipefail: true,
+            warm: None,
+        }
     }
 
-    pub fn run(&mut self, line: &[Pipeline], tools: &dyn Toolbox, job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
+    pub fn run(
+        &mut self,
+        line: &[Pipeline],
+        tools: &dyn Toolbox,
+        job: &Job,
+        log: &mut Vec<Executed>,
+    ) -> Result<Status, Fault> {
         let mut status = Status::SUCCESS;
         for Pipeline { joint, commands } in line {
             if (*joint == "&&" && !status.succeeded()) || (*joint == "||" && status.succeeded()) {
                 continue;
             }
-            let result = if job.cancel.is_requested() { Err(Fault::Stopped) } else { self.pipeline(commands, tools, job, log) };
+            let result =
+                if job.cancel.is_requested() { Err(Fault::Stopped) } else { self.pipeline(commands, tools, job, log) };
             // A killed command must not satisfy a `not` or a `||`.
             status = if job.cancel.is_requested() { Err(Fault::Stopped) } else { result }?;
         }
         Ok(status)
     }
 
-    fn pipeline(&mut self, commands: &[Command], tools: &dyn Toolbox, job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
+    /// Runs one program, with its arguments taken as they are.
+    pub fn run_program(&mut self, words: &[&[u8]], job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
+        let words = words.iter().map(|word| Word { text: mask(word), is_glob: false }).collect();
+        self.run(
+            &[Pipeline { joint: "&&", commands: vec![Command { words, redirects: Vec::new() }] }],
+            &NoTools,
+            job,
+            log,
+        )
+    }
+
+    fn pipeline(
+        &mut self,
+        commands: &[Command],
+        tools: &dyn Toolbox,
+        job: &Job,
+        log: &mut Vec<Executed>,
+    ) -> Result<Status, Fault> {
         let stages = commands.iter().map(|command| Stage::new(command, &self.state, tools, commands.len() > 1));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let executed = if let [stage @ Stage { action: Action::Builtin(builtin), .. }] = &stages[..] {
             let mut state = self.state.clone();
             let complaints = builtin(&mut state, stage.words())?;
-            let executed = stage.executed(Status::Exited(i32::from(!complaints.is_empty())), Vec::new(), complaints.join("\n").into());
+            let executed = stage.executed(
+                Status::Exited(i32::from(!complaints.is_empty())),
+                Vec::new(),
+                complaints.join("\n").into(),
+            );
             self.state = state;
             vec![executed]
         } else {

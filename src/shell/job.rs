@@ -103,7 +103,8 @@ impl Child {
 /// Empty where there is no Linux `/proc`, and there only process groups are killed.
 fn children_of(parent: Pid) -> Vec<Pid> {
     let threads = std::fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
-    let lists: String = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let lists: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
     lists.split_whitespace().filter_map(|number| Pid::from_raw(number.parse().ok()?)).collect()
 }
 
@@ -116,7 +117,8 @@ pub fn adopt_orphans() {
 /// Kills every remaining child, such as a daemon that left its test's group.
 pub fn kill_orphans() {
     loop {
-        let killed: Vec<_> = children_of(getpid()).into_iter().filter(|&child| kill_process(child, Signal::KILL).is_ok()).collect();
+        let killed: Vec<_> =
+            children_of(getpid()).into_iter().filter(|&child| kill_process(child, Signal::KILL).is_ok()).collect();
         if killed.is_empty() {
             return;
         }

@@ -28,12 +28,19 @@ pub fn tokens(line: &str) -> Vec<Token> {
     while !rest.is_empty() {
         if let Some(operator) = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)) {
             let is_redirect = operator.contains(['<', '>']);
-            tokens.push(if is_redirect { Token::Redirect(operator, descriptor.take()) } else { Token::Control(operator) });
+            tokens.push(if is_redirect {
+                Token::Redirect(operator, descriptor.take())
+            } else {
+                Token::Control(operator)
+            });
             rest = &rest[operator.len()..];
         } else {
             let found;
             (found, rest) = word(rest);
-            if rest.starts_with(['<', '>']) && !found.text.is_empty() && found.text.bytes().all(|byte| byte.is_ascii_digit()) {
+            if rest.starts_with(['<', '>'])
+                && !found.text.is_empty()
+                && found.text.bytes().all(|byte| byte.is_ascii_digit())
+            {
                 descriptor = Some(found.text);
             } else {
                 tokens.push(Token::Word(found));

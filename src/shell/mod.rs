@@ -20,7 +20,7 @@ mod tests;
 mod warm;
 
 pub use call::{Call, Environment, Toolbox, split_options};
-pub use interpreter::{Executed, Fault, Shell};
+pub use interpreter::{Executed, Fault, Shell, State};
 pub use job::{Job, adopt_orphans, kill_orphans};
 pub use negation::{Negation, Status};
 pub use spawn::{find_program, seal_inherited_descriptors};

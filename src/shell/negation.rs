@@ -40,7 +40,9 @@ impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Exited(code) => write!(f, "exited with status {code}"),
-            Self::Killed(signal) => write!(f, "was killed by {}", signal_hook::low_level::signal_name(signal).unwrap_or("a signal")),
+            Self::Killed(signal) => {
+                write!(f, "was killed by {}", signal_hook::low_level::signal_name(signal).unwrap_or("a signal"))
+            }
         }
     }
 }
@@ -59,7 +61,8 @@ pub enum Negation {
 
 impl Negation {
     /// What `not --crash` sets, since an expected crash needs no report.
-    pub const QUIET_CRASH: [(&str, &str); 2] = [("LLVM_DISABLE_CRASH_REPORT", "1"), ("LLVM_DISABLE_SYMBOLIZATION", "1")];
+    pub const QUIET_CRASH: [(&str, &str); 2] =
+        [("LLVM_DISABLE_CRASH_REPORT", "1"), ("LLVM_DISABLE_SYMBOLIZATION", "1")];
 
     pub fn apply(self, status: Status) -> Status {
         let crashed = matches!(status, Status::Killed(_) | Status::Exited(126 | 127));

@@ -54,7 +54,13 @@ struct Context<'a> {
     job: &'a Job,
 }
 
-pub fn run(shell: &Shell, commands: &[Command], stages: &[Stage], tools: &dyn Toolbox, job: &Job) -> Result<Vec<Executed>, Fault> {
+pub fn run(
+    shell: &Shell,
+    commands: &[Command],
+    stages: &[Stage],
+    tools: &dyn Toolbox,
+    job: &Job,
+) -> Result<Vec<Executed>, Fault> {
     let context = Context { shell, tools, job };
     let all_routes = commands.iter().map(|command| routes(&command.redirects, &shell.state.folder, &job.cancel));
     let all_routes = all_routes.collect::<Result<Vec<_>, _>>()?;
@@ -62,10 +68,14 @@ pub fn run(shell: &Shell, commands: &[Command], stages: &[Stage], tools: &dyn To
         let (mut pump, mut started, mut input) = (Pump::default(), Vec::new(), Input::Bytes(Vec::new()));
         for (index, (stage, mut routes)) in stages.iter().zip(all_routes).enumerate() {
             let own_input = routes.stdin.take().map_or(input, Input::File);
-            let (next, output) = context.start(scope, stage, own_input, routes, stages.get(index + 1), &mut pump).map_err(|error| {
-                job.kill_processes();
-                Fault::Command(format!("could not run '{}': {error}", stage.words().first().map_or("env".into(), ToString::to_string)))
-            })?;
+            let (next, output) =
+                context.start(scope, stage, own_input, routes, stages.get(index + 1), &mut pump).map_err(|error| {
+                    job.kill_processes();
+                    Fault::Command(format!(
+                        "could not run '{}': {error}",
+                        stage.words().first().map_or("env".into(), ToString::to_string)
+                    ))
+                })?;
             started.push(next);
             input = output;
         }
@@ -98,17 +108,25 @@ impl<'a> Context<'a> {
         let nothing = Input::Bytes(Vec::new());
         match (&stage.action, next.map(|next| &next.action)) {
             (Action::Print(text), Some(Action::Tool)) if matches!(routes.stdout, Target::Onward) => {
-                return Ok((alone(Running::Done((Status::SUCCESS, Vec::new(), Vec::new()))), Input::Bytes(text.clone())));
+                return Ok((
+                    alone(Running::Done((Status::SUCCESS, Vec::new(), Vec::new()))),
+                    Input::Bytes(text.clone()),
+                ));
             }
             (Action::Print(_) | Action::Tool, None) => {
-                return Ok((alone(Running::Done(self.run_in_process(stage, input, &routes, None, Some(pump)))), nothing));
+                return Ok((
+                    alone(Running::Done(self.run_in_process(stage, input, &routes, None, Some(pump)))),
+                    nothing,
+                ));
             }
             _ => {}
         }
         let (reader, writer) = pipe()?;
         let started = match &stage.action {
             Action::Program(path) => self.start_program(path, stage, input, &routes, writer, pump)?,
-            Action::Print(text) if text.len() <= ATOMIC_WRITE => alone(Running::Done(self.run_in_process(stage, input, &routes, Some(writer), None))),
+            Action::Print(text) if text.len() <= ATOMIC_WRITE => {
+                alone(Running::Done(self.run_in_process(stage, input, &routes, Some(writer), None)))
+            }
             _ => {
                 let work = move || self.run_in_process(stage, input, &routes, Some(writer), None);
                 alone(Running::Thread(thread::Builder::new().spawn_scoped(scope, work)?))
@@ -117,7 +135,15 @@ impl<'a> Context<'a> {
         started.feeding(reader, next.is_some(), pump)
     }
 
-    fn start_program<'scope>(self, path: &Path, stage: &Stage, input: Input, routes: &Routes, onward: File, pump: &mut Pump) -> io::Result<Started<'scope>> {
+    fn start_program<'scope>(
+        self,
+        path: &Path,
+        stage: &Stage,
+        input: Input,
+        routes: &Routes,
+        onward: File,
+        pump: &mut Pump,
+    ) -> io::Result<Started<'scope>> {
         let stdin = match input {
             Input::File(file) => file,
             Input::Bytes(_) => File::open("/dev/null")?,
@@ -129,13 +155,31 @@ impl<'a> Context<'a> {
             _ => &onward,
         });
         let (words, environment, limits) = (stage.words(), &*stage.environment, &*stage.limits);
-        let launch = Launch { path, words, folder: &self.shell.state.folder, environment, limits, streams: [&stdin, stdout, stderr] };
+        let launch = Launch {
+            path,
+            words,
+            folder: &self.shell.state.folder,
+            environment,
+            limits,
+            streams: [&stdin, stdout, stderr],
+        };
         let warm = self.shell.warm.and_then(|(servers, named)| servers.start(&launch, named));
         let child = self.job.adopt(warm.map_or_else(|| launch.start(), Ok)?);
-        Ok(Started { running: Running::Process(child), logs: [None, errors.map(|(reader, _)| pump.add(reader))], leftover: None })
+        Ok(Started {
+            running: Running::Process(child),
+            logs: [None, errors.map(|(reader, _)| pump.add(reader))],
+            leftover: None,
+        })
     }
 
-    fn run_in_process(self, stage: &Stage, input: Input, routes: &Routes, onward: Option<File>, pump: Option<&mut Pump>) -> Ended {
+    fn run_in_process(
+        self,
+        stage: &Stage,
+        input: Input,
+        routes: &Routes,
+        onward: Option<File>,
+        pump: Option<&mut Pump>,
+    ) -> Ended {
         let cancel = &self.job.cancel;
         let mut stdin: Box<dyn Read> = match input {
             Input::Bytes(bytes) => Box::new(io::Cursor::new(bytes)),
@@ -152,7 +196,15 @@ impl<'a> Context<'a> {
             stdout.write_all(text).inspect_err(|error| _ = writeln!(stderr, "echo: {error}")).is_err().into()
         } else {
             let (words, folder, environment) = (stage.words(), &*self.shell.state.folder, &*stage.environment);
-            self.tools.run(&mut Call { words, folder, environment, stdin: &mut stdin, stdout: &mut stdout, stderr: &mut stderr, cancel })
+            self.tools.run(&mut Call {
+                words,
+                folder,
+                environment,
+                stdin: &mut stdin,
+                stdout: &mut stdout,
+                stderr: &mut stderr,
+                cancel,
+            })
         };
         let [stdout, stderr] = logs.map(|log| log.into_inner().into_bytes());
         (Status::Exited(code.into()), stdout, stderr)
@@ -185,7 +237,11 @@ impl<'a> Context<'a> {
         let (status, mut stdout, mut stderr) = match started.running {
             Running::Done(ended) => ended,
             Running::Thread(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Running::Process(child) => (child.wait().map_err(|error| Fault::Script(format!("cannot wait for a process: {error}")))?, Vec::new(), Vec::new()),
+            Running::Process(child) => (
+                child.wait().map_err(|error| Fault::Script(format!("cannot wait for a process: {error}")))?,
+                Vec::new(),
+                Vec::new(),
+            ),
         };
         for (log, text) in started.logs.into_iter().zip([&mut stdout, &mut stderr]) {
             text.extend(log.map(|log| pump.take(log)).unwrap_or_default());

@@ -38,7 +38,8 @@ pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<
         let unopened = |path: &Path, error| Fault::Script(format!("cannot open {}: {error}", path.display()));
         let output = || {
             let (path, mode) = (path()?, if *operator == ">>" { OFlags::APPEND } else { OFlags::TRUNC });
-            let file = open(&path, OFlags::WRONLY | OFlags::CREATE | mode, cancel).map_err(|error| unopened(&path, error))?;
+            let file =
+                open(&path, OFlags::WRONLY | OFlags::CREATE | mode, cancel).map_err(|error| unopened(&path, error))?;
             Ok::<_, Fault>(Target::File(Arc::new(file)))
         };
         match (descriptor.as_deref(), *operator) {
@@ -55,7 +56,11 @@ pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<
                 routes.stderr = routes.stdout.clone();
             }
             (descriptor, _) => {
-                return Err(Fault::Command(format!("unsupported redirection: {}{operator}{}", descriptor.unwrap_or(""), target.text)));
+                return Err(Fault::Command(format!(
+                    "unsupported redirection: {}{operator}{}",
+                    descriptor.unwrap_or(""),
+                    target.text
+                )));
             }
         }
     }

@@ -36,14 +36,19 @@ impl Launch<'_> {
         let mut command = Command::new(self.path);
         command.arg0(os(&self.words[0])).args(self.words[1..].iter().map(os)).current_dir(self.folder).process_group(0);
         command.env_clear().envs(self.environment.iter().map(|(name, value)| (os(name), os(value))));
-        command.stdin(self.streams[0].try_clone()?).stdout(self.streams[1].try_clone()?).stderr(self.streams[2].try_clone()?);
+        command
+            .stdin(self.streams[0].try_clone()?)
+            .stdout(self.streams[1].try_clone()?)
+            .stderr(self.streams[2].try_clone()?);
         if *self.limits != Limits::default() {
             apply_in_child(self.limits.clone(), &mut command);
         }
         // A program that a test has just written is busy while another thread's new child still has it open.
         for _ in 0..50 {
             match command.spawn() {
-                Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => std::thread::sleep(Duration::from_millis(2)),
+                Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                    std::thread::sleep(Duration::from_millis(2))
+                }
                 result => return result.map(|child| Pid::from_child(&child)),
             }
         }
@@ -72,7 +77,9 @@ fn apply_in_child(limits: Limits, command: &mut Command) {
 #[expect(unsafe_code, reason = "an inherited descriptor has no owner to borrow it from")]
 pub fn seal_inherited_descriptors() {
     let names = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    for descriptor in names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|&number: &i32| number > 2) {
+    for descriptor in
+        names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|&number: &i32| number > 2)
+    {
         // SAFETY: this only sets a flag, and fails harmlessly if the descriptor is closed.
         unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
     }

@@ -70,7 +70,9 @@ impl<'a> Stage<'a> {
             self.first += 1;
             if negation != Negation::Any && self.words().first().is_some_and(|next| next == "--crash") {
                 (negation, self.first) = (Negation::Crash, self.first + 1);
-                self.environment.to_mut().extend(Negation::QUIET_CRASH.map(|(name, value)| (name.into(), value.into())));
+                self.environment
+                    .to_mut()
+                    .extend(Negation::QUIET_CRASH.map(|(name, value)| (name.into(), value.into())));
                 if getrlimit(Resource::Core).current != Some(0) {
                     self.limits.to_mut().resources.push((Resource::Core, Some(0)));
                 }
@@ -82,14 +84,25 @@ impl<'a> Stage<'a> {
         }
         // lit runs the real `not` throughout a chain that has `--crash`, and only counts them in any other chain.
         let own = self.negations.iter().filter(|&&negation| negation != Negation::Program).count();
-        let plain = if self.negations.contains(&Negation::Crash) { Negation::Program } else if own > 1 { Negation::Any } else { Negation::Failure };
-        self.negations.iter_mut().filter(|negation| **negation == Negation::Failure).for_each(|negation| *negation = plain);
+        let plain = if self.negations.contains(&Negation::Crash) {
+            Negation::Program
+        } else if own > 1 {
+            Negation::Any
+        } else {
+            Negation::Failure
+        };
+        self.negations
+            .iter_mut()
+            .filter(|negation| **negation == Negation::Failure)
+            .for_each(|negation| *negation = plain);
         Ok(())
     }
 
     /// After `env -i` or `env -u PATH`, the shell's own PATH still finds the command.
     fn installed(&self, state: &State) -> Option<PathBuf> {
-        let search = [&*self.environment, &state.environment].into_iter().find_map(|environment| environment.get(b"PATH".as_slice()));
+        let search = [&*self.environment, &state.environment]
+            .into_iter()
+            .find_map(|environment| environment.get(b"PATH".as_slice()));
         find_program(self.words().first()?, search.map_or(b"", |path| path), &state.folder)
     }
 
@@ -110,7 +123,8 @@ impl<'a> Stage<'a> {
             return Ok(Action::Print(super::echo::echo(self.words(), in_pipeline || under_program)));
         }
         // Files that an in-process tool creates would not get the test's umask.
-        let creates_files = self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
+        let creates_files =
+            self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
         if !creates_files && tools.provides(name, &|| self.installed(state)) {
             return Ok(Action::Tool);
         }

@@ -93,7 +93,9 @@ impl Pump {
         let mut watched: Vec<_> = open.chain(other).map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         _ = poll(&mut watched, Timespec::try_from(timeout).ok().as_ref());
         let ready: Vec<bool> = watched.iter().map(|fd| !fd.revents().is_empty()).collect();
-        for ((slot, capture), _) in self.pipes.iter_mut().filter(|(pipe, _)| pipe.is_some()).zip(&ready).filter(|(_, ready)| **ready) {
+        for ((slot, capture), _) in
+            self.pipes.iter_mut().filter(|(pipe, _)| pipe.is_some()).zip(&ready).filter(|(_, ready)| **ready)
+        {
             let mut buffer = [0; 16 << 10];
             match slot.as_ref().map(|mut pipe| pipe.read(&mut buffer)) {
                 Some(Ok(length @ 1..)) => _ = capture.write_all(&buffer[..length]),
@@ -136,7 +138,9 @@ impl Read for Patient<'_> {
 pub fn open(path: &Path, flags: OFlags, cancel: &Cancel) -> io::Result<File> {
     let file = loop {
         match rustix::fs::open(path, flags | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) {
-            Err(rustix::io::Errno::NXIO) if !cancel.is_requested() && path.metadata().is_ok_and(|m| m.file_type().is_fifo()) => {
+            Err(rustix::io::Errno::NXIO)
+                if !cancel.is_requested() && path.metadata().is_ok_and(|m| m.file_type().is_fifo()) =>
+            {
                 std::thread::sleep(PATIENCE);
             }
             other => break File::from(other?),

@@ -31,7 +31,9 @@ pub fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
     while let Some(operator) = joint.take() {
         let mut command = match tokens.next() {
             Some(Token::Word(word)) if !word.text.is_empty() => Command { words: vec![word], redirects: Vec::new() },
-            Some(Token::Control(found) | Token::Redirect(found, _)) => return Err(format!("expected a command before '{found}'")),
+            Some(Token::Control(found) | Token::Redirect(found, _)) => {
+                return Err(format!("expected a command before '{found}'"));
+            }
             Some(Token::Word(_)) => return Err("the command's name is empty".into()),
             None => return Err(format!("expected a command after '{operator}'")),
         };
@@ -39,7 +41,9 @@ pub fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
             match token {
                 Token::Word(word) => command.words.push(word),
                 Token::Redirect(operator, descriptor) => match tokens.next() {
-                    Some(Token::Word(target)) if !target.text.is_empty() => command.redirects.push(Redirect { descriptor, operator, target }),
+                    Some(Token::Word(target)) if !target.text.is_empty() => {
+                        command.redirects.push(Redirect { descriptor, operator, target })
+                    }
                     _ => return Err(format!("expected a file after '{operator}'")),
                 },
                 Token::Control("&") => return Err("'&' cannot start a background job here".into()),
@@ -60,10 +64,15 @@ pub fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
 /// Whether a line has something that only a real shell acts on, such as `$(...)`, a loop or a subshell.
 pub fn needs_real_shell(line: &str) -> bool {
     let unquoted: String = line.split('\'').step_by(2).collect();
-    let has_variable = unquoted.split('$').skip(1).any(|after| after.starts_with(|c: char| c.is_ascii_alphabetic() || "({?".contains(c)));
+    let has_variable = unquoted
+        .split('$')
+        .skip(1)
+        .any(|after| after.starts_with(|c: char| c.is_ascii_alphabetic() || "({?".contains(c)));
     let starts_compound = |command: &str| {
         let first = command.split_whitespace().next().unwrap_or_default();
-        ["for", "while", "if", "case", "{", "set", "source", "unset"].contains(&first) || first.starts_with('(') || first.contains('=')
+        ["for", "while", "if", "case", "{", "set", "source", "unset"].contains(&first)
+            || first.starts_with('(')
+            || first.contains('=')
     };
     has_variable
         || ["`", "<(", "<<", ">&2", " & "].iter().any(|syntax| unquoted.contains(syntax))

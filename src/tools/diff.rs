@@ -51,7 +51,9 @@ impl Settings {
         }
         let mut texts = [Vec::new(), Vec::new()];
         for (text, name) in texts.iter_mut().zip(names) {
-            *text = call.read(name).map_err(|error| format!("Error: 'diff' command failed, {}: {error}", name.as_bstr()))?;
+            *text = call
+                .read(name)
+                .map_err(|error| format!("Error: 'diff' command failed, {}: {error}", name.as_bstr()))?;
         }
         let [left, right] = texts.each_ref().map(|text| self.normalized(text));
         if left != right {
@@ -86,7 +88,9 @@ impl Settings {
         if self.blank.is_none() && self.ignored.is_none() && !self.strip_carriage_returns {
             return text.into();
         }
-        let kept = text.lines_with_terminator().filter(|line| !self.ignored.as_ref().is_some_and(|regex| regex.is_match(line)));
+        let kept = text
+            .lines_with_terminator()
+            .filter(|line| !self.ignored.as_ref().is_some_and(|regex| regex.is_match(line)));
         let normalize = |line: &[u8]| match self.blank {
             Some(blank) => [bstr::join(blank, line.fields_with(char::is_whitespace)), vec![b'\n']].concat(),
             None if self.strip_carriage_returns => line.replace("\r\n", "\n"),

@@ -57,7 +57,8 @@ impl Toolbox for Tools {
             b"filecheck" => is_bare && !self.external_filecheck && !(self.defer_to_installed && installed().is_some()),
             // A program of the same name that does not sit beside a FileCheck is something else.
             base if LLVM_UTILITIES.iter().any(|tool| tool.as_bytes() == base) => {
-                (is_bare && !self.defer_to_installed) || installed().map_or(is_bare, |path| path.with_file_name("FileCheck").exists())
+                (is_bare && !self.defer_to_installed)
+                    || installed().map_or(is_bare, |path| path.with_file_name("FileCheck").exists())
             }
             _ => false,
         }

@@ -17,15 +17,20 @@ pub fn run(call: &mut Call) -> Outcome {
             _ => return Err(format!("split-file: Unknown command line argument '{word}'.").into()),
         }
     }
-    let [input, output] = operands[..] else { return Err("split-file: error: expected an input file and an output directory".into()) };
+    let [input, output] = operands[..] else {
+        return Err("split-file: error: expected an input file and an output directory".into());
+    };
     let text = call.read(input).map_err(|error| format!("split-file: error: {input}: {error}"))?;
 
     let mut parts: Vec<(&[u8], Vec<u8>)> = Vec::new();
     let mut names = foldhash::HashSet::default();
-    let line_end: &[u8] = if text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
+    let line_end: &[u8] =
+        if text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
     for (line, number) in text.lines_with_terminator().zip(1..) {
         let bare = line.lines().next().unwrap_or_default();
-        let Some(name) = bare.get(if bare.starts_with(b"//") { 2 } else { 1 }..).and_then(|rest| rest.strip_prefix(b"--- ")) else {
+        let Some(name) =
+            bare.get(if bare.starts_with(b"//") { 2 } else { 1 }..).and_then(|rest| rest.strip_prefix(b"--- "))
+        else {
             parts.last_mut().into_iter().for_each(|(_, content)| content.extend(line));
             continue;
         };

@@ -15,7 +15,9 @@ pub fn cat(call: &mut Call) -> Outcome {
     let names = if files.is_empty() { vec![&b"-"[..]] } else { files };
     for name in names {
         let path = call.path(name);
-        let mut write = |chunk: &[u8]| if options.is_empty() { call.stdout.write_all(chunk) } else { call.stdout.write_all(&visible(chunk)) };
+        let mut write = |chunk: &[u8]| {
+            if options.is_empty() { call.stdout.write_all(chunk) } else { call.stdout.write_all(&visible(chunk)) }
+        };
         let result = if name == b"-" {
             each_chunk(call.stdin, call.cancel, &mut write)
         } else {
@@ -32,7 +34,9 @@ fn visible(chunk: &[u8]) -> Vec<u8> {
     for &byte in chunk {
         out.extend(if byte.is_ascii() { &b""[..] } else { b"M-" });
         match byte & 0x7f {
-            control if control.is_ascii_control() && !matches!(byte, b'\t' | b'\n') => out.extend([b'^', control ^ 0x40]),
+            control if control.is_ascii_control() && !matches!(byte, b'\t' | b'\n') => {
+                out.extend([b'^', control ^ 0x40])
+            }
             plain => out.push(plain),
         }
     }
@@ -40,7 +44,8 @@ fn visible(chunk: &[u8]) -> Vec<u8> {
 }
 
 pub fn count(call: &mut Call) -> Outcome {
-    let expected = call.words.get(1).filter(|_| call.words.len() == 2).and_then(|word| word.to_str().ok()?.parse::<usize>().ok());
+    let expected =
+        call.words.get(1).filter(|_| call.words.len() == 2).and_then(|word| word.to_str().ok()?.parse::<usize>().ok());
     let Some(expected) = expected else {
         writeln!(call.stderr, "usage: {} <expected line count>", call.words[0])?;
         return Ok(2);

@@ -30,8 +30,12 @@ pub fn loosen(nodes: &[Node], fold_case: bool, groups: &mut [Option<Reach>]) -> 
                 let reach = groups[group].unwrap_or_default();
                 Node::Run { set: reach.bytes, min: reach.min.min(1), max: UNBOUNDED }
             }
-            Node::Either(ref branches) => Node::Either(branches.iter().map(|b| loosen(&b.0, fold_case, groups)).collect()),
-            Node::Repeat { ref body, min, max } => Node::Repeat { body: Rc::new(loosen(&body.0, fold_case, groups)), min, max },
+            Node::Either(ref branches) => {
+                Node::Either(branches.iter().map(|b| loosen(&b.0, fold_case, groups)).collect())
+            }
+            Node::Repeat { ref body, min, max } => {
+                Node::Repeat { body: Rc::new(loosen(&body.0, fold_case, groups)), min, max }
+            }
             _ => node.clone(),
         });
     }
@@ -41,7 +45,11 @@ pub fn loosen(nodes: &[Node], fold_case: bool, groups: &mut [Option<Reach>]) -> 
 #[derive(Debug)]
 enum Step {
     Literal(Vec<u8>),
-    Run { set: ByteSet, min: usize, max: usize },
+    Run {
+        set: ByteSet,
+        min: usize,
+        max: usize,
+    },
     Look(Look),
     Backref(usize),
     /// Stores the position in a slot.
@@ -55,8 +63,15 @@ enum Step {
 
 enum Choice {
     /// Resume at `step` from each position in `lowest..=at`, highest first.
-    Resume { step: usize, at: usize, lowest: usize },
-    Restore { slot: usize, value: usize },
+    Resume {
+        step: usize,
+        at: usize,
+        lowest: usize,
+    },
+    Restore {
+        slot: usize,
+        value: usize,
+    },
 }
 
 const UNSET: usize = usize::MAX;

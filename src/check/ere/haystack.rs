@@ -52,7 +52,9 @@ impl<'a> Haystack<'a> {
             .iter()
             .map(|&block| (block as usize * BLOCK).saturating_sub(offset).max(range.start))
             .take_while(|&from| from < range.end)
-            .find_map(|from| Some(from + self.scan(needle, &self.text[from..range.end.min(from + BLOCK + needle.len())])?))
+            .find_map(|from| {
+                Some(from + self.scan(needle, &self.text[from..range.end.min(from + BLOCK + needle.len())])?)
+            })
     }
 
     fn scan(&self, needle: &[u8], text: &[u8]) -> Option<usize> {

@@ -21,3 +21,4 @@ pub use budget::{Budget, Halt};
 pub use node::{Look, Node, Sequence};
 pub use parse::{Fragment, parse};
 pub use search::{Found, Regex, Searcher};
+pub use walk::ends;

@@ -86,14 +86,22 @@ impl Look {
 pub enum Node {
     Literal(Vec<u8>),
     /// A repeated single byte, such as `.*` or `[0-9]+`: nearly every regex in a real test.
-    Run { set: ByteSet, min: usize, max: usize },
+    Run {
+        set: ByteSet,
+        min: usize,
+        max: usize,
+    },
     Look(Look),
     /// Group bounds are marks in the sequence, because captures treat a plain group's parts one by one.
     Open(usize),
     Close(usize),
     Backref(usize),
     Either(Rc<[Sequence]>),
-    Repeat { body: Rc<Sequence>, min: usize, max: usize },
+    Repeat {
+        body: Rc<Sequence>,
+        min: usize,
+        max: usize,
+    },
 }
 
 impl Node {

@@ -120,7 +120,13 @@ impl<'a> Searcher<'a> {
     }
 
     /// The starts from which a match could reach the pivot's next occurrence. Nothing matches between `from` and them.
-    fn starts_near(&mut self, regex: &Regex, pivot: &Pivot, range: &Range<usize>, from: usize) -> Option<(usize, usize)> {
+    fn starts_near(
+        &mut self,
+        regex: &Regex,
+        pivot: &Pivot,
+        range: &Range<usize>,
+        from: usize,
+    ) -> Option<(usize, usize)> {
         let Reach { min, max, bytes } = pivot.before;
         let from = range.start + from;
         let hit = self.haystack.find(literal(&regex.nodes[pivot.node]), from.saturating_add(min)..range.end)?;
@@ -153,7 +159,11 @@ impl<'a> Searcher<'a> {
         let found = program.search(text, first..last + 1, furthest_end, self.fold_case, &mut self.budget)?;
         Ok(found.map(|(start, (end, slots))| Found {
             range: start..end,
-            groups: slots.chunks_exact(2).take(regex.groups + 1).map(|pair| pair[0].min(end)..pair[1].min(end)).collect(),
+            groups: slots
+                .chunks_exact(2)
+                .take(regex.groups + 1)
+                .map(|pair| pair[0].min(end)..pair[1].min(end))
+                .collect(),
         }))
     }
 }

@@ -5,11 +5,19 @@
 use std::ops::Range;
 
 use super::budget::{Budget, Halt};
-use super::node::{ByteSet, Node};
+use super::node::{ByteSet, Node, Sequence};
 use super::positions::Positions;
+use crate::cancel::Cancel;
 
 /// The cost of visiting a node, in the budget's unit of about one byte examined.
 const NODE_COST: usize = 16;
+
+/// Every end of a match that starts in `starts`; none if finding them is too much work.
+pub fn ends(nodes: &Sequence, text: &[u8], starts: Range<usize>, fold_case: bool) -> Vec<usize> {
+    let mut walk = Walk { text, fold_case, budget: &mut Budget::for_bytes(0, Cancel::default()) };
+    let ends = walk.forward(&nodes.0, Positions::between(starts.start, starts.end - 1), text.len()).unwrap_or_default();
+    ends.intervals().iter().flat_map(|&(first, last)| first..=last).collect()
+}
 
 pub struct Walk<'a> {
     pub text: &'a [u8],
@@ -19,7 +27,12 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     /// The leftmost-longest match that starts in `first..=last`.
-    pub fn leftmost_longest(&mut self, nodes: &[Node], first: usize, last: usize) -> Result<Option<Range<usize>>, Halt> {
+    pub fn leftmost_longest(
+        &mut self,
+        nodes: &[Node],
+        first: usize,
+        last: usize,
+    ) -> Result<Option<Range<usize>>, Halt> {
         let mut ends = self.forward(nodes, Positions::between(first, last), self.text.len())?;
         let mut start = first;
         if first < last && !ends.is_empty() {
@@ -61,7 +74,8 @@ impl Walk<'_> {
 
     fn backward(&mut self, nodes: &[Node], ends: &Positions, floor: usize) -> Result<Positions, Halt> {
         let length = self.text.len();
-        let mut pass = Pass::<true> { text: self.text, limit: length - floor, fold_case: self.fold_case, budget: self.budget };
+        let mut pass =
+            Pass::<true> { text: self.text, limit: length - floor, fold_case: self.fold_case, budget: self.budget };
         Ok(pass.sequence(nodes, ends.mirrored(length))?.mirrored(length))
     }
 }
@@ -128,7 +142,13 @@ impl<const BACKWARD: bool> Pass<'_, BACKWARD> {
     }
 
     /// Moves each position that passes `test` on by `width`.
-    fn step(&mut self, from: &Positions, width: usize, cost: usize, test: impl Fn(usize) -> bool) -> Result<Positions, Halt> {
+    fn step(
+        &mut self,
+        from: &Positions,
+        width: usize,
+        cost: usize,
+        test: impl Fn(usize) -> bool,
+    ) -> Result<Positions, Halt> {
         let mut reached = Positions::default();
         let Some(last_start) = self.limit.checked_sub(width) else { return Ok(reached) };
         for &(first, last) in from.intervals() {

@@ -13,7 +13,8 @@ use crate::remarks::Record;
 /// format leaves the answer open.
 pub fn with_filter<R>(terms: &str, read: impl FnOnce(&mut dyn FnMut(&Record) -> bool) -> R) -> Result<R, String> {
     let options = Options::default();
-    let query = Query::parse(terms.as_bytes(), None, &mut PatternParser::new(&options)).map_err(|problem| problem.message.to_string())?;
+    let query = Query::parse(terms.as_bytes(), None, &mut PatternParser::new(&options))
+        .map_err(|problem| problem.message.to_string())?;
     let (selector, mut values) = (Selector::new(&options, &Cancel::default()), Values::default());
     let mut ready = selector.ready(&query, &values).map_err(|halt| halt.to_string())?;
     let (mut survey, mut error) = (Survey::default(), None);

@@ -6,6 +6,6 @@ mod select;
 mod validate;
 
 pub use filter::with_filter;
-pub use query::Query;
-pub use select::{Selection, Selector};
+pub use query::{Field, Query};
+pub use select::{Selection, Selector, field_values};
 pub use validate::validate;

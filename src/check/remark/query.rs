@@ -103,11 +103,16 @@ impl<'a> Query<'a> {
 
     fn kind_named(&self, word: &str, at: &'a [u8]) -> Result<Kind, Problem<'a>> {
         if self.kind.is_some() || !self.terms.is_empty() {
-            return Err(Problem::new(at, format!("expected KEY=VALUE, found '{word}'; quote a value that holds blanks")));
+            return Err(Problem::new(
+                at,
+                format!("expected KEY=VALUE, found '{word}'; quote a value that holds blanks"),
+            ));
         }
         Kind::ALL.into_iter().find(|kind| kind.name() == word).ok_or_else(|| {
             let advice = spelling::nearest(word, Kind::ALL.map(Kind::name))
-                .map_or("expected passed, missed, analysis, failure or KEY=VALUE".into(), |near| format!("did you mean '{near}'?"));
+                .map_or("expected passed, missed, analysis, failure or KEY=VALUE".into(), |near| {
+                    format!("did you mean '{near}'?")
+                });
             Problem::new(at, format!("unknown remark kind '{word}'; {advice}"))
         })
     }
@@ -131,10 +136,16 @@ impl<'a> Term<'a> {
     fn check_operands(&self) -> Result<(), Problem<'a>> {
         let counts = matches!(self.field, Field::Line | Field::Column | Field::Hotness);
         let complaint = match &self.value {
-            _ if self.comparison.is_numeric() && !counts && self.field != Field::Argument => "is text, so it takes only = and !=",
-            Pattern::Literal(text) if (counts || self.comparison.is_numeric()) && number(text).is_none() => "needs a number",
+            _ if self.comparison.is_numeric() && !counts && self.field != Field::Argument => {
+                "is text, so it takes only = and !="
+            }
+            Pattern::Literal(text) if (counts || self.comparison.is_numeric()) && number(text).is_none() => {
+                "needs a number"
+            }
             value if self.comparison.is_numeric() && value.has_regex() => "needs a number, not a regex",
-            value if self.comparison != Comparison::Equal && !value.definitions().is_empty() => "can define a variable only with =",
+            value if self.comparison != Comparison::Equal && !value.definitions().is_empty() => {
+                "can define a variable only with ="
+            }
             _ => return Ok(()),
         };
         Err(Problem::new(self.text, format!("'{}' {complaint}", self.key)))
@@ -165,10 +176,13 @@ fn value<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8], Problem<'a>> {
     let value = input.since(start);
     match quote {
         Some(_) if input.next().is_none() => Err(Problem::new(opening, "this quote is not closed")),
-        Some(_) if input.peek().is_some_and(|next| !is_blank(next)) => {
-            Err(Problem::new(input.0, "expected a blank after the closing quote; use the other kind of quote around this one"))
+        Some(_) if input.peek().is_some_and(|next| !is_blank(next)) => Err(Problem::new(
+            input.0,
+            "expected a blank after the closing quote; use the other kind of quote around this one",
+        )),
+        None if value.is_empty() => {
+            Err(Problem::new(opening, "expected a value right after the operator; write \"\" for an empty one"))
         }
-        None if value.is_empty() => Err(Problem::new(opening, "expected a value right after the operator; write \"\" for an empty one")),
         _ => Ok(value),
     }
 }

@@ -76,7 +76,8 @@ pub fn field_values<'r>(term: &'r Term, record: &'r Record) -> Option<impl Itera
         Field::Argument => (None, record.decoded && term.key != "String"),
     };
     let arguments = record.arguments().filter(|(key, _)| term.field == Field::Argument && *key == term.key);
-    (own.is_some() || always_carried || record.dialect.is_complete()).then(|| own.into_iter().chain(arguments.map(|(_, value)| value.into())))
+    (own.is_some() || always_carried || record.dialect.is_complete())
+        .then(|| own.into_iter().chain(arguments.map(|(_, value)| value.into())))
 }
 
 impl<'o> Selector<'o> {
@@ -110,7 +111,14 @@ impl<'o> Selector<'o> {
     }
 
     /// The first of `records[range]` that matches, with the query's variables defined from it.
-    pub fn first<'a>(&self, query: &Query<'a>, records: &[Record], range: Range<usize>, negative: bool, values: &mut Values<'a>) -> Result<Selection<'a>, Halt> {
+    pub fn first<'a>(
+        &self,
+        query: &Query<'a>,
+        records: &[Record],
+        range: Range<usize>,
+        negative: bool,
+        values: &mut Values<'a>,
+    ) -> Result<Selection<'a>, Halt> {
         let mut ready = self.ready(query, values)?;
         let mut undecided = None;
         for index in range {
@@ -132,7 +140,12 @@ impl<'o> Selector<'o> {
     }
 
     /// The weakest answer of any term. Variables stay defined until [`Ready::undo_definitions`].
-    pub fn answer<'a>(&self, ready: &mut Ready<'_, 'a>, record: &Record, values: &mut Values<'a>) -> Result<Answer, Halt> {
+    pub fn answer<'a>(
+        &self,
+        ready: &mut Ready<'_, 'a>,
+        record: &Record,
+        values: &mut Values<'a>,
+    ) -> Result<Answer, Halt> {
         let mut answer = kind_answer(ready.query, record);
         for index in 0..ready.query.terms.len() {
             if answer == Answer::No {
@@ -143,7 +156,13 @@ impl<'o> Selector<'o> {
         Ok(answer)
     }
 
-    fn term_answer<'a>(&self, ready: &mut Ready<'_, 'a>, index: usize, record: &Record, values: &mut Values<'a>) -> Result<Answer, Halt> {
+    fn term_answer<'a>(
+        &self,
+        ready: &mut Ready<'_, 'a>,
+        index: usize,
+        record: &Record,
+        values: &mut Values<'a>,
+    ) -> Result<Answer, Halt> {
         let term = &ready.query.terms[index];
         let late;
         let wanted = match &ready.prepared[index] {
@@ -162,13 +181,18 @@ impl<'o> Selector<'o> {
         for value in found {
             present = true;
             if term.comparison.is_numeric() {
-                if number(value.as_bytes()).zip(wanted.as_text().and_then(number)).is_some_and(|(a, b)| compare(term.comparison, a, b)) {
+                if number(value.as_bytes())
+                    .zip(wanted.as_text().and_then(number))
+                    .is_some_and(|(a, b)| compare(term.comparison, a, b))
+                {
                     return Ok(Answer::Yes);
                 }
             } else if let Some(captured) = self.equals(term, wanted, &value)? {
                 for (definition, text) in term.value.definitions().iter().zip(captured) {
                     match definition.value(text.into()) {
-                        Ok(value) => ready.shadowed.push((definition.name, values.replace(definition.name, Some(value)))),
+                        Ok(value) => {
+                            ready.shadowed.push((definition.name, values.replace(definition.name, Some(value))))
+                        }
                         Err(problem) => ready.problems.push(problem),
                     }
                 }
@@ -193,8 +217,14 @@ impl<'o> Selector<'o> {
                 continue;
             }
             let mut searcher = Searcher::new(text, fold_case, Budget::for_bytes(text.len(), self.cancel.clone()));
-            if let Some(found) = wanted.find(&mut searcher, 0..text.len())?.filter(|found| found.range.len() == text.len()) {
-                let captured = term.value.definitions().iter().map(|d| text.get(found.groups[d.group].clone()).unwrap_or_default().to_vec());
+            if let Some(found) =
+                wanted.find(&mut searcher, 0..text.len())?.filter(|found| found.range.len() == text.len())
+            {
+                let captured = term
+                    .value
+                    .definitions()
+                    .iter()
+                    .map(|d| text.get(found.groups[d.group].clone()).unwrap_or_default().to_vec());
                 return Ok(Some(captured.collect()));
             }
         }
@@ -213,7 +243,13 @@ impl<'o> Selector<'o> {
     }
 
     /// The records that miss the query by least, each with a sentence on how it differs.
-    pub fn nearest<'a>(&self, query: &Query<'a>, records: &[Record], searched: Range<usize>, values: &mut Values<'a>) -> Result<Vec<(usize, String)>, Halt> {
+    pub fn nearest<'a>(
+        &self,
+        query: &Query<'a>,
+        records: &[Record],
+        searched: Range<usize>,
+        values: &mut Values<'a>,
+    ) -> Result<Vec<(usize, String)>, Halt> {
         let mut ready = self.ready(query, values)?;
         let mut best: Vec<(usize, usize, Vec<usize>)> = Vec::new();
         for (index, record) in records.iter().enumerate() {
@@ -227,7 +263,11 @@ impl<'o> Selector<'o> {
             // Another pass is a different subject, while the opposite kind is the very thing to show.
             let weight = |&term: &usize| match query.terms[term].field {
                 Field::Pass => 100,
-                Field::Argument if field_values(&query.terms[term], record).is_some_and(|mut found| found.next().is_none()) => 3,
+                Field::Argument
+                    if field_values(&query.terms[term], record).is_some_and(|mut found| found.next().is_none()) =>
+                {
+                    3
+                }
                 _ => 8,
             };
             let kind_distance = match record.kind {
@@ -235,7 +275,8 @@ impl<'o> Selector<'o> {
                 Some(Kind::Analysis) => 3,
                 _ => 2,
             };
-            let distance = failing.iter().map(weight).sum::<usize>() + kind_distance + usize::from(!searched.contains(&index));
+            let distance =
+                failing.iter().map(weight).sum::<usize>() + kind_distance + usize::from(!searched.contains(&index));
             best.insert(best.partition_point(|&(other, ..)| other <= distance), (distance, index, failing));
             best.truncate(NEAREST_SHOWN);
         }
@@ -248,8 +289,11 @@ impl<'o> Selector<'o> {
             }
             hints.push((index, format!("nearest remark: {record} [{}]", differences(query, record, &failing))));
             if record.kind == Some(Kind::Missed) {
-                let analyses = (0..index).rev().take_while(|&earlier| records[earlier].explains(record)).take(NEAREST_SHOWN);
-                hints.extend(analyses.map(|earlier| (earlier, format!("the compiler's reason: {}", records[earlier].readable_message()))));
+                let analyses =
+                    (0..index).rev().take_while(|&earlier| records[earlier].explains(record)).take(NEAREST_SHOWN);
+                hints.extend(analyses.map(|earlier| {
+                    (earlier, format!("the compiler's reason: {}", records[earlier].readable_message()))
+                }));
             }
         }
         Ok(hints)
@@ -279,9 +323,9 @@ fn could_hold(term: &Term, wanted: &Prepared, record: &Record) -> Answer {
     let ruled_out = match wanted.as_text() {
         _ if term.field != Field::Argument => false,
         _ if term.comparison.is_numeric() => !message.bytes().any(|byte| byte.is_ascii_digit()),
-        Some(text) if term.comparison == Comparison::Equal => {
-            ![message, &record.readable_message()].iter().any(|m| m.to_ascii_lowercase().as_bytes().contains_str(text.to_ascii_lowercase()))
-        }
+        Some(text) if term.comparison == Comparison::Equal => ![message, &record.readable_message()]
+            .iter()
+            .any(|m| m.to_ascii_lowercase().as_bytes().contains_str(text.to_ascii_lowercase())),
         _ => false,
     };
     if ruled_out { Answer::No } else { Answer::Unknown }
@@ -293,12 +337,18 @@ pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> Pr
     let (at, key) = term.map_or((query.text, "kind"), |term| (term.text, term.key));
     let doubt = if negative { "cannot rule out" } else { "cannot judge" };
     let format = record.dialect.describe();
-    Problem::new(at, format!("{doubt} the remark \"{record}\", because {format} does not carry its '{key}'; check YAML or bitstream remarks instead"))
+    Problem::new(
+        at,
+        format!(
+            "{doubt} the remark \"{record}\", because {format} does not carry its '{key}'; check YAML or bitstream remarks instead"
+        ),
+    )
 }
 
 fn differences(query: &Query, record: &Record, failing: &[usize]) -> String {
     let kind = query.kind.filter(|_| kind_answer(query, record) != Answer::Yes);
-    let kind = kind.map(|wanted| format!("kind is {}, not {}", record.kind.map_or("unknown", Kind::name), wanted.name()));
+    let kind =
+        kind.map(|wanted| format!("kind is {}, not {}", record.kind.map_or("unknown", Kind::name), wanted.name()));
     let terms = failing.iter().map(|&index| {
         let term = &query.terms[index];
         match field_values(term, record).and_then(|mut found| found.next()) {

@@ -34,7 +34,16 @@ impl Survey {
     pub fn add(&mut self, record: &Record) {
         self.records += 1;
         let located = record.location().is_some();
-        let present = [record.pass().is_some(), record.name().is_some(), record.function().is_some(), located, located, located, record.hotness.is_some(), true];
+        let present = [
+            record.pass().is_some(),
+            record.name().is_some(),
+            record.function().is_some(),
+            located,
+            located,
+            located,
+            record.hotness.is_some(),
+            true,
+        ];
         let own = OWN_FIELDS.iter().zip(present).filter(|(_, present)| *present).map(|((key, _), _)| *key);
         let pass = record.pass().unwrap_or_default();
         if !self.by_pass.contains_key(pass) {
@@ -57,8 +66,13 @@ impl Survey {
             let candidates = self.by_pass.keys().map(String::as_str).chain(WELL_KNOWN_PASSES);
             if let Some(of_pass) = self.by_pass.get(&*pass) {
                 carried = of_pass;
-            } else if let Some(near) = spelling::nearest(&pass, candidates).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass)) {
-                return Err(Problem::new(term.text, format!("no remark is from pass '{pass}'; did you mean '{near}'?")));
+            } else if let Some(near) =
+                spelling::nearest(&pass, candidates).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass))
+            {
+                return Err(Problem::new(
+                    term.text,
+                    format!("no remark is from pass '{pass}'; did you mean '{near}'?"),
+                ));
             }
         }
         for term in query.terms.iter().filter(|term| !carried.keys.contains(term.key)) {
@@ -72,22 +86,37 @@ impl Survey {
     /// What is wrong with a term whose key none of the relevant records has.
     fn complaint(&self, term: &Term, carried: &Carried, query: &Query) -> Option<String> {
         let key = term.key;
-        let cannot_carry = || format!("{} does not carry '{key}' for these remarks; check YAML or bitstream remarks instead", carried.dialect.describe());
+        let cannot_carry = || {
+            format!(
+                "{} does not carry '{key}' for these remarks; check YAML or bitstream remarks instead",
+                carried.dialect.describe()
+            )
+        };
         match term.field {
             Field::Argument => {
                 let in_input = spelling::nearest(key, carried.keys.iter().map(String::as_str));
                 let is_known = KNOWN_KEYS.contains(&key);
                 // A known key that only resembles an own field, as `Line` does, may simply be absent.
-                let in_input = in_input.filter(|near| !is_known || !OWN_FIELDS.iter().any(|(own, _)| own == near) || !carried.keys.contains("Callee"));
-                let in_general = || spelling::nearest(key, OWN_FIELDS.map(|(own, _)| own).into_iter().chain(KNOWN_KEYS)).filter(|_| !is_known);
+                let in_input = in_input.filter(|near| {
+                    !is_known || !OWN_FIELDS.iter().any(|(own, _)| own == near) || !carried.keys.contains("Callee")
+                });
+                let in_general = || {
+                    spelling::nearest(key, OWN_FIELDS.map(|(own, _)| own).into_iter().chain(KNOWN_KEYS))
+                        .filter(|_| !is_known)
+                };
                 match in_input.or_else(in_general) {
-                    Some(near) => Some(format!("no remark {}has the key '{key}'; did you mean '{near}'?", query.pass().map_or("", |_| "of this pass "))),
+                    Some(near) => Some(format!(
+                        "no remark {}has the key '{key}'; did you mean '{near}'?",
+                        query.pass().map_or("", |_| "of this pass ")
+                    )),
                     None => (self.records > 0 && !is_known && !carried.dialect.is_complete()).then(cannot_carry),
                 }
             }
             _ if self.records == 0 => None,
-            Field::File | Field::Line | Field::Column => (!self.all.keys.contains(key)).then(|| "no remark has a source location; compile with debug information".into()),
-            Field::Hotness => (!self.all.keys.contains(key)).then(|| "no remark has a hotness; compile with a profile and ask for hotness".into()),
+            Field::File | Field::Line | Field::Column => (!self.all.keys.contains(key))
+                .then(|| "no remark has a source location; compile with debug information".into()),
+            Field::Hotness => (!self.all.keys.contains(key))
+                .then(|| "no remark has a hotness; compile with a profile and ask for hotness".into()),
             _ if carried.dialect.is_complete() => Some(format!("none of these remarks has a '{key}'")),
             _ => Some(cannot_carry()),
         }
@@ -100,7 +129,8 @@ pub fn validate<'a>(file: &CheckFile<'a>, input: &Input, options: &Options) -> R
     for directive in &file.directives {
         let Body::Remark(query) = &directive.body else { continue };
         if survey.records == 0 && !options.allow_empty {
-            let message = format!("'{}' holds no remarks; ask the compiler for them, or pass --allow-empty", input.source.name);
+            let message =
+                format!("'{}' holds no remarks; ask the compiler for them, or pass --allow-empty", input.source.name);
             return Err(Problem::new(directive.text, message));
         }
         survey.admit(query)?;

@@ -13,18 +13,26 @@ use crate::shell::call::Environment;
 
 const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 /// For builds that link LLVM into each tool.
-const LLVM_TOOLS: [&str; 12] = ["opt", "llc", "lli", "lld", "ld.lld", "ld64.lld", "wasm", "llvm", "clang", "clang++", "mlir", "flang"];
+const LLVM_TOOLS: [&str; 12] =
+    ["opt", "llc", "lli", "lld", "ld.lld", "ld64.lld", "wasm", "llvm", "clang", "clang++", "mlir", "flang"];
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
 
 /// Whether the file is an LLVM tool or a `named` one, and a plain dynamic glibc program that the shim can stop.
 pub fn program_qualifies(path: &Path, named: &[String]) -> Option<()> {
     let file = File::open(path).ok()?;
-    let has_privileges = file.metadata().ok()?.mode() & 0o6000 != 0 || rustix::fs::fgetxattr(&file, "security.capability", &mut [0; 64]).is_ok();
+    let has_privileges = file.metadata().ok()?.mode() & 0o6000 != 0
+        || rustix::fs::fgetxattr(&file, "security.capability", &mut [0; 64]).is_ok();
     let mut elf = ElfStream::<NativeEndian, _>::open_stream(file).ok().filter(|_| !has_privileges)?;
     let machine = if cfg!(target_arch = "x86_64") { elf::abi::EM_X86_64 } else { elf::abi::EM_AARCH64 };
     let is_native = elf.ehdr.e_machine == machine && elf.ehdr.class == elf::file::Class::ELF64;
     elf.segments().iter().find(|segment| is_native && segment.p_type == PT_INTERP)?;
-    let needed: Vec<_> = elf.dynamic().ok()??.iter().filter(|entry| entry.d_tag == DT_NEEDED).map(|entry| entry.d_val() as usize).collect();
+    let needed: Vec<_> = elf
+        .dynamic()
+        .ok()??
+        .iter()
+        .filter(|entry| entry.d_tag == DT_NEEDED)
+        .map(|entry| entry.d_val() as usize)
+        .collect();
     let (symbols, strings) = elf.dynamic_symbol_table().ok()??;
     let needed: Vec<_> = needed.into_iter().filter_map(|offset| strings.get(offset).ok()).collect();
 
@@ -62,7 +70,10 @@ pub fn process_qualifies(server: Pid) -> Option<()> {
     let is_empty = |name: &str| fs::read(folder.join(name)).is_ok_and(|text| text.is_empty());
     let maps = fs::read_to_string(folder.join("maps")).ok()?;
     let shares_memory = maps.lines().any(|line| matches!(line.split(' ').nth(1), Some("rw-s" | "rwxs")));
-    let has_sanitizer = ["libasan", "libtsan", "libubsan", "liblsan", "libhwasan", "libclang_rt"].iter().any(|name| maps.contains(name));
-    let is_alone = entries("task")? == 1 && is_empty(&format!("task/{}/children", server.as_raw_nonzero())) && is_empty("timers");
+    let has_sanitizer = ["libasan", "libtsan", "libubsan", "liblsan", "libhwasan", "libclang_rt"]
+        .iter()
+        .any(|name| maps.contains(name));
+    let is_alone =
+        entries("task")? == 1 && is_empty(&format!("task/{}/children", server.as_raw_nonzero())) && is_empty("timers");
     (is_alone && entries("fd")? == 3 && !shares_memory && !has_sanitizer).then_some(())
 }

@@ -46,8 +46,13 @@ impl WarmTools {
         if *launch.limits != Limits::default() || !environment_qualifies(launch.environment) {
             return None;
         }
-        let key = Key { path: launch.path.to_owned(), name: launch.words[0].clone(), environment: shared_environment(launch) };
-        let slot = Arc::clone(self.slots.lock().ok()?.entry(key).or_insert_with(|| Arc::new(Mutex::new(Slot::Counting(0)))));
+        let key = Key {
+            path: launch.path.to_owned(),
+            name: launch.words[0].clone(),
+            environment: shared_environment(launch),
+        };
+        let slot =
+            Arc::clone(self.slots.lock().ok()?.entry(key).or_insert_with(|| Arc::new(Mutex::new(Slot::Counting(0)))));
         let mut slot = slot.lock().ok()?;
         if let Slot::Counting(calls) = &mut *slot {
             *calls += 1;
@@ -69,7 +74,8 @@ impl WarmTools {
 
     fn new_server(&self, launch: &Launch, named: &[String]) -> Option<Server> {
         program_qualifies(launch.path, named)?;
-        (self.servers.fetch_add(1, Ordering::Relaxed) < MOST_SERVERS).then(|| Server::start(launch, shared_environment(launch)))?
+        (self.servers.fetch_add(1, Ordering::Relaxed) < MOST_SERVERS)
+            .then(|| Server::start(launch, shared_environment(launch)))?
     }
 
     /// How many calls have been warm.

@@ -12,7 +12,9 @@ use std::time::{Duration, SystemTime};
 use bstr::ByteSlice;
 use rustix::fs::{MemfdFlags, Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
-use rustix::net::{AddressFamily, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType};
+use rustix::net::{
+    AddressFamily, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
 
 use super::eligibility::process_qualifies;
@@ -70,12 +72,19 @@ impl Server {
     /// Starts loading the tool, and does not wait for it.
     pub fn start(launch: &Launch, mut environment: Environment) -> Option<Self> {
         let (_, shim) = SHIM.as_ref()?;
-        let (ours, theirs) = rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None).ok()?;
+        let (ours, theirs) =
+            rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None).ok()?;
         environment.insert("LD_PRELOAD".into(), shim.as_os_str().as_encoded_bytes().into());
         // With the socket as all three streams, anything that a constructor prints spoils the greeting.
         let (theirs, started) = (File::from(theirs), SystemTime::now());
         let launch = Launch { words: &launch.words[..1], environment: &environment, streams: [&theirs; 3], ..*launch };
-        Some(Self { process: launch.start().ok()?, socket: ours.into(), started, files: vec![(launch.path.to_owned(), None)], ready: false })
+        Some(Self {
+            process: launch.start().ok()?,
+            socket: ours.into(),
+            started,
+            files: vec![(launch.path.to_owned(), None)],
+            ready: false,
+        })
     }
 
     /// Forks the tool. The new process is a child of this one, as a cold one would be.
@@ -88,15 +97,20 @@ impl Server {
         }
         let request = request(launch).ok_or(Refusal::NotNow)?;
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let folder: OwnedFd = rustix::fs::open(launch.folder.join("."), flags, Mode::empty()).map_err(|_| Refusal::NotNow)?;
+        let folder: OwnedFd =
+            rustix::fs::open(launch.folder.join("."), flags, Mode::empty()).map_err(|_| Refusal::NotNow)?;
         let [stdin, stdout, stderr] = launch.streams.map(File::as_fd);
         let descriptors = [stdin, stdout, stderr, folder.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
         let mut control = SendAncillaryBuffer::new(&mut space);
         control.push(SendAncillaryMessage::ScmRights(&descriptors));
-        retry_on_intr(|| rustix::net::sendmsg(&self.socket, &[IoSlice::new(&request)], &mut control, SendFlags::NOSIGNAL)).map_err(|_| Refusal::Never)?;
+        retry_on_intr(|| {
+            rustix::net::sendmsg(&self.socket, &[IoSlice::new(&request)], &mut control, SendFlags::NOSIGNAL)
+        })
+        .map_err(|_| Refusal::Never)?;
         let mut reply = [0; 4];
-        retry_on_intr(|| rustix::net::recv(&self.socket, &mut reply, RecvFlags::empty())).map_err(|_| Refusal::Never)?;
+        retry_on_intr(|| rustix::net::recv(&self.socket, &mut reply, RecvFlags::empty()))
+            .map_err(|_| Refusal::Never)?;
         Pid::from_raw(i32::from_ne_bytes(reply).max(0)).ok_or(Refusal::Never)
     }
 
@@ -115,7 +129,9 @@ impl Server {
         self.files.extend(libraries.map(|name| (name.to_path_lossy().into_owned(), None)));
         for (path, stamp) in &mut self.files {
             // A file that changed while the server loaded may not be the one that it has.
-            *stamp = Stamp::of(path).filter(|found| path.is_absolute() && SystemTime::UNIX_EPOCH + found.changed + CLOCK_TICK < self.started);
+            *stamp = Stamp::of(path).filter(|found| {
+                path.is_absolute() && SystemTime::UNIX_EPOCH + found.changed + CLOCK_TICK < self.started
+            });
             stamp.as_ref().ok_or(Refusal::Never)?;
         }
         self.ready = true;
@@ -134,7 +150,9 @@ fn request(launch: &Launch) -> Option<Vec<u8>> {
     let mut request = [launch.words.len(), launch.environment.len()].map(usize::to_ne_bytes).concat();
     let header = request.len();
     request.extend(launch.words.iter().flat_map(|word| word.iter().chain(b"\0")));
-    request.extend(launch.environment.iter().flat_map(|(name, value)| name.iter().chain(b"=").chain(value.iter()).chain(b"\0")));
+    request.extend(
+        launch.environment.iter().flat_map(|(name, value)| name.iter().chain(b"=").chain(value.iter()).chain(b"\0")),
+    );
     let strings = memchr::memchr_iter(0, &request[header..]).count();
     (request.len() <= LARGEST_MESSAGE && strings == launch.words.len() + launch.environment.len()).then_some(request)
 }

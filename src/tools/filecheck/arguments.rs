@@ -35,13 +35,18 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn for_check_file(name: &str) -> Self {
+        Self { check_file: Some(name.into()), ..Self::default() }
+    }
+
     /// `words` starts with the program's name. The error is the text to print.
     pub fn parse(words: &[BString], environment_options: &[u8], folder: &Path) -> Result<Self, String> {
         let invoked = words.first().map(ToString::to_string).unwrap_or_default();
         let program = invoked.rsplit('/').next().unwrap_or_default();
         let words = split_words(environment_options).into_iter().chain(words.iter().skip(1).cloned());
         let mut words = expand_response_files(words.collect(), folder)?.into_iter();
-        let (mut arguments, mut errors, mut positionals, mut only_positionals) = (Self::default(), String::new(), Vec::new(), false);
+        let (mut arguments, mut errors, mut positionals, mut only_positionals) =
+            (Self::default(), String::new(), Vec::new(), false);
         while let Some(word) = words.next().filter(|_| arguments.information.is_none()) {
             if word == "--" && !only_positionals {
                 only_positionals = true;
@@ -49,7 +54,9 @@ impl Arguments {
                 positionals.push(word);
             } else if let Some(uses) = recognize(&word) {
                 for (flag, value) in uses {
-                    let value = value.map(BString::from).or_else(|| flag.value.filter(|_| flag.id != Id::Define).and_then(|_| words.next()));
+                    let value = value
+                        .map(BString::from)
+                        .or_else(|| flag.value.filter(|_| flag.id != Id::Define).and_then(|_| words.next()));
                     if let Err(complaint) = arguments.apply(flag, value) {
                         errors += &format!("{program}: for the {} option: {complaint}\n", dashed(flag.name));
                     }
@@ -78,7 +85,9 @@ impl Arguments {
         }
         let value = value.ok_or("requires a value!")?;
         let list = || value.split_str(",").map(|part| part.to_str_lossy().into_owned());
-        let choose = |names: [&str; 4]| names.iter().position(|name| value == *name).ok_or(format!("Cannot find option named '{value}'!"));
+        let choose = |names: [&str; 4]| {
+            names.iter().position(|name| value == *name).ok_or(format!("Cannot find option named '{value}'!"))
+        };
         match flag.id {
             Id::Prefix => self.options.prefixes.push(value.to_string()),
             Id::Prefixes => self.options.prefixes.extend(list()),
@@ -92,10 +101,12 @@ impl Arguments {
             }
             Id::DumpFilter => {
                 let filters = [Filter::Error, Filter::Annotation, Filter::AnnotationFull, Filter::All];
-                self.dump_filter = self.dump_filter.max(Some(filters[choose(["error", "annotation", "annotation-full", "all"])?]));
+                self.dump_filter =
+                    self.dump_filter.max(Some(filters[choose(["error", "annotation", "annotation-full", "all"])?]));
             }
             Id::DumpContext => {
-                let lines = unsigned(&value.to_str_lossy()).ok_or(format!("'{value}' value invalid for uint argument!"))?;
+                let lines =
+                    unsigned(&value.to_str_lossy()).ok_or(format!("'{value}' value invalid for uint argument!"))?;
                 self.dump_context = self.dump_context.max(Some(lines as usize));
             }
             _ => {}
@@ -131,7 +142,10 @@ impl Arguments {
 
 fn unsigned(text: &str) -> Option<u32> {
     let prefixed = [("0x", 16), ("0X", 16), ("0b", 2), ("0B", 2), ("0o", 8), ("0", 8)];
-    let (digits, radix) = prefixed.iter().find_map(|(lead, radix)| Some((text.strip_prefix(lead).filter(|rest| !rest.is_empty())?, *radix))).unwrap_or((text, 10));
+    let (digits, radix) = prefixed
+        .iter()
+        .find_map(|(lead, radix)| Some((text.strip_prefix(lead).filter(|rest| !rest.is_empty())?, *radix)))
+        .unwrap_or((text, 10));
     u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
 }
 
@@ -170,7 +184,9 @@ fn recognize(word: &[u8]) -> Option<Vec<(&'static Flag, Option<&[u8]>)>> {
 fn nearest(word: &[u8]) -> Option<String> {
     let (name, value) = split_value(undashed(word));
     let flag = flags::all().filter(|flag| flag.id != Id::NoAngleRegex || name.starts_with(b"no"));
-    let flag = flag.max_by_key(|flag| Reverse(levenshtein::distance(name.iter().copied(), flag.name.bytes()))).filter(|_| !name.is_empty())?;
+    let flag = flag
+        .max_by_key(|flag| Reverse(levenshtein::distance(name.iter().copied(), flag.name.bytes())))
+        .filter(|_| !name.is_empty())?;
     Some(match value.filter(|value| !value.is_empty()) {
         Some(value) => dashed(&format!("{}={}", flag.name, value.as_bstr())),
         None => dashed(flag.name),
@@ -182,7 +198,9 @@ fn expand_response_files(mut pending: Vec<BString>, folder: &Path) -> Result<Vec
     let (mut words, mut expansions) = (Vec::new(), 0);
     pending.reverse();
     while let Some(word) = pending.pop() {
-        let Some(path) = word.strip_prefix(b"@").map(|name| folder.join(name.to_path_lossy())).filter(|path| path.is_file()) else {
+        let Some(path) =
+            word.strip_prefix(b"@").map(|name| folder.join(name.to_path_lossy())).filter(|path| path.is_file())
+        else {
             words.push(word);
             continue;
         };

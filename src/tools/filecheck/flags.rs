@@ -109,7 +109,11 @@ pub fn command() -> Command {
     let arguments = GROUPS.iter().flat_map(|(heading, flags)| flags.iter().map(move |flag| (heading, flag)));
     let arguments = arguments.filter(|(_, flag)| !flag.help.is_empty()).map(|(heading, flag)| {
         let argument = Arg::new(flag.name).help(flag.help).help_heading(*heading);
-        let argument = if let [letter] = flag.name.as_bytes() { argument.short(char::from(*letter)) } else { argument.long(flag.name) };
+        let argument = if let [letter] = flag.name.as_bytes() {
+            argument.short(char::from(*letter))
+        } else {
+            argument.long(flag.name)
+        };
         match flag.value {
             Some(value) => argument.value_name(value),
             None => argument.action(ArgAction::SetTrue),

@@ -12,8 +12,9 @@ pub use self::arguments::Arguments;
 use self::arguments::DumpWhen;
 use self::flags::Id;
 pub use self::flags::command;
+use crate::cancel::Cancel;
 use crate::check::dump::{self, Filter};
-use crate::check::{Checked, Finding, Options, Printer, RawInput, Session};
+use crate::check::{Checked, Detail, Finding, Options, Printer, RawInput, Session};
 use crate::shell::Call;
 
 /// How many failures of one call the runner's report shows.
@@ -37,6 +38,22 @@ pub struct Recording {
     pub input: RawInput,
 }
 
+impl Recording {
+    /// Checks the same input against `check_text`. Returns `None` if the check cannot be carried out.
+    pub fn replay<R>(&self, check_text: &[u8], detail: Detail, inspect: impl FnOnce(&Checked) -> R) -> Option<R> {
+        let options = Options { detail, ..self.options.clone() };
+        let session = Session::new(self.check_file.as_os_str().as_encoded_bytes(), check_text.into(), &options);
+        let printer = &mut Printer { out: &mut io::sink(), coloured: false };
+        session.run(|_| Ok(self.input.clone()), &Cancel::default(), printer, |checked, _| inspect(checked)).ok()
+    }
+
+    /// Whether the checks are in a file that the test itself wrote.
+    pub fn reads_generated_file(&self) -> bool {
+        let mut below_output = self.check_file.iter().skip_while(|part| *part != "Output");
+        below_output.any(|part| part.as_encoded_bytes().contains_str(".tmp"))
+    }
+}
+
 pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Observation>) -> u8 {
     let Call { words, folder, environment, cancel, .. } = *call;
     let parsed = Arguments::parse(words, call.variable("FILECHECK_OPTS").unwrap_or_default(), folder);
@@ -51,12 +68,22 @@ pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Ob
         }
     };
     let information = match arguments.information {
-        Some(Id::Version) => format!("filecheck (remarklit) {}, compatible with LLVM version 22\n", env!("CARGO_PKG_VERSION")),
+        Some(Id::Version) => {
+            format!("filecheck (remarklit) {}, compatible with LLVM version 22\n", env!("CARGO_PKG_VERSION"))
+        }
         Some(_) => command().render_help().to_string(),
         None if arguments.dump == Some(DumpWhen::Help) => flags::DUMP_HELP.to_owned(),
         None => {
             // From here on, all output goes through the printer.
-            let mut reader = Call { words, folder, environment, cancel, stdin: call.stdin, stdout: &mut io::sink(), stderr: &mut io::sink() };
+            let mut reader = Call {
+                words,
+                folder,
+                environment,
+                cancel,
+                stdin: call.stdin,
+                stdout: &mut io::sink(),
+                stderr: &mut io::sink(),
+            };
             return check(&arguments, &mut reader, printer, observation).unwrap_or_else(|message| {
                 printer.line(message);
                 2
@@ -67,21 +94,37 @@ pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Ob
     0
 }
 
-fn check(arguments: &Arguments, call: &mut Call, printer: &mut Printer, mut observation: Option<&mut Observation>) -> Result<u8, BString> {
+fn check(
+    arguments: &Arguments,
+    call: &mut Call,
+    printer: &mut Printer,
+    mut observation: Option<&mut Observation>,
+) -> Result<u8, BString> {
     let check_name = arguments.check_file.as_ref().ok_or("<check-file> not specified")?;
     validate_defines(&arguments.options)?;
     arguments.options.validate_prefixes().map_err(|message| format!("error: {message}"))?;
     let file = read(call, check_name, "check", false)?;
     let session = Session::new(file.name, file.bytes, &arguments.options);
     let (cancel, wants_findings) = (call.cancel, observation.is_some());
+    let input_name = arguments.input_file.as_deref().map_or(&b"-"[..], |name| name);
+    // A recording is wanted even of a call that stops before it reads its input, as one with no checks does.
+    let mut recorded = None;
+    if let (Some(observation), Some(check_file)) = (observation.as_mut().filter(|o| o.record), file.path) {
+        let input = recorded.insert(read(call, input_name, "input", true)?).clone();
+        observation.recording = Some(Recording { check_file, options: arguments.options.clone(), input });
+    }
     let read_input = |folder_will_do| {
-        let input = read(call, arguments.input_file.as_deref().map_or(b"-", |name| name), "input", folder_will_do)?;
-        if let (Some(observation), Some(check_file)) = (observation.as_mut().filter(|o| o.record), file.path) {
-            observation.recording = Some(Recording { check_file, options: arguments.options.clone(), input: input.clone() });
-        }
+        let input = recorded.map_or_else(|| read(call, input_name, "input", folder_will_do), Ok)?;
         if input.bytes.is_empty() && !arguments.options.allow_empty && !input.is_folder() {
             let command_line = bstr::join(" ", call.words);
-            return Err([b"FileCheck error: '", &input.name[..], b"' is empty.\nFileCheck command line:  ", &command_line].concat().into());
+            return Err([
+                b"FileCheck error: '",
+                &input.name[..],
+                b"' is empty.\nFileCheck command line:  ",
+                &command_line,
+            ]
+            .concat()
+            .into());
         }
         Ok(input)
     };
@@ -98,8 +141,13 @@ fn check(arguments: &Arguments, call: &mut Call, printer: &mut Printer, mut obse
 
 fn read(call: &mut Call, name: &[u8], role: &str, folder_will_do: bool) -> Result<RawInput, BString> {
     let path = (name != b"-").then(|| call.path(name));
-    let bytes = if folder_will_do && path.as_ref().is_some_and(|path| path.is_dir()) { Ok(Vec::new()) } else { call.read(name) };
-    let unopened = |error| [b"Could not open ", role.as_bytes(), b" file '", name, b"': ", os_message(&error).as_bytes()].concat();
+    let bytes = if folder_will_do && path.as_ref().is_some_and(|path| path.is_dir()) {
+        Ok(Vec::new())
+    } else {
+        call.read(name)
+    };
+    let unopened =
+        |error| [b"Could not open ", role.as_bytes(), b" file '", name, b"': ", os_message(&error).as_bytes()].concat();
     Ok(RawInput { bytes: bytes.map_err(unopened)?, name: if path.is_some() { name } else { b"<stdin>" }.into(), path })
 }
 
@@ -122,7 +170,7 @@ fn validate_defines(options: &Options) -> Result<(), BString> {
     if all.is_empty() { Ok(()) } else { Err(all.into()) }
 }
 
-fn report(checked: &Checked, arguments: &Arguments, printer: &mut Printer) {
+pub fn report(checked: &Checked, arguments: &Arguments, printer: &mut Printer) {
     let when = arguments.dump.unwrap_or(DumpWhen::Fail);
     printer.trace(checked, when == DumpWhen::Never);
     if when == DumpWhen::Always || (when == DumpWhen::Fail && !checked.passed()) {
@@ -131,7 +179,8 @@ fn report(checked: &Checked, arguments: &Arguments, printer: &mut Printer) {
         printer.put("\nCheck file: ");
         printer.put(arguments.check_file.as_deref().map_or(&[][..], Vec::as_slice));
         printer.put("\n\n-dump-input=help explains the following input dump.\n\n");
-        let filter = arguments.dump_filter.unwrap_or(if when == DumpWhen::Always { Filter::All } else { Filter::Error });
+        let filter =
+            arguments.dump_filter.unwrap_or(if when == DumpWhen::Always { Filter::All } else { Filter::Error });
         dump::print(printer, checked, filter, arguments.dump_context.unwrap_or(5));
     }
 }

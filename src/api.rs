@@ -1,0 +1,124 @@
+//! Checking a string from Rust code.
+
+use std::fmt;
+
+use crate::cancel::Cancel;
+use crate::check::{Options, Printer, RawInput, Session};
+use crate::tools::filecheck::{Arguments, report};
+
+/// FileCheck directives, with the options to run them under.
+///
+/// ```
+/// use remarklit::FileCheck;
+///
+/// let checks = FileCheck::new("CHECK: cost=[[#COST:]]\nCHECK-NEXT: threshold=[[#COST+5]]");
+/// checks.assert("cost=20\nthreshold=25\n");
+///
+/// let failure = checks.check("cost=20\nthreshold=99\n").unwrap_err();
+/// assert!(failure.to_string().contains("CHECK-NEXT: expected string not found in input"));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is checked until `check` or `assert` is called"]
+pub struct FileCheck {
+    checks: Vec<u8>,
+    name: String,
+    options: Options,
+}
+
+impl FileCheck {
+    /// `checks` is the text of a check file.
+    pub fn new(checks: impl AsRef<[u8]>) -> Self {
+        Self { checks: checks.as_ref().into(), name: "<checks>".into(), options: Options::default() }
+    }
+
+    /// Sets the file name that messages give for the checks.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Adds a prefix to use in place of `CHECK`.
+    pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.options.prefixes.push(prefix.into());
+        self
+    }
+
+    /// Defines a variable, as `-D` does. A name that starts with `#` is a number's.
+    pub fn define(mut self, name: &str, value: impl fmt::Display) -> Self {
+        self.options.defines.push(format!("{name}={value}").into());
+        self
+    }
+
+    /// Forbids a pattern between the positive checks, as `--implicit-check-not` does.
+    pub fn implicit_check_not(mut self, pattern: impl AsRef<[u8]>) -> Self {
+        self.options.implicit_nots.push(pattern.as_ref().into());
+        self
+    }
+
+    /// Makes each positive check cover a whole line.
+    pub fn match_full_lines(mut self) -> Self {
+        self.options.match_full_lines = true;
+        self
+    }
+
+    /// Keeps runs of spaces and tabs as they are.
+    pub fn strict_whitespace(mut self) -> Self {
+        self.options.strict_whitespace = true;
+        self
+    }
+
+    /// Accepts an input that is empty, or that has no remarks.
+    pub fn allow_empty(mut self) -> Self {
+        self.options.allow_empty = true;
+        self
+    }
+
+    /// Checks `input`.
+    ///
+    /// # Errors
+    /// Fails if a check does not hold, or if the checks are malformed.
+    pub fn check(&self, input: impl AsRef<[u8]>) -> Result<(), Failure> {
+        self.options.validate_prefixes().map_err(Failure)?;
+        let input = RawInput { name: "<input>".into(), path: None, bytes: input.as_ref().into() };
+        let is_usable = self.options.allow_empty || !input.bytes.is_empty();
+        let read_input = |_| if is_usable { Ok(input) } else { Err("error: the input is empty".into()) };
+        let (mut messages, arguments) = (Vec::new(), Arguments::for_check_file(&self.name));
+        let printer = &mut Printer { out: &mut messages, coloured: false };
+        let passed = Session::new(self.name.as_str(), self.checks.clone(), &self.options).run(
+            read_input,
+            &Cancel::default(),
+            printer,
+            |checked, printer| {
+                report(checked, &arguments, printer);
+                checked.passed()
+            },
+        );
+        // A malformed implicit NOT leaves a message and, on the command line, a pass.
+        if matches!(passed, Ok(true)) && messages.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure(String::from_utf8_lossy(&messages).into()))
+        }
+    }
+
+    /// Checks `input`, for use in a `#[test]`.
+    ///
+    /// # Panics
+    /// Panics with FileCheck's messages where [`check`](Self::check) would fail.
+    #[track_caller]
+    pub fn assert(&self, input: impl AsRef<[u8]>) {
+        if let Err(failure) = self.check(input) {
+            panic!("{failure}");
+        }
+    }
+}
+
+/// FileCheck's messages for a check that failed. `Debug` prints them too, so that `unwrap` is readable.
+#[derive(Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(String);
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\n{}", self.0)
+    }
+}

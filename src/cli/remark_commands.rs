@@ -1,0 +1,234 @@
+//! `show`, `diff`, `baseline` and `report`: the commands that read remarks.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+
+use crate::check::remark::with_filter;
+use crate::remarks::compare::compare;
+use crate::remarks::decisions::Decisions;
+use crate::remarks::{self, Record, baseline};
+use crate::report::annotated::Annotated;
+use crate::report::listing::{self, Counts, Grouping};
+use crate::report::{self, changes, page, source_view};
+
+#[derive(Args)]
+struct Inputs {
+    /// Remark files in any format, folders of them, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    paths: Vec<PathBuf>,
+    /// Keep only remarks that match, such as 'missed pass=inline Callee=foo'
+    #[arg(long = "where", value_name = "TERMS")]
+    terms: Option<String>,
+}
+
+impl Inputs {
+    fn read(&self, visit: &mut dyn FnMut(&Record)) -> Result<()> {
+        let Some(terms) = &self.terms else { return read_all(&self.paths, visit) };
+        let filtered = with_filter(terms, |matches| {
+            read_all(&self.paths, &mut |record| {
+                if matches(record) {
+                    visit(record);
+                }
+            })
+        });
+        filtered.map_err(|cause| anyhow!("--where: {cause}"))?
+    }
+}
+
+/// One file of a build may have no remarks, but all of them having none is a mistake.
+fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Record)) -> Result<()> {
+    let mut found_any = false;
+    let mut visit = |record: &Record| {
+        found_any = true;
+        visit(record);
+    };
+    for path in paths {
+        if path == "-" {
+            remarks::read_stream("<stdin>", None, &mut io::stdin(), &mut visit)
+        } else {
+            remarks::read_path(path, &mut visit)
+        }?;
+    }
+    let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+    ensure!(
+        found_any,
+        "{}: no remarks; ask the compiler for them, as with -fsave-optimization-record",
+        names.join(", ")
+    );
+    Ok(())
+}
+
+/// Runs `write` on standard output. A reader that has gone, such as `head`, is no error.
+fn printing(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = report::stdout();
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(()),
+    }
+}
+
+fn save(path: &Path, text: &str) -> Result<()> {
+    crate::files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[derive(Args)]
+pub struct Show {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Print counts in place of remarks
+    #[arg(long, visible_alias = "count", value_name = "FIELD", num_args = 0..=1, default_missing_value = "pass")]
+    count_by: Option<Grouping>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+impl Show {
+    pub fn run(&self) -> Result<u8> {
+        if let Some(grouping) = self.count_by {
+            let mut counts = Counts::new(grouping);
+            self.inputs.read(&mut |record| counts.add(record))?;
+            return printing(|out| counts.write(self.json, out)).map(|()| 0);
+        }
+        let mut read = Ok(());
+        printing(|out| {
+            let mut written = Ok(());
+            read = self.inputs.read(&mut |record| {
+                if written.is_ok() {
+                    written = if self.json {
+                        listing::write_json(record, out)
+                    } else {
+                        out.write_all(format!("{record}\n").as_bytes())
+                    };
+                }
+            });
+            written
+        })?;
+        read.map(|()| 0)
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum DiffFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Args)]
+#[command(after_help = "Exit status: 0 if nothing was lost, 1 if something was, 2 if an input is empty or unreadable.")]
+pub struct Diff {
+    /// The earlier build's remarks, or a baseline file
+    old: PathBuf,
+    /// The later build's remarks
+    new: PathBuf,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    format: DiffFormat,
+    /// The same as --format=json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Diff {
+    pub fn run(&self) -> Result<u8> {
+        ensure!(self.old != Path::new("-") || self.new != Path::new("-"), "only one side can be standard input");
+        let (old, new) = rayon::join(|| decisions_at(&self.old), || decisions_at(&self.new));
+        let (old, new) = (old?, new?);
+        ensure!(
+            !old.tallies.is_empty(),
+            "{}: no passed or missed remarks, so there is nothing to guard",
+            self.old.display()
+        );
+        let changes = compare(&old, &new).map_err(anyhow::Error::msg)?;
+        let text = match if self.json { DiffFormat::Json } else { self.format } {
+            DiffFormat::Text => changes::text(&changes),
+            DiffFormat::Json => changes::json(&changes)?,
+            DiffFormat::Markdown => changes::markdown(&changes),
+        };
+        printing(|out| out.write_all(text.as_bytes()))?;
+        Ok(u8::from(!changes.lost.is_empty()))
+    }
+}
+
+fn decisions_at(path: &Path) -> Result<Decisions> {
+    let mut start = Vec::new();
+    if path.is_file()
+        && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
+        && baseline::is_baseline(&start)
+    {
+        let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
+        return Ok(baseline::read(&path.display().to_string(), &String::from_utf8_lossy(&bytes))?);
+    }
+    decisions_of(&Inputs { paths: vec![path.into()], terms: None })
+}
+
+fn decisions_of(inputs: &Inputs) -> Result<Decisions> {
+    let mut decisions = Decisions::default();
+    inputs.read(&mut |record| decisions.add(record))?;
+    Ok(decisions.finish())
+}
+
+#[derive(Args)]
+pub struct Baseline {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Write to FILE in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Guard every pass, not just inlining and loop vectorization
+    #[arg(long)]
+    all_passes: bool,
+}
+
+impl Baseline {
+    pub fn run(&self) -> Result<u8> {
+        let text = baseline::write(&decisions_of(&self.inputs)?, self.all_passes);
+        ensure!(
+            text.lines().any(|line| !line.starts_with('#')),
+            "no call was inlined and no loop vectorized; for other passes, add --all-passes"
+        );
+        self.output
+            .as_ref()
+            .map_or_else(|| printing(|out| out.write_all(text.as_bytes())), |path| save(path, &text))
+            .map(|()| 0)
+    }
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Write one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// The folder that the compiler ran in, if sources are not found
+    #[arg(long, value_name = "DIR")]
+    source_dir: Vec<PathBuf>,
+    /// Include instruction counts, stack sizes and the like
+    #[arg(long)]
+    all: bool,
+}
+
+impl Report {
+    pub fn run(&self) -> Result<u8> {
+        let near_inputs = self.inputs.paths.iter().flat_map(|path| path.ancestors().take(3).map(Path::to_owned));
+        let source_folders = self.source_dir.iter().cloned().chain(near_inputs).chain([PathBuf::new()]).collect();
+        let mut annotated = Annotated {
+            with_bookkeeping: self.all || self.inputs.terms.is_some(),
+            source_folders,
+            ..Annotated::default()
+        };
+        self.inputs.read(&mut |record| annotated.add(record))?;
+        match &self.html {
+            Some(path) => save(path, &page::render(&annotated)?),
+            None => printing(|out| source_view::write(&annotated, out)),
+        }
+        .map(|()| 0)
+    }
+}

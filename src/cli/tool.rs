@@ -1,0 +1,54 @@
+//! The built-in tools as programs: the `filecheck` binary, and `remarklit` when it is called by a tool's name.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use crate::cancel::Cancel;
+use crate::shell::{Call, Environment, Negation};
+use crate::tools;
+
+pub fn filecheck() -> ExitCode {
+    let coloured =
+        io::stderr().is_terminal() && anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    as_program(|call| tools::filecheck::run(call, coloured, None))
+}
+
+/// Runs the tool that this process was started as, if it was started as one.
+pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
+    match Path::new(arguments.first()?).file_name()?.to_str()? {
+        "not" => Some(not(&arguments[1..])),
+        name if tools::is_filecheck(name.as_bytes()) => Some(filecheck()),
+        name => tools::LLVM_UTILITIES.contains(&name).then(|| as_program(tools::run_utility)),
+    }
+}
+
+fn as_program(tool: impl FnOnce(&mut Call) -> u8) -> ExitCode {
+    let words: Vec<_> = std::env::args_os().map(|word| word.into_vec().into()).collect();
+    let options = std::env::var_os("FILECHECK_OPTS").map(|value| ("FILECHECK_OPTS".into(), value.into_vec().into()));
+    let mut call = Call {
+        words: &words,
+        folder: Path::new(""),
+        environment: &Environment::from_iter(options),
+        stdin: &mut io::stdin(),
+        stdout: &mut io::stdout(),
+        stderr: &mut io::stderr(),
+        cancel: &Cancel::default(),
+    };
+    tool(&mut call).into()
+}
+
+fn not(arguments: &[OsString]) -> ExitCode {
+    let expects_crash = arguments.first().is_some_and(|first| first == "--crash");
+    let Some((program, arguments)) = arguments[usize::from(expects_crash)..].split_first() else {
+        return ExitCode::FAILURE;
+    };
+    let (negation, variables) =
+        if expects_crash { (Negation::Crash, &Negation::QUIET_CRASH[..]) } else { (Negation::Program, &[][..]) };
+    let status = Command::new(program).args(arguments).envs(variables.iter().copied()).status();
+    let status =
+        status.inspect_err(|error| super::complain(&format!("unable to run `{}`: {error}", program.display())));
+    u8::from(!status.is_ok_and(|status| negation.apply(status.into()).succeeded())).into()
+}

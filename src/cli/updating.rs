@@ -1,0 +1,152 @@
+//! `remarklit --update`: rerun the failing tests to record their output, edit them, and run them again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use owo_colors::OwoColorize;
+
+use super::run::Runner;
+use super::run_options::Update;
+use crate::check::Finding;
+use crate::report::{Console, finding_text, shown_path};
+use crate::runner::{self, Code, Event, Outcome, Settings};
+use crate::suite::Test;
+use crate::update::{self, Permission, Rewrite};
+
+/// An edit can move lines that the output mentions, so a test may need a further round.
+const ROUNDS: usize = 3;
+
+struct Candidate<'t> {
+    test: &'t Test,
+    outcome: Outcome,
+    is_edited: bool,
+    is_settled: bool,
+    shifts: BTreeSet<i64>,
+    held: Vec<Finding>,
+}
+
+pub struct Updates<'t> {
+    what: Update,
+    dry_run: bool,
+    candidates: Vec<Candidate<'t>>,
+}
+
+impl<'t> Updates<'t> {
+    pub fn new(what: Update, dry_run: bool) -> Self {
+        Self { what, dry_run, candidates: Vec::new() }
+    }
+
+    pub fn wants(&self, test: &Test, outcome: &Outcome) -> bool {
+        match outcome.code {
+            Code::Fail => !outcome.lines.is_empty(),
+            Code::Pass => {
+                test.foreign.is_none() && std::fs::read(test.source()).is_ok_and(|text| update::may_be_stale(&text))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn defer(&mut self, test: &'t Test, outcome: Outcome) {
+        self.candidates.push(Candidate {
+            test,
+            outcome,
+            is_edited: false,
+            is_settled: false,
+            shifts: BTreeSet::new(),
+            held: Vec::new(),
+        });
+    }
+
+    /// Edits the tests if `may_edit`, and concludes each with its last outcome.
+    pub fn apply(
+        mut self,
+        runner: &Runner,
+        groups: &BTreeMap<String, usize>,
+        may_edit: bool,
+        console: &mut Console,
+        conclude: &mut dyn FnMut(&'t Test, Outcome, &mut Console),
+    ) -> Result<()> {
+        self.candidates.sort_by_key(|candidate| &candidate.test.name);
+        let recording = Settings { record: true, max_failures: None, ..runner.settings.clone() };
+        for round in (0..=ROUNDS).take_while(|_| may_edit && runner.interrupt.signal().is_none()) {
+            let tests: Vec<_> = self
+                .candidates
+                .iter()
+                .filter(|candidate| !candidate.is_settled)
+                .map(|candidate| candidate.test)
+                .collect();
+            let started = SystemTime::now();
+            runner::run(&tests, groups, &recording, &runner.interrupt, &mut |event| match event {
+                Event::Finished(test, outcome) if outcome.code != Code::Skipped => {
+                    self.consider(test, *outcome, started, round < ROUNDS, console)
+                }
+                _ => console.flush(),
+            })?;
+        }
+        for Candidate { test, mut outcome, is_edited, held, .. } in self.candidates {
+            if is_edited && outcome.code == Code::Pass {
+                outcome.code = Code::Fixed;
+            }
+            console.say(&held.iter().map(|finding| finding_text(finding) + "\n").collect::<String>());
+            conclude(test, outcome, console);
+        }
+        Ok(())
+    }
+
+    fn consider(
+        &mut self,
+        test: &Test,
+        mut outcome: Outcome,
+        started: SystemTime,
+        may_edit: bool,
+        console: &mut Console,
+    ) {
+        let Some(candidate) = self.candidates.iter_mut().find(|candidate| std::ptr::eq(candidate.test, test)) else {
+            return;
+        };
+        let is_changed = |file: &Path| {
+            file.metadata()
+                .and_then(|found| found.modified())
+                .is_ok_and(|time| (started..=SystemTime::now()).contains(&time))
+        };
+        let permission = Permission { decisions: self.what == Update::All, own_shifts: &candidate.shifts };
+        let mut plan = update::plan(&test.source(), &outcome, permission);
+        candidate.is_settled = true;
+        for rewrite in plan.rewrites.iter().filter(|_| may_edit && matches!(outcome.code, Code::Pass | Code::Fail)) {
+            let saved = match self.dry_run {
+                _ if is_changed(&rewrite.file) => Err(std::io::Error::other("it changed while the test ran")),
+                true => Ok(()),
+                false => rewrite.save(),
+            };
+            match saved {
+                Ok(()) => {
+                    console.say(&coloured_diff(rewrite));
+                    candidate.is_edited |= !self.dry_run;
+                    candidate.is_settled = self.dry_run;
+                    candidate.shifts.extend(&rewrite.shifts);
+                }
+                Err(error) => plan.held.push(Finding {
+                    headline: format!("{} was not updated: {error}", shown_path(&rewrite.file)),
+                    ..Finding::default()
+                }),
+            }
+        }
+        // A recording run goes on past a failure, and holds every input.
+        outcome
+            .lines
+            .truncate(outcome.lines.iter().position(|line| !line.succeeded()).map_or(usize::MAX, |failed| failed + 1));
+        outcome.lines.iter_mut().flat_map(|line| &mut line.checks).for_each(|check| check.recording = None);
+        (candidate.outcome, candidate.held) = (outcome, plan.held);
+    }
+}
+
+fn coloured_diff(rewrite: &Rewrite) -> String {
+    let colour = |line: &str| match line.as_bytes() {
+        [b'+', ..] => format!("{}\n", line.green()),
+        [b'-', ..] => format!("{}\n", line.red()),
+        _ => format!("{line}\n"),
+    };
+    rewrite.diff(&shown_path(&rewrite.file)).lines().map(colour).collect()
+}

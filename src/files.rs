@@ -1,0 +1,25 @@
+//! Writing a file so that it is always whole.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// Replaces the content of `path` in one step, keeping its mode and any link to it.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let existing = path.metadata().ok();
+    // A device or a pipe, such as /dev/stdout, cannot be renamed over.
+    let Some(folder) = path.parent().filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file)) else {
+        return fs::write(path, content);
+    };
+    let mut file = tempfile::Builder::new()
+        .prefix(".remarklit-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.as_file_mut().write_all(content)?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}

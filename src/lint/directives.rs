@@ -1,0 +1,224 @@
+//! Lines that look like FileCheck directives, and that no call reads as one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+
+use super::Issue;
+use super::usage::Usage;
+use crate::check::cursor::Cursor;
+use crate::check::is_word_byte;
+use crate::check::scan::{self, Kind};
+use crate::spelling;
+use crate::suite::script::{Keyword, keyword_in};
+
+/// Words that open a comment in capitals, and are not prefixes.
+const PROSE: [&str; 26] = [
+    "NOTE",
+    "NOTES",
+    "TODO",
+    "FIXME",
+    "XXX",
+    "BUG",
+    "WARNING",
+    "HACK",
+    "IMPORTANT",
+    "NB",
+    "SPDX",
+    "UTC_ARGS",
+    "LINT-ALLOW",
+    "SAFETY",
+    "PR",
+    "RFC",
+    "ERROR",
+    "CAUTION",
+    "SEE",
+    "EXAMPLE",
+    "TEST",
+    "CASE",
+    "OK",
+    "URL",
+    "INPUT",
+    "OUTPUT",
+];
+
+/// The first word of a comment or of a line, and what follows it.
+pub struct Opening<'a> {
+    pub word: &'a str,
+    pub rest: &'a [u8],
+    pub in_comment: bool,
+}
+
+pub fn opening(line: &[u8]) -> Option<Opening<'_>> {
+    let mut input = Cursor(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
+    let leader = input.take_while(|byte| b" \t/#;*!%@".contains(&byte));
+    let dashes = if input.0.starts_with(b"-- ") { input.take_while(|byte| b"- \t".contains(&byte)) } else { b"" };
+    let word = input.take_while(is_word_byte).to_str().ok().filter(|word| !word.is_empty())?;
+    Some(Opening { word, rest: input.0, in_comment: !leader.trim_ascii().is_empty() || !dashes.is_empty() })
+}
+
+/// Splits `A-B-NEXT` into `A-B` and whether it had a suffix.
+fn without_suffix(word: &str) -> (&str, bool) {
+    let counted = word.rsplit_once("-COUNT-").filter(|(_, count)| count.parse::<u32>().is_ok()).map(|(base, _)| base);
+    let suffixed = || Kind::SUFFIXES.iter().find_map(|(suffix, _)| word.strip_suffix(suffix)?.strip_suffix('-'));
+    counted.or_else(suffixed).map_or((word, false), |base| (base, true))
+}
+
+fn is_directive(line: &[u8], prefix: &str) -> bool {
+    let starts_word = |&at: &usize| at == 0 || !is_word_byte(line[at - 1]);
+    line.find_iter(prefix)
+        .filter(starts_word)
+        .any(|at| scan::header(prefix.as_bytes(), &mut Cursor(&line[at + prefix.len()..])).is_some())
+}
+
+/// What is known of a word that opens lines as a prefix would.
+#[derive(Default)]
+struct Stranger {
+    lines: Vec<usize>,
+    has_suffix: bool,
+    has_pattern_syntax: bool,
+    always_in_comment: bool,
+}
+
+pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Issue> {
+    let prefixes = usage.prefixes();
+    let is_read = |line: &[u8]| prefixes.iter().any(|prefix| is_directive(line, prefix));
+    let (mut issues, mut strangers) = (Vec::new(), BTreeMap::<&str, Stranger>::new());
+    for (index, &line) in lines.iter().enumerate() {
+        let Some(opening @ Opening { word, rest, in_comment }) = opening(line) else { continue };
+        let is_capitalized =
+            word.bytes().filter(u8::is_ascii_uppercase).count() > word.bytes().filter(u8::is_ascii_lowercase).count();
+        if !(is_capitalized || prefixes.iter().any(|prefix| word.starts_with(prefix)))
+            || is_read(line)
+            || keyword_in(line).is_some()
+            || usage.is_comment_prefix(word)
+        {
+            continue;
+        }
+        let beside_directive =
+            [index.wrapping_sub(1), index + 1].iter().any(|&other| lines.get(other).is_some_and(|line| is_read(line)));
+        if let Some((meant, certain)) = mistyped(&opening, &prefixes, beside_directive) {
+            let written = format!(
+                "{word}{}",
+                rest[..rest
+                    .find_byte(b':')
+                    .filter(|&colon| colon < 12 && !rest[..colon].trim_ascii().contains(&b' '))
+                    .map_or(0, |colon| colon + 1)]
+                    .as_bstr()
+            );
+            let message = format!("FileCheck ignores this line, because '{written}' is not a directive");
+            issues.push(Issue {
+                line: index + 1,
+                rule: "mistyped-directive",
+                message,
+                fix: format!("write '{meant}:'"),
+                certain,
+            });
+        } else if rest.starts_with(b":") || rest.starts_with(b"{LITERAL}:") || rest.starts_with(b"{REMARK}:") {
+            let (base, has_suffix) = without_suffix(word);
+            let stranger = strangers.entry(base).or_insert(Stranger { always_in_comment: true, ..Stranger::default() });
+            stranger.lines.push(index + 1);
+            stranger.has_suffix |= has_suffix || rest[0] == b'{';
+            stranger.has_pattern_syntax |= rest.contains_str("{{") || rest.contains_str("[[");
+            stranger.always_in_comment &= in_comment;
+        }
+    }
+    if !usage.is_partial {
+        issues.extend(strangers.iter().filter_map(|(word, stranger)| unused_prefix(word, stranger, &prefixes, usage)));
+    }
+    issues
+}
+
+/// The directive that an opening was meant to be, and whether that is certain.
+fn mistyped(
+    &Opening { word, rest, in_comment }: &Opening,
+    prefixes: &BTreeSet<&str>,
+    beside_directive: bool,
+) -> Option<(String, bool)> {
+    let (base, has_suffix) = without_suffix(word);
+    if prefixes.contains(base) || prefixes.contains(word) {
+        let modifier =
+            rest.strip_prefix(b"{").and_then(|inside| inside.split_once_str("}:")).map(|(name, _)| name.to_str_lossy());
+        if let Some(name) = modifier {
+            return Some((
+                format!("{word}{{{}}}", spelling::nearest(&name, ["LITERAL", "REMARK"]).unwrap_or("LITERAL")),
+                true,
+            ));
+        }
+        // Prose can start with a prefix such as ARM, and a bare prefix can head a block.
+        let is_plain_slip = has_suffix
+            || rest.trim_ascii_start().starts_with(b":")
+            || rest.starts_with(b";")
+            || rest.starts_with(b"{REMARK}");
+        let lacks_colon = rest.starts_with(b" ")
+            && !rest.trim_ascii().is_empty()
+            && (word.starts_with("CHECK") || (beside_directive && in_comment));
+        return (is_plain_slip || lacks_colon).then(|| (word.into(), is_plain_slip || word == "CHECK"));
+    }
+    if !rest.starts_with(b":") && !rest.starts_with(b"{") {
+        return None;
+    }
+    let undashed = word.trim_start_matches('-');
+    if undashed != word && prefixes.contains(without_suffix(undashed).0) {
+        return Some((format!("{} {undashed}", &word[..word.len() - undashed.len()]), true));
+    }
+    let suffixes = || Kind::SUFFIXES.map(|(suffix, _)| suffix);
+    for prefix in prefixes.iter().rev() {
+        let Some(tail) = word.strip_prefix(prefix).map(|tail| tail.trim_start_matches(['-', '_'])) else { continue };
+        let first = tail.split(['-', '_']).next().unwrap_or_default();
+        let meant = match () {
+            () if first == "COUNT" => Some("COUNT-n"),
+            () if tail.split(['-', '_']).all(|part| suffixes().contains(&part)) => Some(first),
+            // `CHECK-NO` and `CHECK-DBG` are likelier to be prefixes than slips.
+            () => spelling::nearest(tail, suffixes()).filter(|suffix| {
+                suffix.len() > 3
+                    || tail.len() == 3
+                        && tail.bytes().all(|letter| suffix.contains(char::from(letter.to_ascii_uppercase())))
+            }),
+        };
+        if let Some(suffix) = meant {
+            return Some((format!("{prefix}-{suffix}"), true));
+        }
+    }
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+    let near = spelling::nearest(base, prefixes.iter().copied())
+        .filter(|prefix| prefix.len() > 4 && digits(prefix) == digits(base) && !base.starts_with(prefix))?;
+    (near == "CHECK" || spelling::distance(base, near) == 1 && beside_directive)
+        .then(|| (word.replacen(base, near, 1), true))
+}
+
+fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usage: &Usage) -> Option<Issue> {
+    let stem = word.split(['-', '_']).next().unwrap_or(word);
+    let is_prose = PROSE.contains(&word) || PROSE.contains(&stem.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_disabled_keyword =
+        Keyword::ALL.iter().any(|(name, _)| word.contains(name) || spelling::distance(word, name) == 1);
+    // Another tool may be given the word, as `grep` or `sed` is to pick out lines.
+    let is_given_away =
+        usage.commands.split(|c: char| !c.is_ascii() || !is_word_byte(c as u8)).any(|other| other == word);
+    let certain = stranger.has_suffix || stem.starts_with("CHECK");
+    let has_relative = prefixes.iter().any(|prefix| prefix.split(['-', '_']).next() == Some(stem));
+    let is_likely = !prefixes.is_empty()
+        && stranger.always_in_comment
+        && word.len() > 2
+        && (has_relative || stranger.has_pattern_syntax || !is_prose);
+    if is_disabled_keyword || is_given_away || !(certain || is_likely) {
+        return None;
+    }
+    let lines = if let count @ 2.. = stranger.lines.len() {
+        format!("its {count} lines check")
+    } else {
+        "this line checks".into()
+    };
+    let fix = if prefixes.is_empty() {
+        "pipe a RUN line into `FileCheck %s`".into()
+    } else {
+        format!("add --check-prefix={word} to a FileCheck call, or delete the lines")
+    };
+    Some(Issue {
+        line: stranger.lines[0],
+        rule: "unused-prefix",
+        message: format!("no RUN line uses the prefix '{word}', so {lines} nothing"),
+        fix,
+        certain,
+    })
+}

@@ -1,0 +1,100 @@
+//! Mistakes in RUN, REQUIRES and the other keywords of the script.
+
+use bstr::ByteSlice;
+
+use super::Issue;
+use super::directives::{Opening, opening};
+use super::usage::Usage;
+use crate::spelling;
+use crate::suite::script::{Keyword, keyword_in};
+use crate::suite::{Script, Test};
+
+pub fn examine(lines: &[&[u8]], script: &Script, test: &Test, usage: &Usage) -> Vec<Issue> {
+    let mistyped = lines.iter().zip(1..).filter_map(|(line, number)| mistyped_keyword(line, number, usage));
+    mistyped.chain(stray_continuations(script)).chain(impossible_features(script, test)).collect()
+}
+
+fn mistyped_keyword(line: &[u8], number: usize, usage: &Usage) -> Option<Issue> {
+    let Opening { word, rest, .. } = opening(line).filter(|opening| (3..=14).contains(&opening.word.len()))?;
+    let has_colon = rest.trim_ascii_start().starts_with(b":") || rest.starts_with(b";");
+    let is_upper = !word.bytes().any(|byte| byte.is_ascii_lowercase());
+    if !(has_colon || is_upper) || keyword_in(line).is_some() || usage.prefixes().contains(word) {
+        return None;
+    }
+    let names = Keyword::ALL.map(|(name, _)| name);
+    let meant = names
+        .into_iter()
+        .find(|name| *name == word)
+        .or_else(|| spelling::nearest(word, names).filter(|_| has_colon))?;
+    let is_command = ["%s", "%t", "| FileCheck"].iter().any(|sign| rest.contains_str(sign));
+    let is_slip = match meant {
+        "RUN" if has_colon => is_command || word.eq_ignore_ascii_case("RUN") && is_upper || word == "RUNS",
+        "RUN" => is_command || rest.fields_with(char::is_whitespace).count() == 1,
+        "DEFINE" | "REDEFINE" => rest.contains_str("%{"),
+        // Prose has more words than a list of features has between its commas and operators.
+        _ => {
+            is_upper
+                && !rest.trim_ascii().is_empty()
+                && rest
+                    .split(|byte| b",&|:".contains(byte))
+                    .all(|part| part.fields_with(char::is_whitespace).count() <= 1)
+        }
+    };
+    let message = format!("this line is ignored, because it does not have the keyword '{meant}:'");
+    is_slip.then(|| Issue {
+        line: number,
+        rule: "mistyped-keyword",
+        message,
+        fix: format!("write '{meant}:'"),
+        certain: true,
+    })
+}
+
+fn stray_continuations(script: &Script) -> impl Iterator<Item = Issue> {
+    let joints = script
+        .steps
+        .iter()
+        .filter(|step| step.keyword == Keyword::Run)
+        .flat_map(|step| step.parts.windows(2).map(move |pair| (step, pair)));
+    joints.filter_map(|(step, pair)| {
+        let [(line, _), (next_line, joint)] = *pair else { return None };
+        let (before, after) = (step.text[..joint].trim_end(), step.text[joint..].trim_start());
+        let reads_on = before.ends_with(['|', '&', ';', '{', '=', ','])
+            || after.starts_with(['-', '|', '<', '>', '&', '2', '\'', '"']);
+        (next_line > line + 1 && !reads_on).then(|| Issue {
+            line,
+            rule: "stray-continuation",
+            message: format!("this '\\' joins the command to the one on line {next_line}"),
+            fix: "delete the '\\', or move the two lines together".into(),
+            certain: true,
+        })
+    })
+}
+
+/// A Python configuration can define anything on another machine, so there only a near spelling is reported.
+fn impossible_features(script: &Script, test: &Test) -> impl Iterator<Item = Issue> {
+    let (features, is_native) = (&test.config.features, test.suite.is_native());
+    let named = script
+        .conditions
+        .iter()
+        .flat_map(|stated| stated.condition.names().into_iter().map(move |name| (stated.line, name)));
+    named.filter(|(_, name)| !name.contains("{{") && !features.has(name) && !features.could_have(name)).filter_map(
+        move |(line, name)| {
+            let vocabulary = features.vocabulary();
+            let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
+            let near = spelling::nearest(name, vocabulary.iter().map(String::as_str))
+                .filter(|near| name.len() > 4 && digits(near) == digits(name));
+            let fix = near.map_or("list it under `features` or `tools` in remarklit.toml".into(), |near| {
+                format!("write '{near}'")
+            });
+            let message = format!("the configuration never defines the feature '{name}'");
+            (is_native || near.is_some()).then_some(Issue {
+                line,
+                rule: "unknown-feature",
+                message,
+                fix,
+                certain: near.is_some(),
+            })
+        },
+    )
+}

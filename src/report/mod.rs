@@ -1,0 +1,40 @@
+//! Everything that people and other programs read: the terminal, report files, and views of remarks.
+
+pub mod annotated;
+mod brief;
+pub mod changes;
+mod console;
+mod files;
+mod github;
+pub mod listing;
+pub mod page;
+pub mod source_view;
+mod summary;
+mod transcript;
+mod verdict;
+
+pub use brief::finding_text;
+pub use console::{Console, Level, Verbosity};
+pub use files::{Format, write_report};
+pub use summary::Summary;
+pub use verdict::Verdict;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+/// A path as the user would type it: relative to the current folder, if it is below it.
+pub fn shown_path(path: impl AsRef<Path>) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.as_ref().strip_prefix(here).unwrap_or(path.as_ref()).display().to_string()
+}
+
+/// Standard output, buffered, with colour only where it is wanted.
+pub fn stdout() -> impl Write {
+    let colours = anstream::AutoStream::choice(&io::stdout());
+    anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(64 << 10, io::stdout())) as Box<dyn Write>, colours)
+}
+
+/// Prints and ignores errors: a closed pipe must not change a run's result.
+pub fn print(text: &str) {
+    _ = stdout().write_all(text.as_bytes());
+}

@@ -1,0 +1,61 @@
+//! A test's full log, in the layout of `lit -v`.
+
+use std::fmt::Write;
+
+use bstr::ByteSlice;
+
+use super::brief::plain_finding;
+use crate::runner::{LineLog, Outcome};
+use crate::shell::mask::{for_real_shell, quote};
+use crate::shell::{Executed, Fault, Status};
+
+pub fn transcript(outcome: &Outcome) -> String {
+    let mut text: String =
+        outcome.parts.iter().filter(|part| part.code.is_failure()).map(|part| part.output.as_str()).collect();
+    let reasons: Vec<_> = outcome.findings.iter().map(plain_finding).collect();
+    if outcome.lines.is_empty() {
+        return text + &reasons.join("\n");
+    }
+    let status = match outcome.failed_line().map(|line| &line.result) {
+        None => 0,
+        Some(Ok(status)) => status.code(),
+        Some(Err(Fault::Stopped)) => -libc::SIGKILL,
+        Some(Err(_)) => 127,
+    };
+    _ = writeln!(text, "Exit Code: {status}");
+    reasons.iter().for_each(|reason| _ = writeln!(text, "{reason}"));
+    text.push_str("\nCommand Output (stdout):\n--\n");
+    outcome.lines.iter().for_each(|line| write_line(line, &mut text));
+    text + "\n--\n"
+}
+
+fn write_line(log: &LineLog, text: &mut String) {
+    let place = log.line.number.map_or("preamble command line".into(), |number| format!("RUN: at line {number}"));
+    _ = writeln!(text, "# {place}\n{}", for_real_shell(&log.line.command));
+    for command in &log.executed {
+        _ = writeln!(text, "# executed command: {}", command_line(command));
+        write_box("command stdout", &command.stdout, text);
+        write_box("command stderr", &command.stderr, text);
+        if command.status != Status::SUCCESS {
+            _ = writeln!(text, "# error: command failed with exit status: {}", command.status.code());
+        }
+    }
+    if let Err(fault) = &log.result {
+        _ = writeln!(text, "# error: {fault}");
+    }
+    if let Some(hint) = super::brief::shell_hint(log) {
+        _ = writeln!(text, "# note: {hint}");
+    }
+}
+
+pub fn command_line(command: &Executed) -> String {
+    bstr::join(" ", command.words.iter().map(|word| quote(word))).to_str_lossy().into()
+}
+
+fn write_box(title: &str, content: &[u8], text: &mut String) {
+    if !content.trim_ascii().is_empty() {
+        _ = writeln!(text, "# .---{title:-<26}");
+        content.lines().for_each(|line| _ = writeln!(text, "# | {}", line.as_bstr()));
+        _ = writeln!(text, "# `{:-<29}", "");
+    }
+}

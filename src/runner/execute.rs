@@ -1,0 +1,233 @@
+//! One test, from reading its file to its result.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::lines::Lines;
+use super::outcome::{Code, LineLog, Outcome};
+use super::output_folders::OutputFolders;
+use super::stand_ins::StandIns;
+use super::{foreign, real_shell};
+use crate::check::Finding;
+use crate::shell::{Fault, Job, Shell, WarmTools};
+use crate::suite::script::Keyword;
+use crate::suite::{self, Script, ScriptError, Test};
+
+/// Looks a test over before it runs. Any finding fails it.
+pub type Gate = fn(&Test, &[u8], &Script) -> Vec<Finding>;
+
+#[derive(Clone)]
+pub struct Settings<'a> {
+    pub workers: usize,
+    /// Overrides the suites' own; zero means none.
+    pub timeout: Option<Duration>,
+    pub max_time: Option<Duration>,
+    pub max_failures: Option<usize>,
+    pub retries: usize,
+    pub no_execute: bool,
+    pub external_filecheck: bool,
+    pub warm: Option<&'a WarmTools>,
+    /// Names, or paths in their suites.
+    pub xfail: &'a [String],
+    pub xfail_not: &'a [String],
+    pub unsupported: &'a [String],
+    pub unsupported_not: &'a [String],
+    pub exclude_xfail: bool,
+    pub fail_unsupported: bool,
+    /// What TMPDIR is for tests.
+    pub temporary: Option<PathBuf>,
+    /// Where `%t` goes for suites that would write beside their sources.
+    pub output_root: Option<PathBuf>,
+    pub stand_ins: &'a StandIns,
+    pub gate: Option<Gate>,
+    /// Keeps each FileCheck call's input, and goes on after a line that only failed a check.
+    pub record: bool,
+}
+
+impl<'a> Settings<'a> {
+    /// The defaults, with `scratch` as the tests' temporary folder.
+    pub fn new(scratch: &Path, stand_ins: &'a StandIns, warm: &'a WarmTools) -> Self {
+        Self {
+            workers: std::thread::available_parallelism().map_or(1, NonZero::get),
+            timeout: None,
+            max_time: None,
+            max_failures: None,
+            retries: 0,
+            no_execute: false,
+            external_filecheck: false,
+            warm: Some(warm),
+            xfail: &[],
+            xfail_not: &[],
+            unsupported: &[],
+            unsupported_not: &[],
+            exclude_xfail: false,
+            fail_unsupported: false,
+            temporary: std::env::var_os("LIT_PRESERVES_TMP").is_none().then(|| scratch.into()),
+            output_root: None,
+            stand_ins,
+            gate: None,
+            record: false,
+        }
+    }
+
+    pub fn timeout_for(&self, test: &Test) -> Option<Duration> {
+        self.timeout.or(test.config.timeout).filter(|timeout| !timeout.is_zero())
+    }
+}
+
+pub struct Execution<'a> {
+    pub test: &'a Test,
+    pub settings: &'a Settings<'a>,
+    pub folders: &'a OutputFolders,
+    pub job: &'a Job,
+}
+
+impl Execution<'_> {
+    pub fn run(&self) -> Outcome {
+        let mut outcome = self.attempt().unwrap_or_else(|error| Outcome::of_error(Code::Unresolved, self.test, error));
+        if outcome.code == Code::Unsupported && self.settings.fail_unsupported {
+            outcome.code = Code::Fail;
+        }
+        outcome
+    }
+
+    fn is_listed_in(&self, names: &[String]) -> bool {
+        names.iter().any(|name| *name == self.test.name || name == self.test.relative_name())
+    }
+
+    fn attempt(&self) -> Result<Outcome, ScriptError> {
+        let Self { test, settings, .. } = *self;
+        let may_be_unsupported = !self.is_listed_in(settings.unsupported_not);
+        if test.config.unsupported || (may_be_unsupported && self.is_listed_in(settings.unsupported)) {
+            return Ok(Outcome::because(Code::Unsupported, "Test is unsupported"));
+        }
+        let expects_failure =
+            |stated: bool| (stated || self.is_listed_in(settings.xfail)) && !self.is_listed_in(settings.xfail_not);
+        if let Some(foreign) = &test.foreign {
+            return Ok(foreign::run(foreign, self.job, expects_failure(false)));
+        }
+        let bytes = std::fs::read(test.source())
+            .map_err(|error| ScriptError::whole(format!("cannot read the test: {error}")))?;
+        let script = Script::parse(&bytes)?;
+        if !script.has_run_line() && test.config.preamble.is_empty() {
+            return Err(ScriptError::whole("Test has no 'RUN:' line"));
+        }
+        let findings = settings
+            .gate
+            .filter(|_| test.config.fails_on_lint)
+            .map(|gate| gate(test, &bytes, &script))
+            .unwrap_or_default();
+        if !findings.is_empty() {
+            return Ok(Outcome { code: Code::Fail, findings, ..Outcome::default() });
+        }
+        let expects_failure =
+            expects_failure(script.stated(Keyword::Xfail, true, &test.config.features).next().is_some());
+        if expects_failure && settings.exclude_xfail {
+            return Ok(Outcome::because(Code::Excluded, "excluding XFAIL tests"));
+        }
+        if let Some(outcome) = self.unsupported(&script, may_be_unsupported) {
+            return Ok(outcome);
+        }
+        let remark_check = bytes.find("REMARK}:").map(|at| bytes[..at].lines().count());
+        if let Some(line) = remark_check.filter(|_| settings.external_filecheck) {
+            let cause = "LLVM's FileCheck ignores {REMARK} checks, so this test cannot run with --external-filecheck";
+            return Ok(Outcome::of_error(Code::Fail, test, ScriptError::on(line, cause)));
+        }
+        let mut outcome = if settings.no_execute {
+            Outcome { code: Code::Pass, ..Outcome::default() }
+        } else {
+            self.run_script(&script, remark_check.is_some())?
+        };
+        if expects_failure {
+            outcome.code = outcome.code.against_xfail();
+        }
+        Ok(outcome)
+    }
+
+    fn unsupported(&self, script: &Script, may_be_unsupported: bool) -> Option<Outcome> {
+        let config = &self.test.config;
+        let missing_features = script.missing_features(config);
+        let excluded: Vec<_> =
+            script.stated(Keyword::Unsupported, true, &config.features).map(|stated| stated.text.as_str()).collect();
+        let reason = if !missing_features.is_empty() {
+            format!("Test requires the following unavailable features: {}", missing_features.join(", "))
+        } else if !excluded.is_empty() && may_be_unsupported {
+            format!("Test does not support the following features and/or targets: {}", excluded.join(", "))
+        } else if !script.is_within_limits(config) {
+            format!(
+                "Test does not require any of the features specified in limit_to_features: {}",
+                config.limit_to_features.join(", ")
+            )
+        } else {
+            return None;
+        };
+        Some(Outcome { missing_features, ..Outcome::because(Code::Unsupported, reason) })
+    }
+
+    fn run_script(&self, script: &Script, has_remark_checks: bool) -> Result<Outcome, ScriptError> {
+        let Self { test, settings, job, .. } = *self;
+        let (source, exec_folder) = (test.source(), test.exec_folder());
+        let relocated = settings.output_root.as_ref().filter(|_| test.suite.exec_root == test.suite.source_root);
+        let output_parent = relocated
+            .map_or(exec_folder.clone(), |root| root.join(exec_folder.strip_prefix("/").unwrap_or(&exec_folder)));
+        let output = self.folders.claim(&output_parent);
+        let lines = suite::expand(test, script, output.as_ref().map_or(&output_parent, |output| &output.path), false)?;
+        // A test that writes nothing can run in a read-only tree.
+        if lines.iter().any(|line| line.uses_output) || !(output.is_ok() || exec_folder.is_dir()) {
+            let unwritable = |error: &std::io::Error| {
+                ScriptError::whole(format!(
+                    "cannot write in {}: {error}; point the suite's output at a writable folder",
+                    output_parent.join("Output").display()
+                ))
+            };
+            output.as_ref().map_err(unwritable)?.clear(&source).map_err(|error| unwritable(&error))?;
+        }
+        let shell = self.shell(exec_folder, has_remark_checks);
+        let defer_to_installed = !test.suite.is_native() && !has_remark_checks;
+        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, self, defer_to_installed)).transpose()?;
+        let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
+        for attempt in 1..=allowed {
+            let logs = parsed.as_ref().map_or_else(
+                || real_shell::run(&lines, shell.clone(), settings, job),
+                |parsed| parsed.run(shell.clone()),
+            );
+            let code = match code_of(&logs) {
+                Code::Fail if attempt < allowed => continue,
+                Code::Pass if attempt > 1 => Code::FlakyPass,
+                code => code,
+            };
+            return Ok(Outcome { code, attempts: (attempt, allowed), lines: logs, ..Outcome::default() });
+        }
+        unreachable!("the last attempt returns")
+    }
+
+    fn shell(&self, folder: PathBuf, has_remark_checks: bool) -> Shell<'_> {
+        let Self { test, settings, .. } = *self;
+        let mut environment = test.config.environment.clone();
+        environment.insert("LIT_CURRENT_TESTCASE".into(), test.name.as_str().into());
+        if let Some(folder) = &settings.temporary {
+            environment.extend(
+                ["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
+                    .map(|name| (name.into(), folder.as_os_str().as_encoded_bytes().into())),
+            );
+        }
+        if !settings.external_filecheck && (test.suite.is_native() || test.config.real_shell || has_remark_checks) {
+            settings.stand_ins.add_to(&mut environment, !test.suite.is_native());
+        }
+        let warm = settings.warm.map(|servers| (servers, &test.config.warm_tools[..]));
+        Shell { pipefail: test.config.pipefail, warm, ..Shell::new(folder, environment) }
+    }
+}
+
+/// A stopped test counts as skipped until the scheduler says that it timed out.
+fn code_of(logs: &[LineLog]) -> Code {
+    match logs.iter().find(|log| !log.succeeded()).map(|log| &log.result) {
+        None => Code::Pass,
+        Some(Ok(_) | Err(Fault::Command(_))) => Code::Fail,
+        Some(Err(Fault::Script(_))) => Code::Unresolved,
+        Some(Err(Fault::Stopped)) => Code::Skipped,
+    }
+}

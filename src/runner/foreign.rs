@@ -1,0 +1,55 @@
+//! Hands a test in another format, such as GoogleTest, to lit, and reads back its results.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use serde::Deserialize;
+
+use super::outcome::{Code, Outcome, Part};
+use crate::shell::{Environment, Fault, Job, Shell};
+use crate::suite::Foreign;
+
+#[derive(Deserialize)]
+struct Row {
+    path: String,
+    code: String,
+    failed: bool,
+    output: String,
+    elapsed: f64,
+}
+
+pub fn run(test: &Foreign, job: &Job, expects_failure: bool) -> Outcome {
+    let environment =
+        std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes().into(), value.into_encoded_bytes().into()));
+    let words: Vec<&[u8]> = test.command.iter().map(String::as_bytes).collect();
+    let mut executed = Vec::new();
+    _ = std::fs::remove_file(&test.results);
+    let result =
+        Shell::new(PathBuf::from("/"), Environment::from_iter(environment)).run_program(&words, job, &mut executed);
+    let rows = std::fs::read(&test.results).ok().and_then(|json| serde_json::from_slice::<Vec<Row>>(&json).ok());
+    let rows = match (result, rows) {
+        (Err(Fault::Stopped), _) => return Outcome::default(),
+        (Ok(status), Some(rows)) if status.succeeded() => rows,
+        (result, _) => {
+            let cause = result.err().map_or_else(
+                || executed.iter().map(|command| command.stderr.to_str_lossy()).collect(),
+                |fault| fault.to_string(),
+            );
+            return Outcome::because(Code::Unresolved, format!("lit could not run this test: {cause}"));
+        }
+    };
+    let part = |row: Row| {
+        let known = Code::ALL.iter().find(|(_, name, _)| *name == row.code).map(|&(code, ..)| code);
+        let code = known.unwrap_or(if row.failed { Code::Fail } else { Code::Pass });
+        let elapsed = Duration::try_from_secs_f64(row.elapsed).unwrap_or_default();
+        Part {
+            path: row.path,
+            code: if expects_failure { code.against_xfail() } else { code },
+            elapsed,
+            output: row.output,
+        }
+    };
+    let parts: Vec<_> = rows.into_iter().map(part).collect();
+    Outcome { code: parts.iter().map(|part| part.code).max().unwrap_or(Code::Pass), parts, ..Outcome::default() }
+}

@@ -1,0 +1,59 @@
+//! Links to this program under the names of its in-process tools, for commands that another program starts.
+//!
+//! They are kept in the user's cache, so that a command printed to reproduce a failure still works after the run.
+
+use std::hash::BuildHasher;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::shell::Environment;
+use crate::tools::LLVM_UTILITIES;
+
+pub struct StandIns {
+    /// `FileCheck` has a folder to itself, since it must come first on PATH where the others must not.
+    checker: PathBuf,
+    others: PathBuf,
+}
+
+impl StandIns {
+    /// `fallback` is used when there is no cache folder to write in.
+    pub fn create(fallback: &Path) -> io::Result<Self> {
+        let program = std::env::current_exe()?;
+        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+        let name = format!("remarklit/{:08x}", foldhash::quality::FixedState::default().hash_one(&program) as u32);
+        cache
+            .and_then(|cache| Self::link(&cache.join(name), &program).ok())
+            .map_or_else(|| Self::link(fallback, &program), Ok)
+    }
+
+    fn link(root: &Path, program: &Path) -> io::Result<Self> {
+        let links = Self { checker: root.join("check"), others: root.join("bin") };
+        let others = LLVM_UTILITIES
+            .into_iter()
+            .chain(["FileCheck", "filecheck", "remarklit"])
+            .map(|name| links.others.join(name));
+        for link in others.chain([links.filecheck()]) {
+            let points_here = || link.read_link().is_ok_and(|target| target == program);
+            if !points_here() {
+                link.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                std::os::unix::fs::symlink(program, &link)
+                    .or_else(|error| if points_here() { Ok(()) } else { Err(error) })?;
+            }
+        }
+        Ok(links)
+    }
+
+    pub fn filecheck(&self) -> PathBuf {
+        self.checker.join("FileCheck")
+    }
+
+    /// Puts the links on PATH. With `yielding`, a suite's own `not`, `count` and the like stay ahead of them.
+    pub fn add_to(&self, environment: &mut Environment, yielding: bool) {
+        let path = environment.entry("PATH".into()).or_default();
+        let [checker, others] = [&self.checker, &self.others].map(|folder| folder.as_os_str().as_bytes());
+        *path =
+            if yielding { bstr::join(":", [checker, path, others]) } else { bstr::join(":", [others, path]) }.into();
+    }
+}

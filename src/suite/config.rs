@@ -1,0 +1,142 @@
+//! Configuration as data. `remarklit.toml` and `lit.cfg.py` both become these types.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::features::Features;
+use super::substitution::Substitution;
+use crate::shell::Environment;
+
+/// What the command line tells configuration.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct Request {
+    pub parameters: BTreeMap<String, String>,
+    pub extra_path: Vec<PathBuf>,
+    pub config_prefix: String,
+    pub diagnostic_level: String,
+    pub order: String,
+    pub gtest_sharding: bool,
+    pub no_execute: bool,
+    #[serde(skip)]
+    pub llvm_bindir: Option<PathBuf>,
+    /// A folder that lasts as long as the run.
+    #[serde(skip)]
+    pub scratch: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct LoadError(pub String);
+
+/// Where a suite's configuration came from, which sets its defaults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Flavour {
+    #[default]
+    Unconfigured,
+    Toml,
+    Python,
+}
+
+#[derive(Debug)]
+pub struct Suite {
+    pub name: String,
+    pub source_root: PathBuf,
+    pub exec_root: PathBuf,
+    pub flavour: Flavour,
+    pub config: Arc<Config>,
+}
+
+impl Suite {
+    pub fn is_native(&self) -> bool {
+        self.flavour != Flavour::Python
+    }
+}
+
+/// How the tests in a folder are recognized.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Listing {
+    #[default]
+    HasRunLine,
+    Suffixes(Vec<String>),
+    /// The suite's Python test format lists them.
+    Python,
+    /// Only files named on the command line.
+    Standalone,
+}
+
+/// The settings of one folder.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub listing: Listing,
+    pub excludes: BTreeSet<String>,
+    pub substitutions: Vec<Arc<Substitution>>,
+    /// How many further rounds of substitution may follow the first.
+    pub recursion_limit: Option<usize>,
+    pub environment: Environment,
+    pub features: Features,
+    pub limit_to_features: Vec<String>,
+    pub requires: Vec<String>,
+    pub unsupported: bool,
+    pub timeout: Option<Duration>,
+    pub retries: Option<usize>,
+    pub pipefail: bool,
+    pub real_shell: bool,
+    pub preamble: Vec<String>,
+    pub parallelism_group: Option<String>,
+    pub warm_tools: Vec<String>,
+    pub fails_on_lint: bool,
+    /// The number by which the Python process knows this configuration.
+    pub(super) python_id: Option<usize>,
+}
+
+/// A test in a format that only lit can run.
+#[derive(Clone, Debug, serde::Deserialize)]
+pub struct Foreign {
+    /// Runs the test, and writes its results to `results` as JSON.
+    pub command: Vec<String>,
+    pub results: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// `suite :: path`.
+    pub name: String,
+    pub suite: Arc<Suite>,
+    pub path_in_suite: PathBuf,
+    pub config: Arc<Config>,
+    pub parallelism_group: Option<String>,
+    pub foreign: Option<Foreign>,
+}
+
+impl Test {
+    pub(super) fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
+        let name = format!("{} :: {}", suite.name, path_in_suite.display());
+        let parallelism_group = config.parallelism_group.clone();
+        Self {
+            name,
+            suite: Arc::clone(suite),
+            path_in_suite,
+            config: Arc::clone(config),
+            parallelism_group,
+            foreign: None,
+        }
+    }
+
+    pub fn source(&self) -> PathBuf {
+        self.suite.source_root.join(&self.path_in_suite)
+    }
+
+    /// The folder that the test's commands start in.
+    pub fn exec_folder(&self) -> PathBuf {
+        let mut folder = self.suite.exec_root.join(&self.path_in_suite);
+        folder.pop();
+        folder
+    }
+
+    /// The path in the suite, as the name shows it.
+    pub fn relative_name(&self) -> &str {
+        &self.name[self.suite.name.len() + " :: ".len()..]
+    }
+}

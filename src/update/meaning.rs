@@ -1,0 +1,129 @@
+//! What a check or a piece of output says about a compiler's decision, read loosely enough to work on patterns.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use crate::check::template::words;
+
+const NEGATIONS: [&str; 12] =
+    ["not", "Not", "never", "cannot", "Cannot", "couldn", "unable", "costly", "missed", "Missed", "failed", "Failure"];
+const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
+
+static CALL: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?:(\S+) +)??(?:(?:is +|will +)?not +(?:be +)?)?inlined +into(?: +(\S+))?"#));
+static FIELD: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?m)^[ -]*(Callee|Caller|Function|Pass): +(\S+) *$|^--- !(\w+)"));
+static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r":([0-9]+):[0-9]+: |(?m)^DebugLoc:[^}]*?Line: +([0-9]+)"));
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("a fixed regex is valid")
+}
+
+/// A field is `None` where the text does not say, or has a regex.
+#[derive(Clone, Debug, Default)]
+pub struct Gist {
+    kind: Option<Vec<u8>>,
+    pass: Option<Vec<u8>>,
+    callee: Option<Vec<u8>>,
+    function: Option<Vec<u8>>,
+    pub line: Option<i64>,
+    verb: Option<&'static str>,
+    negative: bool,
+    /// Whether the verb itself is negated, as in "not inlined".
+    refused: bool,
+    pub is_remark: bool,
+}
+
+impl Gist {
+    /// `text` is one line, or the lines of one YAML record.
+    pub fn of(text: &[u8]) -> Self {
+        let name = |found: Option<regex::bytes::Match>| {
+            let name = found?.as_bytes().trim_with(|c| "'\":;".contains(c));
+            (!name.is_empty()
+                && !name.contains_str("{{")
+                && !name.contains_str("[[")
+                && !name.contains_str("}}")
+                && name != b"not")
+                .then(|| name.to_vec())
+        };
+        let has = |word: &str| words(text).any(|own| own == word.as_bytes());
+        let verb = VERBS.into_iter().find(|verb| has(verb));
+        let refused = verb
+            .and_then(|verb| text.find(verb))
+            .is_some_and(|at| text[..at].ends_with(b"not ") || text[..at].ends_with(b"not be "));
+        let line =
+            LINE.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_bytes().to_str().ok()?.parse().ok());
+        let mut gist = Self { line, verb, negative: NEGATIONS.into_iter().any(has), refused, ..Self::default() };
+        for found in FIELD.captures_iter(text) {
+            match found.get(1).map(|key| key.as_bytes()) {
+                None => gist.kind = name(found.get(3)),
+                Some(b"Pass") => gist.pass = name(found.get(2)),
+                Some(b"Callee") => gist.callee = name(found.get(2)),
+                Some(_) => gist.function = gist.function.or(name(found.get(2))),
+            }
+        }
+        if let Some(found) = text
+            .contains_str("inlined")
+            .then(|| CALL.captures(text))
+            .flatten()
+            .filter(|_| !text.contains_str("String:"))
+        {
+            (gist.callee, gist.function) = (name(found.get(1)).filter(|word| word != b"remark"), name(found.get(2)));
+        }
+        gist.is_remark = gist.kind.is_some() || verb.is_some() || has("remark") || has("interleaved");
+        gist
+    }
+
+    fn compare(&self, other: &Self) -> [Option<bool>; 3] {
+        [(&self.callee, &other.callee), (&self.function, &other.function), (&self.pass, &other.pass)]
+            .map(|(a, b)| Some(a.as_ref()? == b.as_ref()?))
+    }
+
+    /// Whether the two are about different calls, functions or passes.
+    pub fn differs_in_subject(&self, other: &Self) -> bool {
+        let is_other_verb = self.verb.zip(other.verb).is_some_and(|(a, b)| a != b);
+        self.compare(other).contains(&Some(false))
+            || is_other_verb
+            || self.is_analysis().zip(other.is_analysis()).is_some_and(|(a, b)| a != b)
+    }
+
+    fn is_analysis(&self) -> Option<bool> {
+        self.kind.as_ref().map(|kind| kind.starts_with(b"Analysis"))
+    }
+
+    /// Whether the two are about one call, or one loop.
+    pub fn shares_subject(&self, other: &Self) -> bool {
+        let is_same_place = self.line.is_some() && self.line == other.line && self.verb.is_some() && other.is_remark;
+        !self.differs_in_subject(other)
+            && (self.compare(other)[..2] == [Some(true); 2] || (is_same_place && self.callee.is_none()))
+    }
+
+    /// Whether only its line tells this remark from others like it.
+    pub fn is_known_by_line(&self) -> bool {
+        self.is_remark && self.callee.is_none()
+    }
+
+    /// How the decision changed, if it did. `covered` is the part of `output` that the new check would state.
+    pub fn change_to(&self, covered: &Self, output: &Self) -> Option<&'static str> {
+        let (was_missed, is_missed) = match self.kind.as_ref().zip(output.kind.as_ref()) {
+            Some((old, new)) if old == new || self.is_analysis() == Some(true) => (false, false),
+            Some((old, new)) => (old != b"Passed", new != b"Passed"),
+            None if self.verb.is_some() && output.verb.is_some() && (self.refused || !self.negative) => {
+                (self.refused, output.refused)
+            }
+            None => (self.negative, covered.negative),
+        };
+        match (was_missed, is_missed) {
+            (false, true) => Some("an optimization that was made is now missed"),
+            (true, false) => Some("an optimization that was missed is now made"),
+            _ if self.verb.is_some() && output.verb.is_none() && self.kind.is_none()
+                || self.verb == Some("vectorized") && output.verb.is_none() =>
+            {
+                Some("the remark now reports something else")
+            }
+            _ => None,
+        }
+    }
+}

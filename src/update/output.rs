@@ -1,0 +1,76 @@
+//! A recorded input as lines, and as the pieces that checks are paired with: YAML records, and lines outside them.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::align::Wording;
+use super::meaning::Gist;
+use crate::check::cursor::is_blank;
+use crate::check::template::words;
+use crate::tools::filecheck::Recording;
+
+pub const RECORD_START: &[u8] = b"--- !";
+pub const RECORD_END: &[u8] = b"...";
+
+pub struct Line<'a> {
+    pub raw: &'a [u8],
+    /// As FileCheck sees it.
+    pub text: Vec<u8>,
+    pub wording: Wording,
+    /// Source that the compiler echoed is never what a reworded check was about.
+    pub is_echo: bool,
+}
+
+impl Line<'_> {
+    pub fn indent(&self) -> isize {
+        self.raw.iter().take_while(|&&byte| is_blank(byte)).count().cast_signed()
+    }
+
+    pub fn shown(&self) -> String {
+        self.text.trim_ascii().to_str_lossy().into()
+    }
+}
+
+pub fn lines(recording: &Recording) -> Vec<Line<'_>> {
+    let raws: Vec<&[u8]> = recording.input.bytes.lines().collect();
+    let line = |(index, &raw): (usize, &&'_ [u8])| {
+        let mut text: Vec<u8> = raw.to_vec();
+        if !recording.options.strict_whitespace {
+            text.iter_mut().filter(|byte| is_blank(**byte)).for_each(|byte| *byte = b' ');
+            text.dedup_by(|a, b| (*a, *b) == (b' ', b' '));
+        }
+        let follows_remark = index > 0 && raws[index - 1].contains_str("remark: ");
+        let is_echo = follows_remark
+            && crate::remarks::is_echoed_source(
+                &raw.to_str_lossy(),
+                raws.get(index + 1).map(|next| next.to_str_lossy()).as_deref(),
+            );
+        Line { raw: raws[index], wording: Wording::new(words(&text), Gist::of(&text)), text, is_echo }
+    };
+    raws.iter().enumerate().map(line).collect()
+}
+
+pub struct Piece {
+    pub lines: Range<usize>,
+    /// Set for a record.
+    pub record: Option<Wording>,
+}
+
+/// Without `with_records`, each line is a piece.
+pub fn pieces(lines: &[Line], with_records: bool) -> Vec<Piece> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    while start < lines.len() {
+        let is_record = with_records && lines[start].text.starts_with(RECORD_START);
+        let length = lines[start..]
+            .iter()
+            .take_while(|_| is_record)
+            .position(|line| line.text == RECORD_END)
+            .map(|last| last + 1);
+        let range = start..start + length.unwrap_or(1);
+        let text = length.map(|_| bstr::join("\n", lines[range.clone()].iter().map(|line| &line.text)));
+        start = range.end;
+        pieces.push(Piece { lines: range, record: text.map(|text| Wording::new(words(&text), Gist::of(&text))) });
+    }
+    pieces
+}

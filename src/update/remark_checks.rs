@@ -1,0 +1,92 @@
+//! Updates `{REMARK}` checks. They state decisions, so little about them is wording.
+
+use bstr::ByteSlice;
+
+use super::edits::{Change, Document};
+use super::first_checks::value;
+use super::written::directives;
+use crate::check::remark::{Field, Query, field_values};
+use crate::check::{Body, Checked, Detail, Outcome};
+use crate::remarks::Record;
+use crate::tools::filecheck::Recording;
+
+/// The terms that say which remark is meant. With another value, it is another remark.
+const IDENTITY: [&str; 7] = ["pass", "function", "file", "line", "column", "Callee", "Caller"];
+
+struct Failure {
+    line: usize,
+    /// The new pattern with the record that it follows, and whether that is a changed decision.
+    restated: Option<(Vec<u8>, String, bool)>,
+    is_positive: bool,
+}
+
+/// FileCheck stops at a failure, so each is mended in turn to see the next.
+pub fn changes(document: &Document, recording: &Recording) -> Vec<Change> {
+    let (written, mut changes) = (directives(document, &recording.options), Vec::<Change>::new());
+    loop {
+        let (text, origins) = document.apply(changes.iter());
+        let Some(Some(failure)) = recording.replay(&text, Detail::Failures, first_failure) else { return changes };
+        let line = origins.get(failure.line - 1).copied().unwrap_or(1);
+        let directive = written.iter().find(|directive| directive.line == line).filter(|_| failure.is_positive);
+        let Some(directive) = directive.filter(|_| changes.iter().all(|change| change.line != line)) else {
+            changes.retain(|change| change.line != line);
+            changes.push(Change::left(line, "no edit makes this check pass without weakening it"));
+            return changes;
+        };
+        let mut change = Change::at(line);
+        change.edit(line).own = Some(
+            failure
+                .restated
+                .as_ref()
+                .map_or(directive.without_check(), |(pattern, ..)| Some(directive.with_pattern(pattern))),
+        );
+        match failure.restated {
+            Some((_, record, is_decision)) => {
+                change.now = Some(record);
+                is_decision.then(|| change.hold_back("the compiler now decides otherwise"));
+            }
+            None => change.hold_back("this remark has vanished"),
+        }
+        changes.push(change);
+    }
+}
+
+fn first_failure(checked: &Checked) -> Option<Failure> {
+    let attempt = checked.trace.iter().find(|attempt| attempt.failed())?;
+    let line = attempt.directive.line()?;
+    let (Body::Remark(query), Outcome::Missing(hints)) = (&attempt.directive.body, &attempt.outcome) else {
+        return Some(Failure { line, restated: None, is_positive: false });
+    };
+    let nearest =
+        hints.first().and_then(|(at, _)| checked.input.spans.binary_search_by_key(at, |span| span.start).ok());
+    Some(Failure {
+        line,
+        restated: nearest.and_then(|index| restate(query, &checked.input.records[index])),
+        is_positive: true,
+    })
+}
+
+/// The query with the record's kind and values, or `None` if the record is about something else.
+fn restate(query: &Query, record: &Record) -> Option<(Vec<u8>, String, bool)> {
+    let kind = query.kind.and(record.kind);
+    let mut is_decision = kind != query.kind;
+    let mut terms: Vec<Vec<u8>> = kind.map(|kind| kind.name().into()).into_iter().collect();
+    for term in &query.terms {
+        let found = field_values(term, record).and_then(|mut values| values.next());
+        let spellings = found.iter().flat_map(|found| {
+            [found.clone(), crate::remarks::names::readable(found), crate::remarks::names::short(found)]
+        });
+        let holds =
+            term.literal().is_none_or(|wanted| spellings.into_iter().any(|spelling| spelling.as_bytes() == wanted));
+        match &found {
+            _ if !holds && IDENTITY.contains(&term.key) => return None,
+            None if is_decision => {}
+            Some(found) if !holds => {
+                is_decision |= term.field == Field::Name;
+                terms.push(format!("{}={}", term.key, value(found)).into());
+            }
+            _ => terms.push(term.text.into()),
+        }
+    }
+    Some((bstr::join(" ", terms), record.to_string(), is_decision)).filter(|(pattern, ..)| !pattern.trim().is_empty())
+}

@@ -1,0 +1,162 @@
+//! The smallest edit that makes a pattern match a line, keeping its regexes, variables and spacing.
+
+use bstr::ByteSlice;
+
+use crate::check::template::{Shape, Template, Token, is_word_part, plain_token};
+
+/// Past this many pairs of token and byte, a line is not reworded.
+const MOST_CELLS: usize = 4_000_000;
+
+const REPLACE_WORD: u32 = 20;
+const INSERT_WORD: u32 = 14;
+const DELETE_WORD: u32 = 26;
+const MARK: u32 = 4;
+/// Text is better written out than swallowed by a neighbouring `{{.*}}` that has to give up a word for it.
+const HOLE_MARK: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Start,
+    Keep,
+    Insert,
+    Delete,
+    Replace,
+}
+
+/// A piece of the new pattern.
+pub enum Piece<'a> {
+    Kept(&'a [u8]),
+    New(&'a [u8]),
+}
+
+/// Returns `None` if the pattern's holes cannot all match in `line`, a line of normalized input.
+pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'a>>> {
+    let (tokens, width) = (&template.tokens, line.len() + 1);
+    if (tokens.len() + 1) * width > MOST_CELLS {
+        return None;
+    }
+    let is_boundary =
+        |at: usize| at == 0 || at == line.len() || !(is_word_part(line[at - 1]) && is_word_part(line[at]));
+    // For each count of tokens used and each position reached: the least cost, the last step, and where it began.
+    let mut best = vec![(u32::MAX, Step::Start, 0); (tokens.len() + 1) * width];
+    let indent = line.len() - line.trim_ascii_start().len();
+    (0..width)
+        .filter(|&at| if template.covers_line { at == indent } else { is_boundary(at) })
+        .for_each(|at| best[at].0 = 0);
+    for used in 0..=tokens.len() {
+        for at in 0..width {
+            let cost = best[used * width + at].0;
+            let mut offer = |used: usize, to: usize, extra: u32, step: Step| {
+                let cell = &mut best[used * width + to];
+                if cost.saturating_add(extra) < cell.0 {
+                    *cell = (cost + extra, step, at);
+                }
+            };
+            if cost == u32::MAX {
+                continue;
+            }
+            let next = plain_token(&line[at..]);
+            if at < line.len() && is_boundary(at) {
+                offer(used, at + next.text.len(), if next.is_word() { INSERT_WORD } else { MARK }, Step::Insert);
+            }
+            let Some(token) = tokens.get(used) else { continue };
+            match &token.shape {
+                Shape::Hole { nodes, .. } => {
+                    let quotes = |end: usize| line[at..end].iter().filter(|&&byte| byte == b'\'').count() as u32;
+                    template
+                        .ends(nodes, line, at..at + 1)
+                        .into_iter()
+                        .for_each(|end| offer(used + 1, end, HOLE_MARK * quotes(end), Step::Keep));
+                    continue;
+                }
+                Shape::Blanks if !template.strict_blanks && matches!(next.shape, Shape::Blanks) => {
+                    offer(used + 1, at + next.text.len(), 0, Step::Keep)
+                }
+                _ if starts_with(&line[at..], token, template.fold_case) => {
+                    offer(used + 1, at + token.text.len(), 0, Step::Keep)
+                }
+                Shape::Word if next.is_word() && is_boundary(at) => {
+                    offer(used + 1, at + next.text.len(), REPLACE_WORD, Step::Replace)
+                }
+                _ => {}
+            }
+            offer(used + 1, at, if token.is_word() { DELETE_WORD } else { MARK }, Step::Delete);
+        }
+    }
+    let ends =
+        (0..width).filter(|&at| if template.covers_line { at == line.trim_ascii_end().len() } else { is_boundary(at) });
+    let end = ends
+        .filter(|&at| best[tokens.len() * width + at].0 < u32::MAX)
+        .min_by_key(|&at| best[tokens.len() * width + at].0)?;
+    let (mut used, mut at, mut pieces) = (tokens.len(), end, Vec::new());
+    let mut last_word_changed = None;
+    while let (_, step @ (Step::Keep | Step::Insert | Step::Delete | Step::Replace), from) = best[used * width + at] {
+        used -= usize::from(step != Step::Insert);
+        if step != Step::Insert && !matches!(tokens[used].shape, Shape::Blanks | Shape::Punctuation) {
+            last_word_changed.get_or_insert(step == Step::Replace && pieces.is_empty() && !line[from].is_ascii_digit());
+        }
+        pieces.extend(match step {
+            Step::Keep => Some(Piece::Kept(tokens[used].text)),
+            Step::Delete => None,
+            _ => Some(Piece::New(&line[from..at])),
+        });
+        at = from;
+    }
+    pieces.reverse();
+    Some(rounded_off(pieces, line, at, end, last_word_changed == Some(true)))
+}
+
+fn starts_with(text: &[u8], token: &Token, fold_case: bool) -> bool {
+    text.get(..token.text.len())
+        .is_some_and(|here| here == token.text || (fold_case && here.eq_ignore_ascii_case(token.text)))
+}
+
+/// A person would not stop inside quotes or a phrase that the edit has just opened.
+fn rounded_off<'a>(
+    mut pieces: Vec<Piece<'a>>,
+    line: &'a [u8],
+    start: usize,
+    mut end: usize,
+    finish_phrase: bool,
+) -> Vec<Piece<'a>> {
+    let adds = |pieces: &[Piece], mark: u8| {
+        pieces.iter().any(|piece| matches!(piece, Piece::New(text) if text.contains(&mark)))
+    };
+    if finish_phrase {
+        let phrase =
+            line[end..end + line[end..].find_byteset(b":;,()[]'\"").unwrap_or(line.len() - end)].trim_ascii_end();
+        let phrase = phrase.split_str(" at callsite").next().unwrap_or_default();
+        pieces.push(Piece::New(phrase));
+        end += phrase.len();
+    }
+    for (open, close) in [(b'\'', b'\''), (b'"', b'"'), (b'(', b')')] {
+        let covered = &line[start..end];
+        let (first_word, last_word) =
+            (covered.split_str(" ").next().unwrap_or_default(), covered.rsplit_str(" ").next().unwrap_or_default());
+        if line[..start].ends_with(&[open]) && first_word.contains(&close) && adds(&pieces, close) {
+            pieces.insert(0, Piece::New(&line[start - 1..start]));
+        }
+        // YAML doubles a quote inside quotes, so the whole run closes it.
+        let closing = line[end..].iter().take_while(|&&byte| byte == close).count().min(if open == close {
+            usize::MAX
+        } else {
+            1
+        });
+        if closing > 0 && last_word.contains(&open) && adds(&pieces, open) {
+            pieces.push(Piece::New(&line[end..end + closing]));
+            end += closing;
+        }
+    }
+    pieces
+}
+
+/// Joins the pieces, passing each stretch of new text through `escape`.
+pub fn assemble(pieces: &[Piece], escape: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let stretches = pieces.chunk_by(|a, b| matches!((a, b), (Piece::New(_), Piece::New(_))));
+    let text = |stretch: &[Piece]| {
+        let joined: Vec<u8> =
+            stretch.iter().flat_map(|(Piece::Kept(text) | Piece::New(text))| *text).copied().collect();
+        if matches!(stretch[0], Piece::New(_)) { escape(&joined) } else { joined }
+    };
+    stretches.flat_map(text).collect()
+}

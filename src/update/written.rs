@@ -1,0 +1,125 @@
+//! A directive as it stands in the file, and how to write another in its style.
+
+use bstr::ByteSlice;
+
+use super::edits::Document;
+use super::meaning::Gist;
+use crate::check::Options;
+use crate::check::cursor::{is_blank, trim_end};
+use crate::check::scan::{Header, Kind, Modifier, Scanner};
+use crate::check::template::Template;
+use crate::suite::script::Keyword;
+
+pub struct Written<'a> {
+    pub line: usize,
+    pub header: Header<'a>,
+    pub pattern: &'a [u8],
+    pub template: Template<'a>,
+    pub gist: Gist,
+    /// The rest of the line: before the prefix, from it through the colon, before the pattern, and after it.
+    leader: &'a [u8],
+    name: &'a [u8],
+    gap: &'a [u8],
+    tail: &'a [u8],
+}
+
+pub fn directives<'a>(document: &Document<'a>, options: &Options) -> Vec<Written<'a>> {
+    let scanned = Scanner::new(document.bytes, options).map_while(Result::ok);
+    let written = scanned.filter_map(|found| {
+        let line = document.line(found.line);
+        let offset = |part: &[u8]| part.as_ptr().addr().checked_sub(line.as_ptr().addr());
+        let pattern = if options.keeps_outer_blanks() { found.text } else { trim_end(found.text) };
+        let (start, pattern_start) = (offset(found.header.prefix)?, offset(pattern)?);
+        let name = trim_end(line.get(start..pattern_start)?);
+        let is_literal = found.header.modifier == Some(Modifier::Literal);
+        let template = Template::new(
+            pattern,
+            is_literal,
+            options.match_full_lines && !is_literal && found.header.kind != Kind::Not,
+            options,
+        );
+        let (leader, gap, tail) =
+            (&line[..start], &line[start + name.len()..pattern_start], &line[pattern_start + pattern.len()..]);
+        Some(Written {
+            line: found.line,
+            header: found.header,
+            pattern,
+            template,
+            gist: Gist::of(pattern),
+            leader,
+            name,
+            gap,
+            tail,
+        })
+    });
+    written.collect()
+}
+
+impl Written<'_> {
+    pub fn is_literal(&self) -> bool {
+        self.header.modifier == Some(Modifier::Literal)
+    }
+
+    /// This line with another pattern.
+    pub fn with_pattern(&self, pattern: &[u8]) -> Vec<u8> {
+        [self.leader, self.name, self.gap, pattern, self.tail].concat()
+    }
+
+    /// The pattern of a line that [`Self::with_pattern`] made.
+    pub fn pattern_in<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
+        line.strip_prefix(&[self.leader, self.name, self.gap].concat()[..])?.strip_suffix(self.tail)
+    }
+
+    /// What is left of this line without the directive: the code before its comment, if there is any.
+    pub fn without_check(&self) -> Option<Vec<u8>> {
+        let (code, _) = trim_end(self.leader).rsplit_once_str(" ")?;
+        Some(trim_end(code).to_vec()).filter(|code| !code.is_empty())
+    }
+
+    /// `line`, which is this one or an edit of it, as a plain check.
+    pub fn without_suffix(&self, line: &[u8]) -> Vec<u8> {
+        line.replacen(self.name, self.name.replacen("-NEXT", "", 1), 1)
+    }
+
+    /// A line in this one's style, for a directive of `kind`. `indent` moves its pattern right of this one's.
+    pub fn sibling(&self, kind: Kind, pattern: &[u8], indent: isize) -> Vec<u8> {
+        // Text before the comment is code, which must not be repeated.
+        let comment = self.leader.trim_ascii().rsplit(|&byte| is_blank(byte)).next().unwrap_or_default();
+        let is_all_comment = self.leader.trim_ascii() == comment && !comment.starts_with("\u{feff}".as_bytes());
+        let leader = if is_all_comment {
+            self.leader.to_vec()
+        } else {
+            [comment.trim_start_with(|c| c == '\u{feff}'), b" "].concat()
+        };
+        let suffix = kind.suffix().map(|suffix| format!("-{suffix}")).unwrap_or_default();
+        let name = [self.header.prefix, suffix.as_bytes(), b":"].concat();
+        // A gap wider than one blank lines patterns up, whatever the length of the name.
+        let realign = if self.gap.len() > 1 { self.name.len().cast_signed() - name.len().cast_signed() } else { 0 };
+        let width = self.gap.len().saturating_add_signed(realign + indent).max(self.gap.len().min(1));
+        let gap = if pattern.is_empty() {
+            Vec::new()
+        } else if width == self.gap.len() {
+            self.gap.to_vec()
+        } else {
+            vec![b' '; width]
+        };
+        [&leader, &name, &gap, pattern].concat()
+    }
+}
+
+/// Output as a pattern that matches it: nothing in it is read as syntax, and the test's own folder is left open.
+pub fn as_pattern(output: &[u8], document: &Document) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (index, &byte) in output.iter().enumerate() {
+        let opens_syntax = b"{[<".contains(&byte) && output.get(index + 1) == Some(&byte);
+        let ends_keyword =
+            byte == b':' && Keyword::ALL.iter().any(|(name, _)| output[..index].ends_with(name.as_bytes()));
+        if opens_syntax || ends_keyword { text.extend([b"{{\\", &[byte][..], b"}}"].concat()) } else { text.push(byte) }
+    }
+    let folder = document
+        .path
+        .parent()
+        .map(|folder| [folder.as_os_str().as_encoded_bytes(), b"/"].concat())
+        .filter(|folder| folder.len() > 2);
+    folder.map_or(text.clone(), |folder| text.replace(folder, "{{.*}}"))
+}
