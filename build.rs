@@ -6,7 +6,7 @@ use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(warm_tools)");
+    println!("cargo::rustc-check-cfg=cfg(warm_tools, fuzzing)");
     let out = PathBuf::from(variable("OUT_DIR"));
     if variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu" {
         link_filecheck_statically(&out);

@@ -10,6 +10,9 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod files;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod limits;
 mod lint;
 mod remarks;

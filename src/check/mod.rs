@@ -24,6 +24,8 @@ mod session;
 mod source;
 mod style;
 pub mod template;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod unordered;
 mod variables;

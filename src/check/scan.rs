@@ -205,6 +205,15 @@ pub fn header<'a>(prefix: &'a [u8], input: &mut Cursor<'a>) -> Option<Result<Hea
     input.eat(b":").then_some(Ok(Header { prefix, kind, count, modifier }))
 }
 
+/// Where the first `{REMARK}:` is in a file, whatever its prefix.
+pub fn first_remark_modifier(text: &[u8]) -> Option<usize> {
+    let is_modifier = |&at: &usize| {
+        let brace = text[..at].trim_ascii_end().strip_suffix(b"{");
+        brace.is_some_and(|before| matches!(header(b"", &mut Cursor(&text[before.len()..])), Some(Ok(_))))
+    };
+    memchr::memmem::find_iter(text, b"REMARK").find(is_modifier)
+}
+
 fn signed_count(input: &mut Cursor) -> Option<u32> {
     let mut ahead = *input;
     let negative = ahead.eat(b"-");

@@ -12,7 +12,7 @@ use crate::lint::{self, Issue, Usage};
 use crate::report::{self, finding_text};
 use crate::runner::{self, Event, Interrupt, Settings, StandIns};
 use crate::shell::{self, WarmTools};
-use crate::suite::{self, Discovered, Script, Test};
+use crate::suite::{self, Discovered, Script, ScriptError, Test};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 if nothing was found, 1 if something was, 2 if the tests could not be read.")]
@@ -27,6 +27,7 @@ pub struct Options {
     suite: SuiteOptions,
 }
 
+type Parsed = (Vec<u8>, Result<Script, ScriptError>, Usage);
 type Issues = BTreeMap<PathBuf, BTreeSet<Issue>>;
 
 pub fn run(options: &Options) -> Result<u8> {
@@ -65,21 +66,20 @@ fn examine_sources(tests: &[&Test]) -> Result<Issues> {
     for call in parsed.iter().flat_map(|(.., usage)| &usage.elsewhere) {
         borrowed.entry(call.check_file.canonicalize().unwrap_or_default()).or_default().push(call.clone());
     }
-    let examine =
-        |(test, (bytes, script, mut usage)): (&&Test, (Vec<u8>, Result<Script, suite::ScriptError>, Usage))| {
-            usage.elsewhere.extend(borrowed.get(&test.source()).into_iter().flatten().cloned());
-            let issues = match script {
-                Ok(script) => lint::examine(test, &bytes, &script, &usage),
-                Err(error) => vec![Issue {
-                    line: error.line.unwrap_or(1),
-                    rule: "malformed",
-                    message: error.message,
-                    fix: "correct the line".into(),
-                    certain: true,
-                }],
-            };
-            (test.source(), issues.into_iter().collect())
+    let examine = |(test, (bytes, script, mut usage)): (&&Test, Parsed)| {
+        usage.elsewhere.extend(borrowed.get(&test.source()).into_iter().flatten().cloned());
+        let issues = match script {
+            Ok(script) => lint::examine(test, &bytes, &script, &usage),
+            Err(error) => vec![Issue {
+                line: error.line.unwrap_or(1),
+                rule: "malformed",
+                message: error.message,
+                fix: "correct the line".into(),
+                certain: true,
+            }],
         };
+        (test.source(), issues.into_iter().collect())
+    };
     Ok(tests.par_iter().zip(parsed).map(examine).collect())
 }
 
@@ -91,8 +91,8 @@ fn examine_runs(
     issues: &mut Issues,
 ) -> Result<()> {
     runner::run(tests, &discovered.parallelism_groups, settings, interrupt, &mut |event| {
-        let Event::Finished(_, outcome) = event else { return };
-        for recording in outcome.recordings().filter(|recording| !recording.reads_generated_file()) {
+        let Event::Finished(test, outcome) = event else { return };
+        for recording in outcome.recordings().filter(|recording| !test.owns_output(&recording.check_file)) {
             let text = std::fs::read(&recording.check_file).unwrap_or_default();
             issues
                 .entry(recording.check_file.clone())

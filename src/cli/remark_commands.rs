@@ -217,8 +217,17 @@ pub struct Report {
 
 impl Report {
     pub fn run(&self) -> Result<u8> {
-        let near_inputs = self.inputs.paths.iter().flat_map(|path| path.ancestors().take(3).map(Path::to_owned));
-        let source_folders = self.source_dir.iter().cloned().chain(near_inputs).chain([PathBuf::new()]).collect();
+        // clang writes a path relative to its own folder, or to the nearest folder that holds both.
+        let starts: Vec<_> = self
+            .inputs
+            .paths
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([Path::new(".")])
+            .flat_map(std::path::absolute)
+            .collect();
+        let above = starts.iter().flat_map(|start| start.ancestors().map(Path::to_owned));
+        let source_folders = self.source_dir.iter().cloned().chain(above).collect();
         let mut annotated = Annotated {
             with_bookkeeping: self.all || self.inputs.terms.is_some(),
             source_folders,

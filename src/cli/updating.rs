@@ -112,7 +112,7 @@ impl<'t> Updates<'t> {
                 .is_ok_and(|time| (started..=SystemTime::now()).contains(&time))
         };
         let permission = Permission { decisions: self.what == Update::All, own_shifts: &candidate.shifts };
-        let mut plan = update::plan(&test.source(), &outcome, permission);
+        let mut plan = update::plan(test, &outcome, permission);
         candidate.is_settled = true;
         for rewrite in plan.rewrites.iter().filter(|_| may_edit && matches!(outcome.code, Code::Pass | Code::Fail)) {
             let saved = match self.dry_run {

@@ -58,14 +58,16 @@ pub fn run(runner: &Runner, request: &Request, selection: &Selection) -> Result<
         }
         shell::kill_orphans();
         // What appeared during the run is the tests' own doing, unless it is something that they read.
-        let mut pending: Paths =
-            take_changes(&events).into_iter().filter(|path| needed.contains(path) || is_configuration(path)).collect();
+        let mut pending: Paths = take_changes(&events, &watched)
+            .into_iter()
+            .filter(|path| needed.contains(path) || is_configuration(path))
+            .collect();
         loop {
             std::thread::sleep(QUIET);
             if let Some(signal) = runner.interrupt.signal() {
                 return Ok(128 + signal);
             }
-            let more = take_changes(&events);
+            let more = take_changes(&events, &watched);
             if more.is_empty() && !pending.is_empty() {
                 break;
             }
@@ -75,12 +77,13 @@ pub fn run(runner: &Runner, request: &Request, selection: &Selection) -> Result<
     }
 }
 
-fn take_changes(events: &Receiver<notify::Result<notify::Event>>) -> Paths {
+fn take_changes(events: &Receiver<notify::Result<notify::Event>>, watched: &Paths) -> Paths {
     let is_scratch = |path: &Path| {
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let below = watched.iter().rev().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
         name.starts_with(b".")
             || name.ends_with(b"~")
-            || path.iter().any(|part| part == "Output" || part == ".git" || part == "__pycache__")
+            || below.iter().any(|part| part == "Output" || part == ".git" || part == "__pycache__")
     };
     let changes = events.try_iter().flatten().filter(|event| !event.kind.is_access());
     changes.flat_map(|event| event.paths).filter(|path| !is_scratch(path) && path.is_file()).collect()

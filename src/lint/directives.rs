@@ -52,6 +52,10 @@ pub struct Opening<'a> {
 pub fn opening(line: &[u8]) -> Option<Opening<'_>> {
     let mut input = Cursor(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
     let leader = input.take_while(|byte| b" \t/#;*!%@".contains(&byte));
+    // Directly before a word, these are sigils.
+    if matches!(leader.last(), Some(b'%' | b'@' | b'!')) {
+        return None;
+    }
     let dashes = if input.0.starts_with(b"-- ") { input.take_while(|byte| b"- \t".contains(&byte)) } else { b"" };
     let word = input.take_while(is_word_byte).to_str().ok().filter(|word| !word.is_empty())?;
     Some(Opening { word, rest: input.0, in_comment: !leader.trim_ascii().is_empty() || !dashes.is_empty() })
@@ -146,14 +150,15 @@ fn mistyped(
             ));
         }
         // Prose can start with a prefix such as ARM, and a bare prefix can head a block.
-        let is_plain_slip = has_suffix
+        let is_plain_slip = (has_suffix && rest.trim_ascii().is_empty())
             || rest.trim_ascii_start().starts_with(b":")
             || rest.starts_with(b";")
             || rest.starts_with(b"{REMARK}");
         let lacks_colon = rest.starts_with(b" ")
             && !rest.trim_ascii().is_empty()
-            && (word.starts_with("CHECK") || (beside_directive && in_comment));
-        return (is_plain_slip || lacks_colon).then(|| (word.into(), is_plain_slip || word == "CHECK"));
+            && (has_suffix || word.starts_with("CHECK") || (beside_directive && in_comment));
+        return (is_plain_slip || lacks_colon)
+            .then(|| (word.into(), is_plain_slip || (beside_directive && (has_suffix || word == "CHECK"))));
     }
     if !rest.starts_with(b":") && !rest.starts_with(b"{") {
         return None;

@@ -62,7 +62,7 @@ use Kind::{Analysis, Failure, Missed, Passed};
 const UNROLL: &str = "loop-unroll";
 
 #[rustfmt::skip]
-static LLVM: [Wording; 47] = [
+static LLVM: [Wording; 52] = [
     wording(" should never be inlined", Missed, "inline", "NeverInline", "<CALLEE> not inlined into <CALLER> because it should never be inlined<COST><REASON>"),
     wording(" too costly to inline", Missed, "inline", "TooCostly", "<CALLEE> not inlined into <CALLER> because too costly to inline<COST><REASON>"),
     wording(" definition is unavailable", Missed, "inline", "NoDefinition", "<CALLEE> will not be inlined into <CALLER> because its definition is unavailable"),
@@ -108,6 +108,11 @@ static LLVM: [Wording; 47] = [
     wording("peeled loop by", Passed, UNROLL, "Peeled", " ?peeled loop by (?<PeelCount>[0-9]+) iterations"),
     wording(" instructions in function", Analysis, "asm-printer", "InstructionCount", "(?<NumInstructions>[0-9]+) instructions in function"),
     wording(" stack bytes in function", Analysis, "prologepilog", "StackSize", "(?<NumStackBytes>[0-9]+) stack bytes in function(?: '(?<Function>.+)')?"),
+    wording("advising against unrolling", Passed, "TTI", "DontUnroll", ""),
+    wording("load eliminated by PRE", Passed, "gvn", "LoadPRE", ""),
+    wording(" not eliminated", Missed, "gvn", "LoadClobbered", "load of type (?<Type>.+?) not eliminated(?: in favor of (?<OtherAccess>.+?))?(?: because it is clobbered by (?<ClobberedBy>.+))?"),
+    wording(" cost generated in ", Missed, "regalloc", "", ""),
+    wording("BasicBlock: ", Analysis, "asm-printer", "InstructionMix", ""),
     wording("hoisting ", Passed, "licm", "Hoisted", "hoisting (?<Inst>[^ ]+)"),
     wording("load of type ", Passed, "gvn", "LoadElim", "load of type (?<Type>[^ ]+) eliminated(?: in favor of (?<InfavorOfValue>.+))?"),
 ];

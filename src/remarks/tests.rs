@@ -1,1 +1,148 @@
+use proptest::prelude::*;
 
+use super::compare::compare;
+use super::decisions::Decisions;
+use super::{Kind, Record, baseline, read_stream};
+
+fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/src/remarks/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn read(mut bytes: &[u8]) -> Result<Vec<Record>, String> {
+    let mut records = Vec::new();
+    read_stream("input", None, &mut bytes, &mut |record| records.push(record.clone()))
+        .map_err(|error| error.to_string())?;
+    Ok(records)
+}
+
+/// All that a record says, apart from how its message is cut into strings.
+fn fields(record: &Record) -> String {
+    let mut named: Vec<_> = record.arguments().filter(|(key, _)| *key != "String").collect();
+    named.sort_unstable();
+    format!("{record} {:?} {named:?}", record.name())
+}
+
+fn all_fields(name: &str) -> Vec<String> {
+    read(&sample(name)).unwrap().iter().map(fields).collect()
+}
+
+#[test]
+fn every_format_gives_the_same_records() {
+    let expected = all_fields("clang-22.names.yaml");
+    assert_eq!(expected.len(), 5);
+    for name in ["clang-22.names.txt", "clang-22.names.bitstream"] {
+        assert_eq!(all_fields(name), expected, "{name}");
+    }
+    assert_eq!(all_fields("remarkutil-19.standalone.bitstream").len(), 5);
+    assert_eq!(all_fields("mlir-22.txt"), all_fields("mlir-22.yaml"));
+}
+
+#[test]
+fn text_with_no_kind_or_pass_is_decoded() {
+    let decisions = |name| {
+        all_fields(name)
+            .into_iter()
+            .filter(|text| !text.contains("NoDefinition") && !text.contains("inline-cost"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(decisions("opt-22.never.txt"), decisions("opt-22.never.yaml"));
+}
+
+#[test]
+fn old_wordings_give_the_same_fields() {
+    for (text, kind, cost) in [
+        ("f inlined into g with cost=5 (threshold=75)", Kind::Passed, Some("5")),
+        ("f inlined into g with (cost=5, threshold=75) at callsite g:1;", Kind::Passed, Some("5")),
+        ("f inlined into g with cost=always: always inliner", Kind::Passed, None),
+        ("f not inlined into g because too costly to inline (cost=125 (threshold=75))", Kind::Missed, Some("125")),
+        ("f not inlined into g because it should never be inlined cost=never: recursive", Kind::Missed, None),
+        ("f will not be inlined into g", Kind::Missed, None),
+    ] {
+        let record = &read(format!("remark: a.c:1:2: {text}\n").as_bytes()).unwrap()[0];
+        assert_eq!(
+            (record.kind, record.argument("Callee"), record.function(), record.argument("Cost")),
+            (Some(kind), Some("f"), Some("g"), cost),
+            "{text}"
+        );
+    }
+    assert_eq!(read(&sample("clang-13.names.txt")).unwrap()[4].argument("Callee"), Some("it's: odd"));
+}
+
+#[test]
+fn other_producers_and_layouts_are_read() {
+    let first = |name| read(&sample(name)).unwrap()[0].to_string();
+    assert_eq!(first("gcc-12.optimized.txt"), "demo.c:6:12: passed inline in scale: Inlining sq/0 into scale/2.");
+    assert!(first("rustc-1.95.nodebug.txt").starts_with("passed inline in core::cmp::Ord::min: "));
+    assert!(first("clang-22.format-msvc.txt").starts_with("hotc.c:4:10: passed inline"));
+    assert!(first("clang-22.wrapped.yaml").contains("wrapping/it's.c:2:25: "));
+    let message = |name| read(&sample(name)).unwrap()[0].readable_message();
+    assert_eq!(message("opt-22.block-scalar.txt"), message("opt-22.block-scalar.yaml"));
+    assert_eq!(
+        read(&sample("clang-22.multiline.txt")).unwrap()[4].readable_message(),
+        "Function: frame Offset: [SP-72], Type: Variable, Align: 16, Size: 64"
+    );
+}
+
+#[test]
+fn other_output_is_no_remark() {
+    let echoed = "a.c:1:1: warning: unused [-Wunused]\nb.c:1:2: remark: 'f' inlined into 'g' [-Rpass=inline]\n  ^\n";
+    let others = "a.c:3:1: note: declared here\na.c:1:1: remark: building module 'm' [-Rmodule-build]\na.c:7:3: a match from grep\n";
+    assert!(read([echoed, others].concat().as_bytes()).unwrap().is_empty());
+}
+
+#[test]
+fn a_file_cut_inside_a_record_is_an_error() {
+    let yaml = sample("clang-22.wrapped.yaml");
+    assert!(("--- !Passed".len()..yaml.len() - 1).all(|length| read(&yaml[..length]).is_err()));
+    assert!(read(&yaml[yaml.iter().position(|&byte| byte == b'\n').unwrap()..]).is_err());
+    let bits = sample("clang-22.names.bitstream");
+    assert!((4..bits.len()).all(|length| read(&bits[..length]).is_err()));
+    assert!(read(&sample("opt-19.strtab.yaml")).unwrap_err().contains("yaml-strtab"));
+}
+
+fn decisions(lines: &[&str]) -> Decisions {
+    let mut decisions = Decisions::default();
+    let text: String = lines.iter().map(|line| format!("remark: a.c:{line}\n")).collect();
+    read(text.as_bytes()).unwrap().iter().for_each(|record| decisions.add(record));
+    decisions.finish()
+}
+
+#[test]
+fn only_a_lost_optimization_is_a_loss() {
+    let (passed, other) =
+        ("1:1: 'f' inlined into 'g' with (cost=1, threshold=9)", "2:1: 'h' is not inlined into 'g': incompatible GC");
+    let lost = |new: &[&str]| compare(&decisions(&[passed, other]), &decisions(new)).map(|changes| changes.lost.len());
+    assert_eq!(lost(&[other, "7:1: f inlined into g with (cost=3, threshold=9)", other]), Ok(0));
+    assert_eq!(lost(&[other]), Ok(0));
+    assert_eq!(lost(&[passed, "5:1: 'f' is not inlined into 'g': incompatible GC"]), Ok(0));
+    assert_eq!(lost(&["5:1: 'f' is not inlined into 'g': incompatible GC"]), Ok(1));
+    assert!(lost(&["3:1: 'k' inlined into 'g' with (cost=1, threshold=9)"]).is_err());
+    let vectorized = decisions(&["1:1: vectorized loop (vectorization width: 4, interleaved count: 2)"]);
+    assert_eq!(
+        compare(&vectorized, &decisions(&["1:1: interleaved loop (interleaved count: 2)"])).unwrap().lost.len(),
+        1
+    );
+}
+
+#[test]
+fn a_baseline_of_version_1_opens_whole() {
+    let stored = "# remarklit baseline 1\n# pass\tfunction\tcallee\toptimized\tmissed\ninline\tg\tf\t2\t1\nloop-vectorize\tg(int)\t-\t1\t0\n# end\n";
+    assert_eq!(baseline::write(&baseline::read("file", &stored.replace('\n', "\r\n")).unwrap(), false), stored);
+    assert!(baseline::read("file", stored.trim_end_matches("# end\n")).is_err());
+}
+
+proptest! {
+    #[test]
+    fn line_ends_and_a_byte_order_mark_change_nothing(name in prop::sample::select(vec!["clang-22.names.yaml", "clang-22.multiline.txt", "mlir-22.txt"]), crlf: bool, mark: bool) {
+        let text = String::from_utf8(sample(name)).unwrap();
+        let saved = [if mark { "\u{feff}" } else { "" }, &text.trim_end().replace('\n', if crlf { "\r\n" } else { "\n" })].concat();
+        prop_assert_eq!(read(saved.as_bytes()).unwrap().iter().map(fields).collect::<Vec<_>>(), all_fields(name));
+    }
+
+    #[test]
+    fn damage_never_adds_records(name in prop::sample::select(vec!["clang-22.names.bitstream", "clang-22.names.yaml", "clang-22.names.txt"]), at: prop::sample::Index, byte: u8) {
+        let mut bytes = sample(name);
+        *at.get_mut(&mut bytes) = byte;
+        prop_assert!(read(&bytes).map_or(true, |records| records.len() <= 5));
+    }
+}

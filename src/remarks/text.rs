@@ -196,7 +196,7 @@ impl Reader {
 
     /// Completes an LLVM remark from its message, and returns whether the wording is a known one.
     fn finish(&mut self, record: &mut Record) -> Result<bool, Damage> {
-        let mut message = self.message.trim_end();
+        let mut message = self.message.trim_end().trim_start_matches(' ');
         // clang's ThinLTO backend prints the hotness twice.
         while let Some((rest, hotness)) = message.strip_suffix(')').and_then(|text| text.rsplit_once(" (hotness: "))
             && let Ok(hotness) = hotness.parse()

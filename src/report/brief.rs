@@ -77,7 +77,7 @@ fn tool_name(command: &Executed) -> String {
 
 fn ending(command: &Executed, test: &Test) -> String {
     let tool = if test.config.real_shell { "the line".into() } else { tool_name(command) };
-    let surprise = if command.own_status == command.status { "" } else { ", which `not` does not accept" };
+    let surprise = if command.negated { ", which its `not` does not accept" } else { "" };
     format!("{tool} {}{surprise}", command.own_status)
 }
 

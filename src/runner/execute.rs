@@ -12,9 +12,11 @@ use super::output_folders::OutputFolders;
 use super::stand_ins::StandIns;
 use super::{foreign, real_shell};
 use crate::check::Finding;
+use crate::check::scan::first_remark_modifier;
 use crate::shell::{Fault, Job, Shell, WarmTools};
 use crate::suite::script::Keyword;
 use crate::suite::{self, Script, ScriptError, Test};
+use crate::tools::EXTERNAL_IGNORES_REMARKS;
 
 /// Looks a test over before it runs. Any finding fails it.
 pub type Gate = fn(&Test, &[u8], &Script) -> Vec<Finding>;
@@ -131,10 +133,9 @@ impl Execution<'_> {
         if let Some(outcome) = self.unsupported(&script, may_be_unsupported) {
             return Ok(outcome);
         }
-        let remark_check = bytes.find("REMARK}:").map(|at| bytes[..at].lines().count());
+        let remark_check = first_remark_modifier(&bytes).map(|at| bytes[..at].lines().count());
         if let Some(line) = remark_check.filter(|_| settings.external_filecheck) {
-            let cause = "LLVM's FileCheck ignores {REMARK} checks, so this test cannot run with --external-filecheck";
-            return Ok(Outcome::of_error(Code::Fail, test, ScriptError::on(line, cause)));
+            return Ok(Outcome::of_error(Code::Fail, test, ScriptError::on(line, EXTERNAL_IGNORES_REMARKS)));
         }
         let mut outcome = if settings.no_execute {
             Outcome { code: Code::Pass, ..Outcome::default() }
@@ -186,8 +187,7 @@ impl Execution<'_> {
             output.as_ref().map_err(unwritable)?.clear(&source).map_err(|error| unwritable(&error))?;
         }
         let shell = self.shell(exec_folder, has_remark_checks);
-        let defer_to_installed = !test.suite.is_native() && !has_remark_checks;
-        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, self, defer_to_installed)).transpose()?;
+        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, self)).transpose()?;
         let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
         for attempt in 1..=allowed {
             let logs = parsed.as_ref().map_or_else(

@@ -17,12 +17,11 @@ pub const REAL_SHELL_HINT: &str = "this line uses syntax that only a real shell 
 pub struct Lines<'a> {
     lines: Vec<(&'a Line, Vec<Pipeline>)>,
     execution: &'a Execution<'a>,
-    defer_to_installed: bool,
 }
 
 impl<'a> Lines<'a> {
     /// As in lit, a syntax error on any line stops the test before its first.
-    pub fn parse(lines: &'a [Line], execution: &'a Execution, defer_to_installed: bool) -> Result<Self, ScriptError> {
+    pub fn parse(lines: &'a [Line], execution: &'a Execution) -> Result<Self, ScriptError> {
         let parse = |line: &'a Line| {
             let hint =
                 || if syntax::needs_real_shell(&line.command) { format!("; {REAL_SHELL_HINT}") } else { String::new() };
@@ -30,7 +29,7 @@ impl<'a> Lines<'a> {
                 |cause| ScriptError { line: line.number, message: format!("shell parser error: {cause}{}", hint()) };
             syntax::parse(&line.command).map(|parsed| (line, parsed)).map_err(error)
         };
-        Ok(Self { lines: lines.iter().map(parse).collect::<Result<_, _>>()?, execution, defer_to_installed })
+        Ok(Self { lines: lines.iter().map(parse).collect::<Result<_, _>>()?, execution })
     }
 
     pub fn run(&self, mut shell: Shell) -> Vec<LineLog> {
@@ -79,8 +78,12 @@ impl<'a> Lines<'a> {
         let (line, parsed) = &self.lines[index];
         let settings = self.execution.settings;
         let (external_filecheck, record) = (settings.external_filecheck, settings.record);
-        let tools =
-            Tools { external_filecheck, record, defer_to_installed: self.defer_to_installed, ..Tools::default() };
+        let tools = Tools {
+            external_filecheck,
+            record,
+            defer_to_installed: !self.execution.test.suite.is_native(),
+            ..Tools::default()
+        };
         // Only a built-in command changes the state, and it cannot share a pipeline.
         let before = parsed.iter().any(|pipeline| pipeline.commands.len() == 1).then(|| shell.state.clone());
         let mut executed = Vec::new();

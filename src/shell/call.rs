@@ -49,8 +49,8 @@ impl<'a> Call<'a> {
 
 /// The tools that run in-process.
 pub trait Toolbox: Sync {
-    /// Whether the command `name` is one of them. `installed` finds the program that would otherwise run.
-    fn provides(&self, name: &[u8], installed: &dyn Fn() -> Option<PathBuf>) -> bool;
+    /// Whether a command, run in `folder`, is one of them. `installed` finds the program that would otherwise run.
+    fn provides(&self, words: &[BString], folder: &Path, installed: &dyn Fn() -> Option<PathBuf>) -> bool;
 
     /// Returns the exit status.
     fn run(&self, call: &mut Call) -> u8;
@@ -59,7 +59,7 @@ pub trait Toolbox: Sync {
 pub struct NoTools;
 
 impl Toolbox for NoTools {
-    fn provides(&self, _: &[u8], _: &dyn Fn() -> Option<PathBuf>) -> bool {
+    fn provides(&self, _: &[BString], _: &Path, _: &dyn Fn() -> Option<PathBuf>) -> bool {
         false
     }
 

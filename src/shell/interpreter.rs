@@ -42,6 +42,7 @@ pub struct Executed {
     /// How the command itself ended, and what that counts as after any `not`.
     pub own_status: Status,
     pub status: Status,
+    pub negated: bool,
     pub in_process: bool,
     /// The output that went to no file and no other command.
     pub stdout: Vec<u8>,

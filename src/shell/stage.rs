@@ -64,7 +64,11 @@ impl<'a> Stage<'a> {
                 }
                 b"!" => Negation::Any,
                 b"not" => Negation::Failure,
-                path if path.ends_with(b"/not") && tools.provides(path, &|| self.installed(state)) => Negation::Program,
+                path if path.ends_with(b"/not")
+                    && tools.provides(self.words(), &state.folder, &|| self.installed(state)) =>
+                {
+                    Negation::Program
+                }
                 _ => break,
             };
             self.first += 1;
@@ -125,7 +129,7 @@ impl<'a> Stage<'a> {
         // Files that an in-process tool creates would not get the test's umask.
         let creates_files =
             self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
-        if !creates_files && tools.provides(name, &|| self.installed(state)) {
+        if !creates_files && tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
             return Ok(Action::Tool);
         }
         self.installed(state).map(Action::Program).ok_or_else(|| Fault::Command(format!("'{name}': command not found")))
@@ -134,6 +138,14 @@ impl<'a> Stage<'a> {
     pub fn executed(&self, own_status: Status, stdout: Vec<u8>, stderr: Vec<u8>) -> Executed {
         let status = self.negations.iter().rev().fold(own_status, |status, negation| negation.apply(status));
         let in_process = !matches!(self.action, Action::Program(_));
-        Executed { words: self.all_words.clone(), own_status, status, in_process, stdout, stderr }
+        Executed {
+            words: self.all_words.clone(),
+            own_status,
+            status,
+            negated: !self.negations.is_empty(),
+            in_process,
+            stdout,
+            stderr,
+        }
     }
 }

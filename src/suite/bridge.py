@@ -12,7 +12,6 @@ import sys
 from typing import Any
 
 
-
 def allow_real_shell(sh_test: Any) -> None:
     """lit 23 refuses ShTest(True), which remarklit can still run."""
     original = sh_test.__init__

@@ -1,7 +1,7 @@
 //! Configuration as data. `remarklit.toml` and `lit.cfg.py` both become these types.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -88,7 +88,7 @@ pub struct Config {
     pub warm_tools: Vec<String>,
     pub fails_on_lint: bool,
     /// The number by which the Python process knows this configuration.
-    pub(super) python_id: Option<usize>,
+    pub python_id: Option<usize>,
 }
 
 /// A test in a format that only lit can run.
@@ -111,7 +111,7 @@ pub struct Test {
 }
 
 impl Test {
-    pub(super) fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
+    pub fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
         let name = format!("{} :: {}", suite.name, path_in_suite.display());
         let parallelism_group = config.parallelism_group.clone();
         Self {
@@ -133,6 +133,13 @@ impl Test {
         let mut folder = self.suite.exec_root.join(&self.path_in_suite);
         folder.pop();
         folder
+    }
+
+    /// Whether a file is one of the test's `%t` files.
+    pub fn owns_output(&self, file: &Path) -> bool {
+        let own = [self.path_in_suite.file_name().unwrap_or_default().as_encoded_bytes(), b".tmp"].concat();
+        let in_tree = file.strip_prefix(&self.suite.source_root).unwrap_or(file);
+        in_tree.iter().skip_while(|part| *part != "Output").any(|part| part.as_encoded_bytes().starts_with(&own))
     }
 
     /// The path in the suite, as the name shows it.

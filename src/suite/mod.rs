@@ -16,6 +16,8 @@ mod substitution;
 mod tests;
 mod toolchain;
 
+#[cfg(any(test, fuzzing))]
+pub use config::{Config, Flavour};
 pub use config::{Foreign, Request, Suite, Test};
 pub use discovery::{Discovered, discover};
 pub use features::install_hint;

@@ -5,16 +5,27 @@ pub mod filecheck;
 mod split_file;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
-use self::filecheck::Observation;
+use self::filecheck::{Arguments, Observation};
+use crate::check::scan::first_remark_modifier;
 use crate::shell::{Call, Toolbox};
 
 /// The tools that LLVM builds for tests, and that remarklit stands in for.
 pub const LLVM_UTILITIES: [&str; 3] = ["not", "count", "split-file"];
+
+pub const EXTERNAL_IGNORES_REMARKS: &str =
+    "LLVM's FileCheck ignores {REMARK} checks, so they cannot run with --external-filecheck";
+
+/// Any other FileCheck would pass such a call without checking it.
+fn reads_remark_checks(words: &[BString], folder: &Path) -> bool {
+    let check_file = Arguments::parse(words, b"", folder).ok().and_then(|arguments| arguments.check_file);
+    let path = check_file.map(|name| folder.join(name.to_path_lossy())).filter(|path| path.is_file());
+    path.and_then(|path| std::fs::read(path).ok()).is_some_and(|text| first_remark_modifier(&text).is_some())
+}
 
 fn base_name(path: &[u8]) -> &[u8] {
     path.rsplit_str("/").next().unwrap_or(path)
@@ -49,12 +60,15 @@ pub struct Tools {
 }
 
 impl Toolbox for Tools {
-    fn provides(&self, name: &[u8], installed: &dyn Fn() -> Option<PathBuf>) -> bool {
-        let is_bare = !name.contains(&b'/');
-        match base_name(name) {
+    fn provides(&self, words: &[BString], folder: &Path, installed: &dyn Fn() -> Option<PathBuf>) -> bool {
+        let is_bare = !words[0].contains(&b'/');
+        match base_name(&words[0]) {
             b"cat" | b"diff" => is_bare,
-            b"FileCheck" => !self.external_filecheck,
-            b"filecheck" => is_bare && !self.external_filecheck && !(self.defer_to_installed && installed().is_some()),
+            b"FileCheck" => !self.external_filecheck || reads_remark_checks(words, folder),
+            b"filecheck" if is_bare => {
+                let is_replaced = self.external_filecheck || (self.defer_to_installed && installed().is_some());
+                !is_replaced || reads_remark_checks(words, folder)
+            }
             // A program of the same name that does not sit beside a FileCheck is something else.
             base if LLVM_UTILITIES.iter().any(|tool| tool.as_bytes() == base) => {
                 (is_bare && !self.defer_to_installed)
@@ -67,6 +81,10 @@ impl Toolbox for Tools {
     fn run(&self, call: &mut Call) -> u8 {
         if !is_filecheck(&call.words[0]) {
             return run_utility(call);
+        }
+        if self.external_filecheck {
+            _ = writeln!(call.stderr, "error: {EXTERNAL_IGNORES_REMARKS}");
+            return 2;
         }
         let mut observation = Observation { record: self.record, ..Observation::default() };
         let status = filecheck::run(call, false, Some(&mut observation));

@@ -73,7 +73,10 @@ impl Rewriter<'_> {
         {
             let escape =
                 |text: &[u8]| if directive.is_literal() { text.to_vec() } else { as_pattern(text, self.document) };
-            let reworded = reword(&directive.template, &line.text).map(|pieces| assemble(&pieces, escape));
+            let whole_argument =
+                || is_plain_argument(directive).then(|| escape(&spaced_like(line, std::slice::from_ref(row))));
+            let reworded = whole_argument()
+                .or_else(|| reword(&directive.template, &line.text).map(|pieces| assemble(&pieces, escape)));
             let covered = reworded.as_deref().map_or(line.wording.gist.clone(), Gist::of);
             let decision = directive.gist.change_to(&covered, &line.wording.gist).filter(|_| !in_record);
             let pattern = match (decision, reworded) {
@@ -171,6 +174,15 @@ pub fn remove(row: &Row, change: &mut Change) {
             change.hold = Some(Hold::Always("the output for this check is gone, and it defines a variable".into()));
         }
     }
+}
+
+/// Whether a directive spells out one argument of a YAML record, which is then best restated whole.
+fn is_plain_argument(directive: &Written) -> bool {
+    let template = &directive.template;
+    directive.pattern.starts_with(b"- ")
+        && directive.pattern.contains_str(": ")
+        && !template.strict_blanks
+        && !template.tokens.iter().any(|token| token.is_hole())
 }
 
 /// The part of `line` to check for a new decision: all of the remark, with its location if the old check had one.

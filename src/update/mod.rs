@@ -28,6 +28,7 @@ use crate::check::scan::{Modifier, Scanner};
 use crate::check::{Detail, Finding, Outcome as Found};
 use crate::runner::Outcome;
 use crate::shell::{Executed, Status};
+use crate::suite::Test;
 use crate::tools::filecheck::Recording;
 
 #[derive(Clone, Copy)]
@@ -52,11 +53,11 @@ pub struct Plan {
 }
 
 /// Plans the edits for one test from a recorded run.
-pub fn plan(source: &Path, outcome: &Outcome, permission: Permission) -> Plan {
-    let mut plan = Plan::default();
+pub fn plan(test: &Test, outcome: &Outcome, permission: Permission) -> Plan {
+    let (mut plan, source) = (Plan::default(), &*test.source());
     let commands = || outcome.lines.iter().flat_map(|line| line.executed.iter().map(move |command| (line, command)));
     let is_broken = |command: &Executed| {
-        let crashed = matches!(command.own_status, Status::Killed(_)) && command.status == command.own_status;
+        let crashed = matches!(command.own_status, Status::Killed(_)) && !command.negated;
         crashed || (!command.status.succeeded() && !command.in_process && !expected::is_verify_failure(command))
     };
     if let Some((line, command)) = commands().find(|(_, command)| is_broken(command)) {
@@ -70,39 +71,46 @@ pub fn plan(source: &Path, outcome: &Outcome, permission: Permission) -> Plan {
     }
     let mut by_file: BTreeMap<&Path, Vec<&Recording>> = BTreeMap::from([(source, Vec::new())]);
     // A call under `not` is meant to fail.
-    let lines = outcome
-        .lines
-        .iter()
-        .filter(|line| !line.executed.iter().any(|command| command.in_process && command.status != command.own_status));
+    let lines =
+        outcome.lines.iter().filter(|line| !line.executed.iter().any(|command| command.in_process && command.negated));
     for recording in lines
         .flat_map(|line| &line.checks)
         .filter_map(|check| check.recording.as_ref())
-        .filter(|r| !r.reads_generated_file())
+        .filter(|r| !test.owns_output(&r.check_file))
     {
         by_file.entry(&recording.check_file).or_default().push(recording);
     }
+    let executed: Vec<_> = commands().map(|(_, command)| command).collect();
     for (file, recordings) in by_file {
         let Ok(old) = std::fs::read(file) else { continue };
-        let document = Document::new(&old, file);
-        let mut changes = check_changes(&document, &recordings, permission);
-        if file == source {
-            changes
-                .extend(agreed(commands().filter_map(|(_, command)| expected::changes(&document, command)).collect()));
-        }
-        let is_permitted = |change: &&Change| match change.hold {
-            None => true,
-            Some(Hold::Decision(_)) => permission.decisions,
-            Some(Hold::Always(_)) => false,
-        };
-        plan.held.extend(
-            changes.iter().filter(|change| !is_permitted(change)).filter_map(|change| change.finding(&document)),
-        );
-        let (new, shifts) = line_numbers::apply_and_renumber(&document, changes.iter().filter(is_permitted));
-        if new != old {
-            plan.rewrites.push(Rewrite { file: file.into(), old: old.clone(), new, shifts });
-        }
+        plan_file(file, old, &recordings, if file == source { &executed } else { &[] }, permission, &mut plan);
     }
     plan
+}
+
+/// `executed` are the commands that may have checked the file's `expected-remark` comments.
+pub fn plan_file(
+    file: &Path,
+    old: Vec<u8>,
+    recordings: &[&Recording],
+    executed: &[&Executed],
+    permission: Permission,
+    plan: &mut Plan,
+) {
+    let document = Document::new(&old, file);
+    let mut changes = check_changes(&document, recordings, permission);
+    changes.extend(agreed(executed.iter().filter_map(|command| expected::changes(&document, command)).collect()));
+    let is_permitted = |change: &&Change| match change.hold {
+        None => true,
+        Some(Hold::Decision(_)) => permission.decisions,
+        Some(Hold::Always(_)) => false,
+    };
+    plan.held
+        .extend(changes.iter().filter(|change| !is_permitted(change)).filter_map(|change| change.finding(&document)));
+    let (new, shifts) = line_numbers::apply_and_renumber(&document, changes.iter().filter(is_permitted));
+    if new != old {
+        plan.rewrites.push(Rewrite { file: file.into(), old, new, shifts });
+    }
 }
 
 /// What one call wants changed, and the lines that it reads.

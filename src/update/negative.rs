@@ -79,7 +79,11 @@ fn with_quoted_names(pattern: &[u8]) -> Vec<u8> {
         }
         text
     };
-    if pattern.contains_str("be inlined") { pattern.into() } else { BARE_NAMES.replace(pattern, quote).into_owned() }
+    if pattern.contains_str("not be inlined") {
+        pattern.into()
+    } else {
+        BARE_NAMES.replace(pattern, quote).into_owned()
+    }
 }
 
 /// What a change to `directive` did to its words, each with a word of context. Changed numbers are not wording.

@@ -1,1 +1,84 @@
-fn main() {}
+//! The project's tasks: `cargo xtask --help` lists them.
+
+mod bench;
+mod bench_checks;
+mod cases;
+mod corpus;
+mod diff_filecheck;
+mod dist;
+mod docs;
+mod fuzz;
+mod page;
+mod setup;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::setup::Tools;
+use crate::workspace::{build, cargo, run};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install what is missing, and run lit-tests/
+    Lit {
+        /// Passed on to remarklit
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Install what is missing, and run the lints and every test
+    Test,
+    /// Compare with LLVM's tools on the corpus in ../shared, if it is there
+    Corpus,
+    /// Compare filecheck with LLVM's on generated cases
+    DiffFilecheck(diff_filecheck::Options),
+    /// Measure speed beside LLVM's tools
+    Bench(bench::Options),
+    /// Try the HTML report in headless Chromium
+    Page,
+    /// Fuzz the parsers
+    Fuzz(fuzz::Options),
+    /// Build each kind of package, install it and try it
+    Dist,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    std::env::set_current_dir(workspace::root())?;
+    let tools = Tools::install()?;
+    match task {
+        Task::Lit { arguments } => run(tools.command(build()?.remarklit).arg("lit-tests").args(arguments)),
+        Task::Test => test(&tools),
+        Task::Corpus => corpus::compare(&tools),
+        Task::DiffFilecheck(options) => diff_filecheck::compare(&tools, &options),
+        Task::Bench(options) => bench::measure(&tools, &options),
+        Task::Page => page::try_in_browser(&tools),
+        Task::Fuzz(options) => fuzz::fuzz(&options),
+        Task::Dist => dist::build_and_try(&tools),
+    }
+}
+
+fn test(tools: &Tools) -> Result<()> {
+    const PYTHON: &str = "src/suite/bridge.py";
+    run(&mut cargo("fmt --all --check"))?;
+    run(tools.command("rustfmt").args(["--check", "--edition=2024", workspace::SHIM]))?;
+    run(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
+    let shim = [
+        workspace::SHIM,
+        "--edition=2024",
+        "--crate-type=cdylib",
+        "-Cpanic=abort",
+        "-Dwarnings",
+        "--emit=metadata",
+        "--out-dir=target",
+    ];
+    run(tools.command("clippy-driver").args(shim))?;
+    run(tools.command("ruff").args(["check", PYTHON]))?;
+    run(tools.command("ruff").args(["format", "--check", PYTHON]))?;
+    run(tools.command("mypy").arg(PYTHON))?;
+    run(&mut cargo("test --workspace --locked"))?;
+    run(tools.command(build()?.remarklit).args(["lit-tests", "--succinct", "--fail-unsupported"]))?;
+    docs::run_examples(tools)?;
+    diff_filecheck::compare(tools, &diff_filecheck::Options { cases: 3000, seed: 1 })
+}

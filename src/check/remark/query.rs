@@ -93,6 +93,10 @@ impl<'a> Query<'a> {
             }
             let (value, result) = parser.parse(value(&mut input)?, line, false);
             result?;
+            // Terms are matched one after another, so a later one may use a number that this one defines.
+            for definition in value.definitions() {
+                parser.names.numbers.entry(definition.name).and_modify(|variable| variable.line = None);
+            }
             let field = OWN_FIELDS.iter().find(|(name, _)| *name == key).map_or(Field::Argument, |&(_, field)| field);
             let term = Term { text: input.since(start), key, field, comparison, value };
             term.check_operands()?;

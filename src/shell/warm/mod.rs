@@ -22,8 +22,4 @@ impl WarmTools {
     pub(super) fn start(&self, _: &super::spawn::Launch, _: &[String]) -> Option<rustix::process::Pid> {
         None
     }
-
-    pub fn calls(&self) -> usize {
-        0
-    }
 }

@@ -37,7 +37,6 @@ enum Slot {
 pub struct WarmTools {
     slots: Mutex<HashMap<Key, Arc<Mutex<Slot>>>>,
     servers: AtomicUsize,
-    calls: AtomicUsize,
 }
 
 impl WarmTools {
@@ -62,10 +61,7 @@ impl WarmTools {
         }
         let Slot::Serving(server) = &mut *slot else { return None };
         match server.call(launch) {
-            Ok(process) => {
-                self.calls.fetch_add(1, Ordering::Relaxed);
-                return Some(process);
-            }
+            Ok(process) => return Some(process),
             Err(Refusal::NotNow) => {}
             Err(Refusal::Never) => *slot = Slot::Cold,
         }
@@ -76,11 +72,6 @@ impl WarmTools {
         program_qualifies(launch.path, named)?;
         (self.servers.fetch_add(1, Ordering::Relaxed) < MOST_SERVERS)
             .then(|| Server::start(launch, shared_environment(launch)))?
-    }
-
-    /// How many calls have been warm.
-    pub fn calls(&self) -> usize {
-        self.calls.load(Ordering::Relaxed)
     }
 }
 

@@ -83,7 +83,14 @@ struct Library {
     name: *const c_char,
 }
 
-type Visit = unsafe extern "C" fn(&Library, usize, &mut &mut [u8]) -> c_int;
+/// The part of the buffer that is still free.
+#[repr(C)]
+struct Room {
+    next: *mut u8,
+    left: usize,
+}
+
+type Visit = unsafe extern "C" fn(&Library, usize, &mut Room) -> c_int;
 type Start = unsafe extern "C" fn(usize, c_int, *mut *mut u8, usize, usize, usize, usize) -> c_int;
 
 #[link(name = "c")]
@@ -92,7 +99,7 @@ unsafe extern "C" {
     fn __errno_location() -> *mut c_int;
     fn _exit(status: c_int) -> !;
     fn close(descriptor: c_int) -> c_int;
-    fn dl_iterate_phdr(visit: Visit, rest: &mut &mut [u8]) -> c_int;
+    fn dl_iterate_phdr(visit: Visit, room: &mut Room) -> c_int;
     fn dlsym(handle: *mut c_void, name: *const c_char) -> Option<Start>;
     fn dup2(from: c_int, to: c_int) -> c_int;
     fn fchdir(descriptor: c_int) -> c_int;
@@ -119,12 +126,22 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 /// # Safety
 /// Only that entry point may call it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn __libc_start_main(main: usize, _: c_int, _: usize, init: usize, fini: usize, loader_fini: usize, stack_end: usize) -> c_int {
+pub unsafe extern "C" fn __libc_start_main(
+    main: usize,
+    _: c_int,
+    _: usize,
+    init: usize,
+    fini: usize,
+    loader_fini: usize,
+    stack_end: usize,
+) -> c_int {
     // SAFETY: the runner checks that the process has one thread before it sends any request, and the real function
     // gets this one's arguments, with a new argument vector that is never freed.
     unsafe {
         let errno = *__errno_location();
-        let (Some(start), Some((count, arguments))) = (dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()), serve()) else { _exit(127) };
+        let (Some(start), Some((count, arguments))) = (dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()), serve()) else {
+            _exit(127)
+        };
         *__errno_location() = errno;
         start(main, count, arguments, init, fini, loader_fini, stack_end)
     }
@@ -146,7 +163,15 @@ unsafe fn serve() -> Option<(c_int, *mut *mut u8)> {
         loop {
             let (mut part, mut descriptors) = ([area.addr(), LARGEST_MESSAGE], Descriptors::default());
             let (control, control_length) = (&raw mut descriptors, size_of::<Descriptors>());
-            let mut message = Message { name: null_mut(), name_length: 0, parts: &raw mut part, part_count: 1, control, control_length, flags: 0 };
+            let mut message = Message {
+                name: null_mut(),
+                name_length: 0,
+                parts: &raw mut part,
+                part_count: 1,
+                control,
+                control_length,
+                flags: 0,
+            };
             (recvmsg(0, &raw mut message, 0) > 0 && message.flags == 0).then_some(())?;
             // glibc's `fork` cannot give the runner the child, so its bookkeeping for the thread is done here.
             let flags = SIGCHLD | CLONE_PARENT | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID;
@@ -171,7 +196,11 @@ unsafe fn reply(process: c_int) -> bool {
 }
 
 /// Takes on the request in `area`. The process itself replies, so a reply always means that the call has started.
-unsafe fn become_call(area: *mut u8, map: &mut MemoryMap, [stdin, stdout, stderr, folder]: [c_int; 4]) -> Option<(c_int, *mut *mut u8)> {
+unsafe fn become_call(
+    area: *mut u8,
+    map: &mut MemoryMap,
+    [stdin, stdout, stderr, folder]: [c_int; 4],
+) -> Option<(c_int, *mut *mut u8)> {
     // SAFETY: the runner sends as many NUL-terminated strings as it counts, and `AREA` has room for their pointers.
     unsafe {
         let counts = area.cast::<[usize; 2]>().read();
@@ -199,20 +228,23 @@ unsafe fn become_call(area: *mut u8, map: &mut MemoryMap, [stdin, stdout, stderr
 }
 
 unsafe fn greet(buffer: &mut [u8]) -> Option<()> {
-    unsafe extern "C" fn append_name(library: &Library, _: usize, rest: &mut &mut [u8]) -> c_int {
-        // SAFETY: the loader gives every library a NUL-terminated name.
-        append(unsafe { CStr::from_ptr(library.name) }.to_bytes_with_nul(), rest).is_none().into()
+    unsafe extern "C" fn append_name(library: &Library, _: usize, room: &mut Room) -> c_int {
+        // SAFETY: the loader gives every library a NUL-terminated name, which is copied only if it fits.
+        unsafe {
+            let name = CStr::from_ptr(library.name).to_bytes_with_nul();
+            let Some(left) = room.left.checked_sub(name.len()) else { return 1 };
+            room.next.copy_from_nonoverlapping(name.as_ptr(), name.len());
+            *room = Room { next: room.next.add(name.len()), left };
+        }
+        0
     }
-    fn append(text: &[u8], rest: &mut &mut [u8]) -> Option<()> {
-        rest.split_off_mut(..text.len()).map(|room| room.copy_from_slice(text))
-    }
-    let mut rest = &mut *buffer;
-    append(GREETING, &mut rest)?;
+    let (greeting, rest) = buffer.split_at_mut_checked(GREETING.len())?;
+    greeting.copy_from_slice(GREETING);
+    let mut room = Room { next: rest.as_mut_ptr(), left: rest.len() };
     // SAFETY: the callback has the signature that the loader expects, and the write stays inside the buffer.
     unsafe {
-        (dl_iterate_phdr(append_name, &mut rest) == 0).then_some(())?;
-        let length = LARGEST_MESSAGE - rest.len();
-        (write(0, buffer.as_ptr(), length) > 0).then_some(())
+        (dl_iterate_phdr(append_name, &mut room) == 0 && write(0, buffer.as_ptr(), buffer.len() - room.left) > 0)
+            .then_some(())
     }
 }
 
@@ -228,7 +260,9 @@ unsafe fn memory_map(buffer: &mut [u8]) -> Option<MemoryMap> {
     let fields = buffer.get(..length)?.rsplit(|&byte| byte == b')').next()?;
     let field = |number: usize| {
         let digits = fields.split(|&byte| byte == b' ').nth(number - 2)?;
-        digits.iter().try_fold(0_usize, |value, digit| value.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)? as usize))
+        digits.iter().try_fold(0_usize, |value, digit| {
+            value.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)? as usize)
+        })
     };
     Some(MemoryMap {
         code: [field(26)?, field(27)?],

@@ -161,8 +161,11 @@ fn split_value(text: &[u8]) -> (&[u8], Option<&[u8]>) {
     text.split_once_str("=").map_or((text, None), |(name, value)| (name, Some(value)))
 }
 
-/// The options that one word stands for, each with its attached value. One-letter options may be run together.
-fn recognize(word: &[u8]) -> Option<Vec<(&'static Flag, Option<&[u8]>)>> {
+/// An option, with the value attached to it.
+type Use<'w> = (&'static Flag, Option<&'w [u8]>);
+
+/// The options that one word stands for. One-letter options may be run together.
+fn recognize(word: &[u8]) -> Option<Vec<Use<'_>>> {
     let named = |name: &[u8]| flags::all().find(|flag| flag.name.as_bytes() == name);
     let (mut rest, mut uses) = (undashed(word), Vec::new());
     loop {

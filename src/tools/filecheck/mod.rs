@@ -46,12 +46,6 @@ impl Recording {
         let printer = &mut Printer { out: &mut io::sink(), coloured: false };
         session.run(|_| Ok(self.input.clone()), &Cancel::default(), printer, |checked, _| inspect(checked)).ok()
     }
-
-    /// Whether the checks are in a file that the test itself wrote.
-    pub fn reads_generated_file(&self) -> bool {
-        let mut below_output = self.check_file.iter().skip_while(|part| *part != "Output");
-        below_output.any(|part| part.as_encoded_bytes().contains_str(".tmp"))
-    }
 }
 
 pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Observation>) -> u8 {

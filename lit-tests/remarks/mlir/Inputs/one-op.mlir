@@ -1,0 +1,3 @@
+module @example {
+  "test.op"() : () -> ()
+}

@@ -1,0 +1,69 @@
+//! One entry point for each parser, for `cargo xtask fuzz`. None may panic or hang on any input.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use crate::check::{Options, RawInput};
+use crate::remarks::decisions::Decisions;
+use crate::shell::syntax;
+use crate::suite::condition::Condition;
+use crate::suite::{Config, Flavour, Script, Suite, Test};
+use crate::tools::filecheck::Recording;
+use crate::{FileCheck, lint, remarks, update};
+
+/// Where a parser takes two texts, a form feed divides `data`; with none, it serves as both.
+pub fn feed(parser: &str, data: &[u8]) {
+    let (first, second) = data.split_once_str("\x0c").unwrap_or((data, data));
+    match parser {
+        "check" => _ = FileCheck::new(first).check(second),
+        "regex" => {
+            for (before, after) in [("{{", "}}"), ("[[V:", "]]{{.*}}[[V]]")] {
+                _ = FileCheck::new([b"CHECK: ", before.as_bytes(), first, after.as_bytes()].concat()).check(second);
+            }
+        }
+        "script" => script(data),
+        "condition" => {
+            _ = Condition::parse(&data.to_str_lossy()).map(|condition| condition.holds(&Config::default().features))
+        }
+        "shell" => _ = (syntax::parse(&data.to_str_lossy()), syntax::needs_real_shell(&data.to_str_lossy())),
+        "remarks" => {
+            let mut decisions = Decisions::default();
+            _ = remarks::read_stream("", None, &mut &data[..], &mut |record| {
+                std::hint::black_box(record.to_string());
+                decisions.add(record);
+            });
+            _ = remarks::baseline::read("", &data.to_str_lossy());
+        }
+        "update" => {
+            let input = RawInput { bytes: second.into(), ..RawInput::default() };
+            let recording = Recording { check_file: "a.c".into(), options: Options::default(), input };
+            let permission = update::Permission { decisions: true, own_shifts: &[].into() };
+            update::plan_file(
+                Path::new("a.c"),
+                first.into(),
+                &[&recording],
+                &[],
+                permission,
+                &mut update::Plan::default(),
+            );
+            lint::examine_recording(&recording, first);
+        }
+        _ => panic!("there is no parser called {parser}"),
+    }
+}
+
+fn script(data: &[u8]) {
+    let config = Arc::new(Config { recursion_limit: Some(3), ..Config::default() });
+    let root = PathBuf::from("/suite");
+    let suite = Suite {
+        name: "suite".into(),
+        source_root: root.clone(),
+        exec_root: root,
+        flavour: Flavour::Toml,
+        config: Arc::clone(&config),
+    };
+    _ = Script::parse(data)
+        .map(|script| lint::gate(&Test::new(&Arc::new(suite), "a.c".into(), &config), data, &script));
+}
