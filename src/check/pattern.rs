@@ -126,10 +126,12 @@ impl<'a> Pattern<'a> {
         };
         let mut problems = Vec::new();
         let substituted: Vec<_> = self.substitutions().filter_map(|found| found.value(values, &mut problems)).collect();
-        Ok(if problems.is_empty() {
-            Prepared::Regex(composite.regex(&substituted, fold_case)?)
-        } else {
+        Ok(if !problems.is_empty() {
             Prepared::Invalid(problems)
+        } else if substituted.len() == composite.pieces.len() && substituted.iter().all(|value| value.is_empty()) {
+            Prepared::Empty
+        } else {
+            Prepared::Regex(composite.regex(&substituted, fold_case)?)
         })
     }
 
@@ -219,6 +221,8 @@ impl Composite<'_> {
 pub enum Prepared<'a> {
     Literal(&'a [u8]),
     Regex(Regex),
+    /// Only variables, all empty. LLVM finds such a pattern nowhere.
+    Empty,
     Invalid(Vec<Problem<'a>>),
 }
 
@@ -228,6 +232,7 @@ impl Prepared<'_> {
         match self {
             Self::Literal(text) => Some(text),
             Self::Regex(regex) => regex.as_text(),
+            Self::Empty => Some(b""),
             Self::Invalid(_) => None,
         }
     }
@@ -236,7 +241,7 @@ impl Prepared<'_> {
         match self {
             Self::Literal(text) => searcher.find_literal(text, range),
             Self::Regex(regex) => searcher.find(regex, range),
-            Self::Invalid(_) => Ok(None),
+            Self::Empty | Self::Invalid(_) => Ok(None),
         }
     }
 }

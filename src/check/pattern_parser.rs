@@ -117,8 +117,10 @@ impl<'a, 'o> PatternParser<'a, 'o> {
     fn braces(&mut self, input: &mut Cursor<'a>) -> Parsed<'a> {
         let end = input.0.windows(2).position(|pair| pair == b"}}");
         let end = end.ok_or_else(|| Problem::new(input.0, "found start of regex string with no end '}}'"))?;
+        // LLVM makes it a group if there is a `|` anywhere in the rest of the pattern, which a written `\1` can tell.
+        let is_group = input.0.contains(&b'|');
         let body = &input.take(end + 2)[2..end];
-        if body.contains(&b'|') {
+        if is_group {
             self.group(|parser| parser.push_regex(body, body)).map(drop)
         } else {
             self.push_regex(body, body)

@@ -43,6 +43,12 @@ proptest! {
 }
 
 #[test]
+fn a_pattern_of_empty_variables_matches_nothing() {
+    assert!(FileCheck::new("CHECK: [[V]]").define("V", "").check("a").is_err());
+    assert!(FileCheck::new("CHECK: a[[V]]").define("V", "").check("a").is_ok());
+}
+
+#[test]
 fn a_malformed_implicit_not_fails_a_library_check() {
     assert!(FileCheck::new("CHECK: a").implicit_check_not("{{").check("a").is_err());
 }

@@ -1,4 +1,5 @@
-//! Matches patterns that have back-references, which position sets cannot express.
+//! Matches what position sets cannot express: back-references, and LLVM's rule that no assertion holds straight after
+//! a word assertion at the same place.
 //!
 //! The match is still the longest, but its captures come from the first way that reaches that end, trying earlier
 //! alternatives and longer repetitions first, as in LLVM.
@@ -6,10 +7,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::budget::{Budget, Halt};
-use super::node::{ByteSet, Look, Node, Reach, Sequence, UNBOUNDED};
+use super::node::{ByteSet, Look, Node, Reach, Sequence, UNBOUNDED, each_node};
 use crate::limits;
 
 /// The same regex with each back-reference replaced by "any text that its group could hold". It matches wherever
@@ -52,6 +53,11 @@ enum Step {
     },
     Look(Look),
     Backref(usize),
+    /// Fails unless what was consumed since a slot was saved is a group's text.
+    Repeats {
+        group: usize,
+        since: usize,
+    },
     /// Stores the position in a slot.
     Save(usize),
     /// Fails if nothing was consumed since a slot was saved, which ends an empty loop.
@@ -75,13 +81,16 @@ enum Choice {
 }
 
 const UNSET: usize = usize::MAX;
+/// Holds where a word assertion last held. Group 0 has no use for its slots.
+const WORD_EDGE: usize = 0;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Program {
     steps: Vec<Step>,
     slots: usize,
     /// Steps before this one depend on no capture, so a position that failed there once always fails.
     first_capture: usize,
+    asserting_groups: HashMap<usize, Vec<Node>>,
 }
 
 /// A match's end, and its slots: the start and end of each group.
@@ -89,14 +98,18 @@ pub type Outcome = (usize, Vec<usize>);
 
 impl Program {
     pub fn new(nodes: &[Node], groups: usize) -> Result<Self, Halt> {
-        let mut program = Self { steps: Vec::new(), slots: 2 * (groups + 1), first_capture: 0 };
+        let mut program = Self { slots: 2 * (groups + 1), ..Self::default() };
         program.emit(nodes)?;
-        program.first_capture = program.steps.iter().position(|step| matches!(step, Step::Save(_))).unwrap_or(0);
+        program.first_capture = program
+            .steps
+            .iter()
+            .position(|step| matches!(step, Step::Save(_) | Step::Look(Look::WordStart | Look::WordEnd)))
+            .unwrap_or(0);
         Ok(program)
     }
 
     fn emit(&mut self, nodes: &[Node]) -> Result<(), Halt> {
-        for node in nodes {
+        for (index, node) in nodes.iter().enumerate() {
             if self.steps.len() > limits::OPEN_CHOICES {
                 return Err(Halt::TooComplex);
             }
@@ -105,13 +118,43 @@ impl Program {
                 Node::Run { set, min, max } => self.steps.push(Step::Run { set, min, max }),
                 Node::Look(look) => self.steps.push(Step::Look(look)),
                 Node::Open(group) => self.steps.push(Step::Save(2 * group)),
-                Node::Close(group) => self.steps.push(Step::Save(2 * group + 1)),
-                Node::Backref(group) => self.steps.push(Step::Backref(group)),
+                Node::Close(group) => {
+                    self.steps.push(Step::Save(2 * group + 1));
+                    self.note_group(group, &nodes[..index]);
+                }
+                Node::Backref(group) => self.emit_backref(group)?,
                 Node::Either(ref branches) => self.emit_either(branches)?,
                 Node::Repeat { ref body, min, max } => self.emit_repeat(&body.0, min, max)?,
             }
         }
         Ok(())
+    }
+
+    /// Remembers the body of the group that `before` ends in, if it has an assertion.
+    fn note_group(&mut self, group: usize, before: &[Node]) {
+        let body = before.rsplit(|node| *node == Node::Open(group)).next().unwrap_or_default();
+        let mut has_assertion = false;
+        each_node(body, &mut |node| has_assertion |= matches!(node, Node::Look(_)));
+        self.asserting_groups.extend(has_assertion.then(|| (group, body.to_vec())));
+    }
+
+    /// In LLVM, a group's assertions must hold where it is repeated too.
+    fn emit_backref(&mut self, group: usize) -> Result<(), Halt> {
+        let Some(body) = self.asserting_groups.remove(&group) else {
+            self.steps.push(Step::Backref(group));
+            return Ok(());
+        };
+        let since = self.new_slot();
+        self.steps.push(Step::Save(since));
+        self.emit(&body)?;
+        self.steps.push(Step::Repeats { group, since });
+        self.asserting_groups.insert(group, body);
+        Ok(())
+    }
+
+    fn new_slot(&mut self) -> usize {
+        self.slots += 1;
+        self.slots - 1
     }
 
     fn placeholder(&mut self) -> usize {
@@ -148,8 +191,7 @@ impl Program {
             self.emit(body)?;
         }
         if max == UNBOUNDED {
-            let (top, slot) = (self.placeholder(), self.slots);
-            self.slots += 1;
+            let (top, slot) = (self.placeholder(), self.new_slot());
             forks.push(top);
             self.steps.push(Step::Save(slot));
             self.emit(body)?;
@@ -198,7 +240,11 @@ struct Machine<'a> {
     budget: &'a mut Budget,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn captured(&self, group: usize) -> Option<&'a [u8]> {
+        self.text.get(self.slots[2 * group]..self.slots[2 * group + 1])
+    }
+
     fn longest(&mut self, start: usize, furthest_end: usize) -> Result<Option<Outcome>, Halt> {
         let mut best: Option<Outcome> = None;
         self.choices.push(Choice::Resume { step: 0, at: start, lowest: start });
@@ -220,6 +266,11 @@ impl Machine<'_> {
             }
         }
         Ok(best)
+    }
+
+    fn save(&mut self, slot: usize, at: usize) {
+        self.choices.push(Choice::Restore { slot, value: self.slots[slot] });
+        self.slots[slot] = at;
     }
 
     /// Follows one way through the program until it ends or fails, noting the other ways as choices.
@@ -252,22 +303,24 @@ impl Machine<'_> {
                     }
                     at += length;
                 }
-                Step::Look(look) if look.holds(self.text, at) => {}
-                Step::Backref(group) => match self.text.get(self.slots[2 * group]..self.slots[2 * group + 1]) {
+                Step::Look(look) if look.holds(self.text, at) && self.slots[WORD_EDGE] != at => {
+                    if look.is_of_word() {
+                        self.save(WORD_EDGE, at);
+                    }
+                }
+                Step::Repeats { group, since } if self.captured(group) == Some(&self.text[self.slots[since]..at]) => {}
+                Step::Backref(group) => match self.captured(group) {
                     Some(captured) if rest.starts_with(captured) => {
                         self.budget.spend(captured.len() / 32)?;
                         at += captured.len();
                     }
                     _ => return Ok(None),
                 },
-                Step::Save(slot) => {
-                    self.choices.push(Choice::Restore { slot, value: self.slots[slot] });
-                    self.slots[slot] = at;
-                }
+                Step::Save(slot) => self.save(slot, at),
                 Step::Progress(slot) if self.slots[slot] != at => {}
                 Step::Fork(other) => self.choices.push(Choice::Resume { step: other, at, lowest: at }),
                 Step::Jump(target) => index = target,
-                Step::Look(_) | Step::Progress(_) => return Ok(None),
+                Step::Look(_) | Step::Progress(_) | Step::Repeats { .. } => return Ok(None),
             }
         }
         Ok(Some(at))

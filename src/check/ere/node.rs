@@ -69,6 +69,10 @@ pub enum Look {
 }
 
 impl Look {
+    pub fn is_of_word(self) -> bool {
+        matches!(self, Self::WordStart | Self::WordEnd)
+    }
+
     /// Whether the assertion holds at `at`. It sees nothing outside `text`, as in LLVM.
     pub fn holds(self, text: &[u8], at: usize) -> bool {
         let (before, after) = (text[..at].last(), text.get(at));

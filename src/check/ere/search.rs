@@ -27,6 +27,7 @@ pub struct Regex {
     /// With back-references loosened, if `exact` is there to decide.
     nodes: Vec<Node>,
     exact: Option<Program>,
+    has_backref: bool,
     groups: usize,
     /// Literals that every match holds, longest first.
     pivots: Vec<Pivot>,
@@ -42,17 +43,21 @@ struct Pivot {
 impl Regex {
     /// `groups` is the highest group number in `sequence`.
     pub fn new(sequence: Sequence, groups: usize, fold_case: bool) -> Result<Self, Halt> {
-        let (mut nodes, mut exact, mut has_backref) = (sequence.0, None, false);
-        each_node(&nodes, &mut |node| has_backref |= matches!(node, Node::Backref(_)));
+        let (mut nodes, mut has_backref, mut has_word_edge) = (sequence.0, false, false);
+        each_node(&nodes, &mut |node| match node {
+            Node::Backref(_) => has_backref = true,
+            Node::Look(look) => has_word_edge |= look.is_of_word(),
+            _ => {}
+        });
+        let exact = (has_backref || has_word_edge).then(|| Program::new(&nodes, groups)).transpose()?;
         if has_backref {
-            exact = Some(Program::new(&nodes, groups)?);
             nodes = backtrack::loosen(&nodes, fold_case, &mut vec![None; groups + 1]).0;
         }
         let mut literals: Vec<usize> = (0..nodes.len()).filter(|&node| !literal(&nodes[node]).is_empty()).collect();
         literals.sort_by_key(|&node| std::cmp::Reverse(literal(&nodes[node]).len()));
         let pivot = |&node: &usize| Pivot { node, before: Reach::of(&nodes[..node], fold_case) };
         let pivots = literals.iter().take(MAX_PIVOTS).map(pivot).collect();
-        Ok(Self { nodes, exact, groups, pivots, translated: OnceCell::new() })
+        Ok(Self { nodes, exact, has_backref, groups, pivots, translated: OnceCell::new() })
     }
 
     pub fn as_text(&self) -> Option<&[u8]> {
@@ -148,22 +153,25 @@ impl<'a> Searcher<'a> {
 
     fn verify(&mut self, regex: &Regex, text: &[u8], first: usize, last: usize) -> Result<Option<Found>, Halt> {
         let mut walk = Walk { text, fold_case: self.fold_case, budget: &mut self.budget };
-        let Some(program) = &regex.exact else {
+        let (range, slots) = if let Some(program) = &regex.exact {
+            let ends = walk.forward(&regex.nodes, Positions::between(first, last), text.len())?;
+            let Some(furthest_end) = ends.last() else { return Ok(None) };
+            let found = program.search(text, first..last + 1, furthest_end, self.fold_case, walk.budget)?;
+            let Some((start, (end, slots))) = found else { return Ok(None) };
+            (start..end, slots)
+        } else {
             let Some(range) = walk.leftmost_longest(&regex.nodes, first, last)? else { return Ok(None) };
-            let mut groups = vec![0..0; if regex.groups == 0 { 0 } else { regex.groups + 1 }];
-            walk.capture(&regex.nodes, range.clone(), &mut groups)?;
-            return Ok(Some(Found { range, groups }));
+            (range, Vec::new())
         };
-        let ends = walk.forward(&regex.nodes, Positions::between(first, last), text.len())?;
-        let Some(furthest_end) = ends.last() else { return Ok(None) };
-        let found = program.search(text, first..last + 1, furthest_end, self.fold_case, &mut self.budget)?;
-        Ok(found.map(|(start, (end, slots))| Found {
-            range: start..end,
-            groups: slots
-                .chunks_exact(2)
-                .take(regex.groups + 1)
-                .map(|pair| pair[0].min(end)..pair[1].min(end))
-                .collect(),
-        }))
+        let mut groups = vec![0..0; if regex.groups == 0 { 0 } else { regex.groups + 1 }];
+        if regex.has_backref {
+            groups
+                .iter_mut()
+                .zip(slots.chunks_exact(2))
+                .for_each(|(group, pair)| *group = pair[0].min(range.end)..pair[1].min(range.end));
+        } else {
+            walk.capture(&regex.nodes, range.clone(), &mut groups)?;
+        }
+        Ok(Some(Found { range, groups }))
     }
 }

@@ -49,23 +49,15 @@ fn ends(nodes: &[Node], text: &[u8], starts: BTreeSet<usize>) -> BTreeSet<usize>
     })
 }
 
+/// Word assertions are left out of repetitions and kept apart, since LLVM has a rule of its own for two in a row.
 fn valid_regex() -> impl Strategy<Value = String> {
-    let atom = prop::sample::select(vec![
-        "a",
-        "b",
-        "ab",
-        "B",
-        " ",
-        ".",
-        "[ab]",
-        "[^a]",
-        "[[:space:]]",
-        "\\d",
-        "(^)",
-        "$",
-        "[[:<:]]",
-        "[[:>:]]",
-    ]);
+    (prop::collection::vec(part(), 1..4), prop::sample::select(vec!["", "", "[[:<:]]a", "[[:>:]] "]))
+        .prop_map(|(parts, edge)| parts.join(edge))
+}
+
+fn part() -> impl Strategy<Value = String> {
+    let atom =
+        prop::sample::select(vec!["a", "b", "ab", "B", " ", ".", "[ab]", "[^a]", "[[:space:]]", "\\d", "(^)", "$"]);
     let bound = || prop::sample::select(vec!["", "", "*", "+", "?", "{2}", "{1,3}", "{2,}"]);
     (atom, bound()).prop_map(|(atom, bound)| format!("{atom}{bound}")).prop_recursive(3, 12, 3, move |inner| {
         let parts = (prop::collection::vec(inner, 1..4), prop::sample::select(vec!["", "|"]), bound());
@@ -75,8 +67,8 @@ fn valid_regex() -> impl Strategy<Value = String> {
 
 proptest! {
     #[test]
-    fn the_match_is_leftmost_then_longest(parts in prop::collection::vec(valid_regex(), 1..4), text in "[abd \n]{0,14}") {
-        let (pattern, text) = (parts.concat(), text.as_bytes());
+    fn the_match_is_leftmost_then_longest(pattern in valid_regex(), text in "[abd \n]{0,14}") {
+        let text = text.as_bytes();
         let nodes = parse(pattern.as_bytes(), false, None).unwrap().nodes.0;
         let expected = (0..=text.len()).find_map(|start| Some(start..*ends(&nodes, text, [start].into()).last()?));
         prop_assert_eq!(search(&pattern, text, false), Ok(expected));
@@ -102,6 +94,9 @@ fn the_dialect_is_posix() {
     assert_eq!(search(r"\d+", b"12 dd", false), Ok(Some(3..5)));
     assert_eq!(search(r"[^\n]+", b"an", false), Ok(Some(0..1)));
     assert_eq!(search("a{,3}", b"aaa{,3}", false), Ok(Some(2..7)));
+    assert_eq!(search("a$[[:>:]]", b"a", false), Ok(Some(0..1)));
+    assert_eq!(search("a[[:>:]]$", b"a", false), Ok(None));
+    assert_eq!(search(r"(a[[:>:]]) \1", b"a ab a a", false), Ok(Some(5..8)));
     for invalid in ["a**", "(a|)", "(?i)a", "a)", "[z-a]", "[[:word:]]", "a{256}", r"\1"] {
         assert!(parse(invalid.as_bytes(), false, None).is_err(), "{invalid}");
     }
