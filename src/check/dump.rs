@@ -11,7 +11,7 @@ use super::scan::Kind;
 use super::session::Checked;
 use super::source::Source;
 use super::style::{Colour, Printer};
-use super::trace::{Attempt, Outcome};
+use super::trace::Outcome;
 
 /// Which lines are shown, fewest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,9 +71,9 @@ impl Annotation<'_> {
     }
 }
 
-fn marks<'a>(trace: &[Attempt<'a>]) -> Vec<Mark<'a>> {
+fn marks<'a>(checked: &Checked<'a>) -> Vec<Mark<'a>> {
     let mut marks: Vec<Mark> = Vec::new();
-    for attempt in trace {
+    for attempt in checked.trace {
         let directive = attempt.directive;
         let (style, range) = match &attempt.outcome {
             Outcome::Matched(found) => (MATCHED, found),
@@ -104,7 +104,7 @@ fn marks<'a>(trace: &[Attempt<'a>]) -> Vec<Mark<'a>> {
         attempt.capture_notes().for_each(|(note, range)| add(style, range, Some(note)));
         attempt.guess.iter().for_each(|&at| add(GUESS, at..at, None));
         if let Outcome::Missing(hints) = &attempt.outcome {
-            hints.iter().for_each(|(at, _)| add(GUESS, *at..*at, None));
+            hints.iter().map(|hint| checked.input.spans[hint.record].start).for_each(|at| add(GUESS, at..at, None));
         }
     }
     marks
@@ -152,7 +152,7 @@ struct Dump<'a> {
 
 pub fn print(printer: &mut Printer, checked: &Checked, filter: Filter, context: usize) {
     let input = &checked.input.source;
-    let annotations = annotations(marks(checked.trace), input);
+    let annotations = annotations(marks(checked), input);
     let text_lines = input.line_starts().len() - usize::from(input.text.is_empty() || input.text.ends_with(b"\n"));
     let last_line = annotations.iter().map(|annotation| annotation.last_line).fold(text_lines, usize::max);
     let mut wanted: Vec<(usize, usize)> = match filter {

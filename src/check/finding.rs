@@ -42,9 +42,10 @@ impl Finding {
         let input = &checked.input.source;
         let mut finding = Self::at(checked.sources, attempt.directive.text);
         finding.headline = headline(attempt, input).unwrap_or_default();
-        finding.rows.extend(attempt.substitution_notes().map(|note| ("", note)));
+        let notes = attempt.substitution_notes().filter(|note| !note.starts_with("with \"@LINE"));
+        finding.rows.extend(notes.map(|note| ("", note)));
         let shown = |at: usize| match checked.input.spans.binary_search_by_key(&at, |span| span.start) {
-            Ok(index) => checked.input.records[index].to_string(),
+            Ok(index) => checked.input.records[index].with_short_path(),
             Err(_) => format!("{}  (line {})", excerpt(input, at), input.line(at)),
         };
         let searched = attempt.searched.clone();
@@ -56,7 +57,16 @@ impl Finding {
                 finding.rows.push(("found", shown(found.start)));
             }
             (Outcome::Missing(hints), Body::Remark(_)) => {
-                finding.rows.extend(hints.iter().map(|(_, hint)| ("note", hint.clone())))
+                for hint in hints {
+                    let records = &checked.input.records;
+                    finding.rows.extend([
+                        ("nearest", records[hint.record].with_short_path()),
+                        ("differs", hint.differences.clone()),
+                    ]);
+                    finding
+                        .rows
+                        .extend(hint.reasons.iter().map(|&reason| ("reason", records[reason].readable_message())));
+                }
             }
             (Outcome::Missing(_), Body::Text(pattern)) => {
                 let wanted = pattern.plain_text();

@@ -9,7 +9,7 @@ use super::nearest;
 use super::options::{Detail, Options};
 use super::pattern::Prepared;
 use super::problem::Problem;
-use super::remark::{Selection, Selector};
+use super::remark::{Hint, Selection, Selector};
 use super::scan::Kind;
 use super::trace::{Attempt, Outcome};
 use super::variables::{LINE, Value, Values};
@@ -164,11 +164,10 @@ impl<'a> Matcher<'a> {
         Err(Stop::Failed)
     }
 
-    fn remark_hints(&mut self, search: &Search<'a>) -> Result<Vec<(usize, String)>, Halt> {
+    fn remark_hints(&mut self, search: &Search<'a>) -> Result<Vec<Hint>, Halt> {
         let Body::Remark(query) = &search.directive.body else { return Ok(Vec::new()) };
         let searched = self.input.records_in(&search.range);
-        let hints = self.selector.nearest(query, &self.input.records, searched, &mut self.values)?;
-        Ok(hints.into_iter().map(|(record, hint)| (self.input.spans[record].start, hint)).collect())
+        self.selector.nearest(query, &self.input.records, searched, &mut self.values)
     }
 
     /// Tries every NOT line, so that each failure shows.

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::file::Body;
+use super::input::Input;
 use super::matcher::line_breaks;
 use super::problem::Problem;
+use super::remark::Hint;
 use super::scan::Kind;
 use super::session::Checked;
 use super::source::{Source, Sources};
@@ -26,6 +28,9 @@ impl Printer<'_> {
     pub fn trace(&mut self, checked: &Checked, with_successes: bool) {
         for attempt in checked.trace.iter().filter(|attempt| with_successes || attempt.failed()) {
             self.attempt(checked.sources, &checked.input.source, attempt);
+            if let Outcome::Missing(hints) = &attempt.outcome {
+                hints.iter().for_each(|hint| self.hint(checked.input, hint));
+            }
         }
     }
 
@@ -67,8 +72,20 @@ impl Printer<'_> {
         attempt.substitution_notes().for_each(|note| self.note(input, notes_at, &note));
         attempt.capture_notes().for_each(|(note, range)| self.diagnostic(input, range, Severity::Note, note));
         attempt.guess.iter().for_each(|&at| self.note(input, at, "possible intended match here"));
-        if let Outcome::Missing(hints) = &attempt.outcome {
-            hints.iter().for_each(|(at, hint)| self.note(input, *at, hint));
+    }
+
+    fn hint(&mut self, Input { source, records, spans }: &Input, hint: &Hint) {
+        self.note(
+            source,
+            spans[hint.record].start,
+            &format!("nearest remark: {} [{}]", records[hint.record], hint.differences),
+        );
+        for &reason in &hint.reasons {
+            self.note(
+                source,
+                spans[reason].start,
+                &format!("the compiler's reason: {}", records[reason].readable_message()),
+            );
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::file::Directive;
 use super::problem::Problem;
+use super::remark::Hint;
 
 #[derive(Debug)]
 pub enum Outcome<'a> {
@@ -17,8 +18,8 @@ pub enum Outcome<'a> {
     Forbidden(Range<usize>),
     /// A NOT did not match.
     Absent,
-    /// For a remark check, holds the nearest records: the position of each, and how it differs.
-    Missing(Vec<(usize, String)>),
+    /// For a remark check, holds the nearest records.
+    Missing(Vec<Hint>),
     Invalid(Vec<Problem<'a>>),
 }
 

@@ -228,11 +228,7 @@ impl Report {
             .collect();
         let above = starts.iter().flat_map(|start| start.ancestors().map(Path::to_owned));
         let source_folders = self.source_dir.iter().cloned().chain(above).collect();
-        let mut annotated = Annotated {
-            with_bookkeeping: self.all || self.inputs.terms.is_some(),
-            source_folders,
-            ..Annotated::default()
-        };
+        let mut annotated = Annotated::new(source_folders, self.all || self.inputs.terms.is_some());
         self.inputs.read(&mut |record| annotated.add(record))?;
         match &self.html {
             Some(path) => save(path, &page::render(&annotated)?),

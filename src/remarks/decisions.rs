@@ -51,8 +51,32 @@ pub struct Decisions {
     pub records: usize,
     /// A baseline lists only some of the functions.
     pub is_baseline: bool,
-    /// The vectorizer's analyses, which may explain its next miss.
-    pub(super) pending: Vec<Record>,
+    pub(super) explanations: Explanations,
+}
+
+/// Gathers the vectorizer's analyses, which say why before its bare "loop not vectorized".
+#[derive(Default)]
+pub struct Explanations(Vec<Record>);
+
+impl Explanations {
+    /// Takes each record in turn, and returns the reasons for one that is a missed loop.
+    pub fn follow(&mut self, record: &Record) -> Vec<String> {
+        if decision_pass(record) != Some(VECTORIZE) {
+            return Vec::new();
+        }
+        if was_optimized(record).is_none() {
+            self.0.retain(|earlier| earlier.function() == record.function());
+            self.0.extend((self.0.len() < REASONS).then(|| record.clone()));
+            return Vec::new();
+        }
+        let analyses =
+            self.0.drain(..).filter(|analysis| analysis.explains(record) && record.kind == Some(Kind::Missed));
+        let mut reasons: Vec<String> = analyses
+            .map(|analysis| analysis.readable_message().trim_start_matches("loop not vectorized: ").into())
+            .collect();
+        reasons.dedup();
+        reasons
+    }
 }
 
 /// The pass that a record's decision is filed under. All inliners count as one.
@@ -88,21 +112,15 @@ impl Decisions {
         if !self.passes.contains(pass) {
             self.passes.insert(pass.into());
         }
-        let Some(optimized) = was_optimized(record) else {
-            if pass == VECTORIZE && record.kind == Some(Kind::Analysis) {
-                self.pending.retain(|earlier| earlier.function() == record.function());
-                self.pending.extend((self.pending.len() < REASONS).then(|| record.clone()));
-            }
-            return;
-        };
-        let analyses = if pass == VECTORIZE { std::mem::take(&mut self.pending) } else { Vec::new() };
+        let reasons = self.explanations.follow(record);
+        let Some(optimized) = was_optimized(record) else { return };
         let site = record.location().map_or_else(Site::default, |at| (at.file.into(), at.line, at.column));
         let scope =
             function.map_or_else(|| format!("file:{}", site.0.rsplit('/').next().unwrap_or_default()), String::from);
         let target = record.argument("Callee").filter(|_| pass == INLINE).map(readable).unwrap_or_default().into();
         let tally = self.tallies.entry(Subject { pass: pass.into(), scope, target }).or_default();
         if let Entry::Vacant(slot) = if optimized { &mut tally.passed } else { &mut tally.missed }.entry(site) {
-            slot.insert(if optimized { String::new() } else { reason(record, &analyses) });
+            slot.insert(if optimized { String::new() } else { reason(record, &reasons) });
         }
     }
 
@@ -120,11 +138,7 @@ impl Decisions {
     }
 }
 
-fn reason(missed: &Record, analyses: &[Record]) -> String {
-    let explanations = analyses.iter().filter(|analysis| analysis.explains(missed)).map(Record::readable_message);
-    let mut reasons: Vec<String> =
-        explanations.map(|text| text.trim_start_matches("loop not vectorized: ").into()).collect();
-    reasons.dedup();
+fn reason(missed: &Record, reasons: &[String]) -> String {
     match missed.argument("Reason") {
         Some(reason) => reason.into(),
         None if reasons.is_empty() => {

@@ -148,6 +148,12 @@ impl Record {
             .join(" ")
     }
 
+    /// The record's one line, without the folders of its file.
+    pub fn with_short_path(&self) -> String {
+        let folders = self.location().and_then(|at| at.file.rfind('/')).map_or(0, |slash| slash + 1);
+        self.to_string().split_off(folders)
+    }
+
     /// Whether this analysis belongs with `later`, a missed optimization that follows it.
     pub fn explains(&self, later: &Self) -> bool {
         self.kind == Some(Kind::Analysis) && self.pass() == later.pass() && self.function() == later.function()

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use crate::remarks::names::readable;
+use crate::remarks::decisions::{Explanations, INLINE, VECTORIZE};
+use crate::remarks::names::short;
 use crate::remarks::{Kind, Record};
 
 /// Passes that remark on every function, and say nothing about an optimization.
@@ -30,6 +31,8 @@ pub struct Note {
     pub pass: String,
     pub function: String,
     pub message: String,
+    /// Why a loop was missed, from the analyses before it.
+    pub reasons: String,
 }
 
 impl Note {
@@ -45,10 +48,11 @@ impl Note {
 #[derive(Default)]
 pub struct Annotated {
     /// Each note with its greatest hotness. Remarks with no location are under the empty name.
-    pub files: BTreeMap<String, BTreeMap<Note, Option<u64>>>,
-    pub with_bookkeeping: bool,
+    files: BTreeMap<String, BTreeMap<Note, Option<u64>>>,
+    with_bookkeeping: bool,
+    explanations: Explanations,
     /// Where to look for sources with relative paths.
-    pub source_folders: Vec<PathBuf>,
+    source_folders: Vec<PathBuf>,
 }
 
 /// A line to show, with no text if the source was not found.
@@ -59,16 +63,42 @@ pub struct Row<'a> {
     pub follows_gap: bool,
 }
 
+/// Sorts the user's own files first, then libraries' headers, then remarks with no file.
+fn distance(file: &str) -> (bool, bool) {
+    (
+        file.is_empty(),
+        ["/usr/", "/opt/", "/rustc/"].iter().any(|lead| file.starts_with(lead)) || file.contains("/include/c++/"),
+    )
+}
+
 impl Annotated {
+    pub fn new(source_folders: Vec<PathBuf>, with_bookkeeping: bool) -> Self {
+        Self { source_folders, with_bookkeeping, ..Self::default() }
+    }
+
+    pub fn files(&self) -> Vec<&str> {
+        let mut files: Vec<_> = self.files.keys().map(String::as_str).collect();
+        files.sort_by_key(|file| distance(file));
+        files
+    }
+
     pub fn add(&mut self, record: &Record) {
         let pass = record.pass().unwrap_or_default();
         if !self.with_bookkeeping && BOOKKEEPING.contains(&pass) {
             return;
         }
         let (file, line, column) = record.location().map_or(("", 0, 0), |at| (at.file, at.line, at.column));
-        let function = record.function().map(readable).unwrap_or_default().into();
-        let note =
-            Note { line, column, kind: record.kind, pass: pass.into(), function, message: record.readable_message() };
+        let function = record.function().map(short).unwrap_or_default().into();
+        let reasons = self.explanations.follow(record).join("; ");
+        let note = Note {
+            line,
+            column,
+            kind: record.kind,
+            pass: pass.into(),
+            function,
+            message: record.readable_message(),
+            reasons,
+        };
         let hotness = self.files.entry(file.into()).or_default().entry(note).or_default();
         *hotness = record.hotness.max(*hotness);
     }
@@ -91,8 +121,8 @@ impl Annotated {
     /// Hottest first; with no profile, loops and calls ahead of the rest.
     pub fn misses(&self, most: usize) -> Vec<(&str, &Note, Option<u64>)> {
         let mut misses: Vec<_> = self.notes().filter(|(_, note, _)| note.is_miss()).collect();
-        misses.sort_by_key(|(_, note, hotness)| {
-            (Reverse(*hotness), note.pass != "loop-vectorize", note.pass != "inline")
+        misses.sort_by_key(|(file, note, hotness)| {
+            (Reverse(*hotness), distance(file), note.pass != VECTORIZE, note.pass != INLINE)
         });
         misses.truncate(most);
         misses

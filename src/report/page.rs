@@ -37,10 +37,10 @@ pub fn render(annotated: &Annotated) -> askama::Result<String> {
         let (rows, found) = annotated.rows(file, CONTEXT);
         Section { file, rows, found }
     };
-    let sections: Vec<_> = annotated.files.keys().map(String::as_str).map(section).collect();
+    let sections: Vec<_> = annotated.files().into_iter().map(section).collect();
     let miss = |(file, note, hotness)| Miss {
         file,
-        section: sections.partition_point(|section| section.file < file),
+        section: sections.iter().position(|section| section.file == file).unwrap_or(0),
         note,
         hotness,
     };

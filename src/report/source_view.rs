@@ -23,7 +23,7 @@ pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
         })?;
         writeln!(out)?;
     }
-    for file in annotated.files.keys() {
+    for file in annotated.files() {
         let (rows, found) = annotated.rows(file, CONTEXT);
         let aside = if found || file.is_empty() { "" } else { " (source not found; see --source-dir)" };
         writeln!(out, "{}{aside}", if file.is_empty() { "(no source location)" } else { file }.bold())?;

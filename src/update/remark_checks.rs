@@ -57,13 +57,8 @@ fn first_failure(checked: &Checked) -> Option<Failure> {
     let (Body::Remark(query), Outcome::Missing(hints)) = (&attempt.directive.body, &attempt.outcome) else {
         return Some(Failure { line, restated: None, is_positive: false });
     };
-    let nearest =
-        hints.first().and_then(|(at, _)| checked.input.spans.binary_search_by_key(at, |span| span.start).ok());
-    Some(Failure {
-        line,
-        restated: nearest.and_then(|index| restate(query, &checked.input.records[index])),
-        is_positive: true,
-    })
+    let restated = hints.first().and_then(|hint| restate(query, &checked.input.records[hint.record]));
+    Some(Failure { line, restated, is_positive: true })
 }
 
 /// The query with the record's kind and values, or `None` if the record is about something else.

@@ -19,7 +19,14 @@ const LLVM_FILES: [(&str, &str); 6] = [
     ("mlir-opt", "mlir-22-tools"),
     ("../lib/LLVMgold.so", "llvm-22-linker-tools"),
 ];
-const PROGRAMS: [(&str, &str); 3] = [("gcc", "gcc"), ("ld.gold", "binutils"), ("python3", "python3")];
+const PROGRAMS: [(&str, &str); 6] = [
+    ("gcc", "gcc"),
+    ("g++", "g++"),
+    ("cmake", "cmake"),
+    ("make", "make"),
+    ("ld.gold", "binutils"),
+    ("python3", "python3"),
+];
 /// A program in the virtual environment, with the requirement that has it.
 const PYTHON_PROGRAMS: [(&str, &str); 4] =
     [("lit", "lit>=23,<24"), ("ruff", "ruff>=0.17,<0.18"), ("mypy", "mypy>=2,<3"), ("maturin", "maturin>=1,<2")];

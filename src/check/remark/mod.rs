@@ -1,11 +1,13 @@
 //! `{REMARK}` checks, which match one remark by its fields, and the same language as a filter for commands.
 
 mod filter;
+mod nearest;
 mod query;
 mod select;
 mod validate;
 
 pub use filter::with_filter;
+pub use nearest::Hint;
 pub use query::{Field, Query};
 pub use select::{Selection, Selector, field_values};
 pub use validate::validate;

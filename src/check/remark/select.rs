@@ -15,9 +15,7 @@ use crate::check::options::Options;
 use crate::check::pattern::Prepared;
 use crate::check::problem::Problem;
 use crate::check::variables::{Value, Values};
-use crate::remarks::{Kind, Record, names};
-
-const NEAREST_SHOWN: usize = 3;
+use crate::remarks::{Record, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Answer {
@@ -156,7 +154,7 @@ impl<'o> Selector<'o> {
         Ok(answer)
     }
 
-    fn term_answer<'a>(
+    pub(super) fn term_answer<'a>(
         &self,
         ready: &mut Ready<'_, 'a>,
         index: usize,
@@ -241,66 +239,9 @@ impl<'o> Selector<'o> {
             text.into()
         }
     }
-
-    /// The records that miss the query by least, each with a sentence on how it differs.
-    pub fn nearest<'a>(
-        &self,
-        query: &Query<'a>,
-        records: &[Record],
-        searched: Range<usize>,
-        values: &mut Values<'a>,
-    ) -> Result<Vec<(usize, String)>, Halt> {
-        let mut ready = self.ready(query, values)?;
-        let mut best: Vec<(usize, usize, Vec<usize>)> = Vec::new();
-        for (index, record) in records.iter().enumerate() {
-            let mut failing = Vec::new();
-            for term in 0..query.terms.len() {
-                if self.term_answer(&mut ready, term, record, values)? != Answer::Yes {
-                    failing.push(term);
-                }
-            }
-            ready.undo_definitions(values);
-            // Another pass is a different subject, while the opposite kind is the very thing to show.
-            let weight = |&term: &usize| match query.terms[term].field {
-                Field::Pass => 100,
-                Field::Argument
-                    if field_values(&query.terms[term], record).is_some_and(|mut found| found.next().is_none()) =>
-                {
-                    3
-                }
-                _ => 8,
-            };
-            let kind_distance = match record.kind {
-                _ if kind_answer(query, record) == Answer::Yes => 0,
-                Some(Kind::Analysis) => 3,
-                _ => 2,
-            };
-            let distance =
-                failing.iter().map(weight).sum::<usize>() + kind_distance + usize::from(!searched.contains(&index));
-            best.insert(best.partition_point(|&(other, ..)| other <= distance), (distance, index, failing));
-            best.truncate(NEAREST_SHOWN);
-        }
-        let closest = best.first().map_or(0, |&(distance, ..)| distance);
-        let mut hints = Vec::new();
-        for (_, index, failing) in best.into_iter().filter(|&(distance, ..)| distance <= closest + 2) {
-            let record = &records[index];
-            if hints.iter().any(|&(shown, _)| shown == index) {
-                continue;
-            }
-            hints.push((index, format!("nearest remark: {record} [{}]", differences(query, record, &failing))));
-            if record.kind == Some(Kind::Missed) {
-                let analyses =
-                    (0..index).rev().take_while(|&earlier| records[earlier].explains(record)).take(NEAREST_SHOWN);
-                hints.extend(analyses.map(|earlier| {
-                    (earlier, format!("the compiler's reason: {}", records[earlier].readable_message()))
-                }));
-            }
-        }
-        Ok(hints)
-    }
 }
 
-fn kind_answer(query: &Query, record: &Record) -> Answer {
+pub(super) fn kind_answer(query: &Query, record: &Record) -> Answer {
     match (query.kind, record.kind) {
         (None, _) => Answer::Yes,
         (_, None) => Answer::Unknown,
@@ -343,20 +284,4 @@ pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> Pr
             "{doubt} the remark \"{record}\", because {format} does not carry its '{key}'; check YAML or bitstream remarks instead"
         ),
     )
-}
-
-fn differences(query: &Query, record: &Record, failing: &[usize]) -> String {
-    let kind = query.kind.filter(|_| kind_answer(query, record) != Answer::Yes);
-    let kind =
-        kind.map(|wanted| format!("kind is {}, not {}", record.kind.map_or("unknown", Kind::name), wanted.name()));
-    let terms = failing.iter().map(|&index| {
-        let term = &query.terms[index];
-        match field_values(term, record).and_then(|mut found| found.next()) {
-            Some(_) if term.field == Field::Message => "message differs".to_owned(),
-            Some(found) => format!("{} is {}, wanted {}", term.key, names::readable(&found), term.text.as_bstr()),
-            None => format!("no {}", term.key),
-        }
-    });
-    let all: Vec<_> = kind.into_iter().chain(terms).collect();
-    if all.is_empty() { "matches, but is out of order or taken by another check".into() } else { all.join("; ") }
 }
