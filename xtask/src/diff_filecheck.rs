@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
 use crate::cases::generate;
 use crate::setup::Tools;
@@ -28,7 +29,7 @@ enum Comparison {
     Deliberate,
 }
 
-/// Whether LLVM crashed, or refused a tenth back-reference. `filecheck` differs there on purpose.
+/// Whether LLVM crashed, hung, or refused a tenth back-reference. `filecheck` differs there on purpose.
 pub fn meets_llvm_limit(theirs: &Output) -> bool {
     theirs.status.code().is_none()
         || String::from_utf8_lossy(&theirs.stderr).contains("Can't back-reference more than 9 variables")
@@ -58,14 +59,19 @@ fn compare_one(ours: &Path, theirs: &Path, seed: u64, parent: &Path) -> Result<C
     }
     let run = |program| {
         let input = File::open(folder.join("input"))?;
-        Command::new(program)
+        let child = Command::new(program)
             .arg0("FileCheck")
             .arg("check")
             .args(&case.arguments)
             .env_remove("FILECHECK_OPTS")
             .current_dir(&folder)
             .stdin(input)
-            .output()
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        // LLVM loops for ever on a few regexes.
+        _ = prlimit(Some(Pid::from_child(&child)), Resource::Cpu, Rlimit { current: Some(10), maximum: Some(10) });
+        child.wait_with_output()
     };
     let (ours, theirs) = (run(ours)?, run(theirs)?);
     let comparison = match ours.status == theirs.status {

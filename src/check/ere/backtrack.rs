@@ -1,5 +1,5 @@
-//! Matches what position sets cannot express: back-references, and LLVM's rule that no assertion holds straight after
-//! a word assertion at the same place.
+//! Matches what position sets cannot express: back-references, and two rules of LLVM's about assertions at one place.
+//! None holds straight after a word assertion, and no more line anchors hold than the pattern has written in it.
 //!
 //! The match is still the longest, but its captures come from the first way that reaches that end, trying earlier
 //! alternatives and longer repetitions first, as in LLVM.
@@ -10,37 +10,47 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::budget::{Budget, Halt};
-use super::node::{ByteSet, Look, Node, Reach, Sequence, UNBOUNDED, each_node};
+use super::node::{ByteSet, Look, Node, Sequence, UNBOUNDED, each_node};
 use crate::limits;
 
-/// The same regex with each back-reference replaced by "any text that its group could hold". It matches wherever
-/// the original does, so it finds the candidates.
-pub fn loosen(nodes: &[Node], fold_case: bool, groups: &mut [Option<Reach>]) -> Sequence {
-    let (mut loose, mut opened_at) = (Sequence::default(), Vec::new());
+/// Groups that copy groups would otherwise grow exponentially.
+const LARGEST_COPY: usize = 64;
+
+/// The same regex with each back-reference replaced by its group's regex. It matches wherever the original does, so
+/// it finds the candidates.
+pub fn loosen(nodes: &[Node], groups: &mut [Rc<Sequence>]) -> Sequence {
+    let (mut loose, mut opened_at) = (Vec::new(), Vec::new());
     for node in nodes {
-        loose.push(match *node {
-            Node::Open(_) => {
-                opened_at.push(loose.0.len());
-                continue;
-            }
+        match *node {
+            Node::Open(_) => opened_at.push(loose.len()),
             Node::Close(group) => {
-                groups[group] = opened_at.pop().map(|start| Reach::of(&loose.0[start..], fold_case));
-                continue;
+                let (body, mut size) = (&loose[opened_at.pop().unwrap_or_default()..], 0);
+                each_node(body, &mut |_| size += 1);
+                let any_text = [Node::Run { set: ByteSet::ALL, min: 0, max: UNBOUNDED }];
+                groups[group] = Rc::new(Sequence(if size <= LARGEST_COPY { body } else { &any_text }.to_vec()));
             }
-            Node::Backref(group) => {
-                let reach = groups[group].unwrap_or_default();
-                Node::Run { set: reach.bytes, min: reach.min.min(1), max: UNBOUNDED }
-            }
+            Node::Backref(group) => loose.push(Node::Repeat { body: Rc::clone(&groups[group]), min: 1, max: 1 }),
             Node::Either(ref branches) => {
-                Node::Either(branches.iter().map(|b| loosen(&b.0, fold_case, groups)).collect())
+                loose.push(Node::Either(branches.iter().map(|branch| loosen(&branch.0, groups)).collect()))
             }
             Node::Repeat { ref body, min, max } => {
-                Node::Repeat { body: Rc::new(loosen(&body.0, fold_case, groups)), min, max }
+                loose.push(Node::Repeat { body: Rc::new(loosen(&body.0, groups)), min, max })
             }
-            _ => node.clone(),
-        });
+            _ => loose.push(node.clone()),
+        }
     }
-    loose
+    Sequence(loose)
+}
+
+/// How many `^` and how many `$` are written in these nodes.
+pub fn line_anchors(nodes: &[Node]) -> [usize; 2] {
+    let mut counts = [0; 2];
+    each_node(nodes, &mut |node| match node {
+        Node::Look(Look::LineStart) => counts[0] += 1,
+        Node::Look(Look::LineEnd) => counts[1] += 1,
+        _ => {}
+    });
+    counts
 }
 
 #[derive(Debug)]
@@ -83,6 +93,8 @@ enum Choice {
 const UNSET: usize = usize::MAX;
 /// Holds where a word assertion last held. Group 0 has no use for its slots.
 const WORD_EDGE: usize = 0;
+/// The same for a line anchor.
+const LINE_EDGE: usize = 1;
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -91,6 +103,8 @@ pub struct Program {
     /// Steps before this one depend on no capture, so a position that failed there once always fails.
     first_capture: usize,
     asserting_groups: HashMap<usize, Vec<Node>>,
+    /// The [`line_anchors`], if the steps have more of them, with the slot that counts those held at [`LINE_EDGE`].
+    rationed: Option<([usize; 2], usize)>,
 }
 
 /// A match's end, and its slots: the start and end of each group.
@@ -100,11 +114,16 @@ impl Program {
     pub fn new(nodes: &[Node], groups: usize) -> Result<Self, Halt> {
         let mut program = Self { slots: 2 * (groups + 1), ..Self::default() };
         program.emit(nodes)?;
-        program.first_capture = program
-            .steps
-            .iter()
-            .position(|step| matches!(step, Step::Save(_) | Step::Look(Look::WordStart | Look::WordEnd)))
-            .unwrap_or(0);
+        let (written, is_anchor) =
+            (line_anchors(nodes), |step: &Step| matches!(step, Step::Look(look) if !look.is_of_word()));
+        if program.steps.iter().filter(|step| is_anchor(step)).count() > written[0] + written[1] {
+            program.rationed = Some((written, program.new_slot()));
+        }
+        let saves = |step: &Step| match step {
+            Step::Look(look) => look.is_of_word() || program.rationed.is_some(),
+            _ => matches!(step, Step::Save(_)),
+        };
+        program.first_capture = program.steps.iter().position(saves).unwrap_or(0);
         Ok(program)
     }
 
@@ -273,6 +292,15 @@ impl<'a> Machine<'a> {
         self.slots[slot] = at;
     }
 
+    fn cross_line_anchor(&mut self, at: usize) -> bool {
+        let Some(([starts, ends], slot)) = self.program.rationed else { return true };
+        let crossed = if self.slots[LINE_EDGE] == at { self.slots[slot] + 1 } else { 1 };
+        self.save(LINE_EDGE, at);
+        self.save(slot, crossed);
+        let holds = |look: Look| usize::from(look.holds(self.text, at));
+        crossed <= starts * holds(Look::LineStart) + ends * holds(Look::LineEnd)
+    }
+
     /// Follows one way through the program until it ends or fails, noting the other ways as choices.
     fn follow(&mut self, mut index: usize, mut at: usize) -> Result<Option<usize>, Halt> {
         while let Some(step) = self.program.steps.get(index) {
@@ -306,6 +334,8 @@ impl<'a> Machine<'a> {
                 Step::Look(look) if look.holds(self.text, at) && self.slots[WORD_EDGE] != at => {
                     if look.is_of_word() {
                         self.save(WORD_EDGE, at);
+                    } else if !self.cross_line_anchor(at) {
+                        return Ok(None);
                     }
                 }
                 Step::Repeats { group, since } if self.captured(group) == Some(&self.text[self.slots[since]..at]) => {}

@@ -43,15 +43,16 @@ struct Pivot {
 impl Regex {
     /// `groups` is the highest group number in `sequence`.
     pub fn new(sequence: Sequence, groups: usize, fold_case: bool) -> Result<Self, Halt> {
-        let (mut nodes, mut has_backref, mut has_word_edge) = (sequence.0, false, false);
+        let (mut nodes, mut has_backref, mut has_odd_assertion) = (sequence.0, false, false);
         each_node(&nodes, &mut |node| match node {
             Node::Backref(_) => has_backref = true,
-            Node::Look(look) => has_word_edge |= look.is_of_word(),
+            Node::Look(look) => has_odd_assertion |= look.is_of_word(),
+            Node::Repeat { body, min: 2.., .. } => has_odd_assertion |= backtrack::line_anchors(&body.0) != [0; 2],
             _ => {}
         });
-        let exact = (has_backref || has_word_edge).then(|| Program::new(&nodes, groups)).transpose()?;
+        let exact = (has_backref || has_odd_assertion).then(|| Program::new(&nodes, groups)).transpose()?;
         if has_backref {
-            nodes = backtrack::loosen(&nodes, fold_case, &mut vec![None; groups + 1]).0;
+            nodes = backtrack::loosen(&nodes, &mut vec![Default::default(); groups + 1]).0;
         }
         let mut literals: Vec<usize> = (0..nodes.len()).filter(|&node| !literal(&nodes[node]).is_empty()).collect();
         literals.sort_by_key(|&node| std::cmp::Reverse(literal(&nodes[node]).len()));

@@ -49,7 +49,7 @@ fn ends(nodes: &[Node], text: &[u8], starts: BTreeSet<usize>) -> BTreeSet<usize>
     })
 }
 
-/// Word assertions are left out of repetitions and kept apart, since LLVM has a rule of its own for two in a row.
+/// Word assertions are kept apart, and line anchors are never forced twice, since LLVM has its own rules for those.
 fn valid_regex() -> impl Strategy<Value = String> {
     (prop::collection::vec(part(), 1..4), prop::sample::select(vec!["", "", "[[:<:]]a", "[[:>:]] "]))
         .prop_map(|(parts, edge)| parts.join(edge))
@@ -59,9 +59,13 @@ fn part() -> impl Strategy<Value = String> {
     let atom =
         prop::sample::select(vec!["a", "b", "ab", "B", " ", ".", "[ab]", "[^a]", "[[:space:]]", "\\d", "(^)", "$"]);
     let bound = || prop::sample::select(vec!["", "", "*", "+", "?", "{2}", "{1,3}", "{2,}"]);
-    (atom, bound()).prop_map(|(atom, bound)| format!("{atom}{bound}")).prop_recursive(3, 12, 3, move |inner| {
+    let repeat = |body: &str, bound: &str| {
+        let forces_anchor_twice = bound.starts_with("{2") && (body.contains("(^)") || body.contains('$'));
+        format!("{body}{}", if forces_anchor_twice { "+" } else { bound })
+    };
+    (atom, bound()).prop_map(move |(atom, bound)| repeat(atom, bound)).prop_recursive(3, 12, 3, move |inner| {
         let parts = (prop::collection::vec(inner, 1..4), prop::sample::select(vec!["", "|"]), bound());
-        parts.prop_map(|(parts, joint, bound)| format!("({}){bound}", parts.join(joint)))
+        parts.prop_map(move |(parts, joint, bound)| repeat(&format!("({})", parts.join(joint)), bound))
     })
 }
 
@@ -100,6 +104,13 @@ fn the_dialect_is_posix() {
     for invalid in ["a**", "(a|)", "(?i)a", "a)", "[z-a]", "[[:word:]]", "a{256}", r"\1"] {
         assert!(parse(invalid.as_bytes(), false, None).is_err(), "{invalid}");
     }
+}
+
+#[test]
+fn no_more_line_anchors_hold_at_one_place_than_are_written() {
+    assert_eq!(search("a($){2}", b"a\n", false), Ok(None));
+    assert_eq!(search("(^)\\1a", b"a", false), Ok(None));
+    assert_eq!(search("a($){2}|b$", b"a\n", false), Ok(Some(0..1)));
 }
 
 #[test]
