@@ -19,18 +19,22 @@ pub struct RawInput {
 }
 
 impl RawInput {
-    pub fn is_folder(&self) -> bool {
+    fn is_folder(&self) -> bool {
         self.bytes.is_empty() && self.path.as_ref().is_some_and(|path| path.is_dir())
+    }
+
+    /// The files to read in place of `bytes`: those in a folder, or a file with its ThinLTO shards.
+    pub fn several_files(&self) -> Result<Option<Vec<PathBuf>>, ReadError> {
+        let files = self.path.as_deref().map(remarks::files_at).transpose()?;
+        Ok(files.filter(|files| files.len() > 1 || self.is_folder()))
     }
 
     pub fn records(&self) -> Result<Vec<Record>, ReadError> {
         let mut records = Vec::new();
         let mut keep = |record: &Record| records.push(record.clone());
-        match &self.path {
-            Some(folder) if self.is_folder() => remarks::read_path(folder, &mut keep),
-            path => {
-                remarks::read_stream(&self.name.to_string(), path.as_deref(), &mut self.bytes.as_slice(), &mut keep)
-            }
+        match self.several_files()? {
+            Some(files) => files.iter().try_for_each(|file| remarks::read_file(file, &mut keep)),
+            None => remarks::read_stream(&self.name.to_string(), self.path.as_deref(), &mut &self.bytes[..], &mut keep),
         }?;
         Ok(records)
     }
@@ -46,7 +50,7 @@ pub struct Input {
 impl Input {
     pub fn new(mut raw: RawInput, with_records: bool, options: &Options) -> Result<Self, ReadError> {
         let mut records = if with_records { raw.records()? } else { Vec::new() };
-        if with_records && (raw.is_folder() || remarks::is_binary(&raw.bytes)) {
+        if with_records && (raw.several_files()?.is_some() || remarks::is_binary(&raw.bytes)) {
             // These have no text of their own, so each record gets a line.
             raw.bytes.clear();
             for (record, line) in records.iter_mut().zip(1..) {

@@ -49,7 +49,7 @@ pub fn run(options: &Options) -> Result<u8> {
         .iter()
         .flat_map(|(file, issues)| issues.iter().map(|issue| finding_text(&issue.finding(file)) + "\n"))
         .collect();
-    report::print(&format!("{}{} findings in {} tests\n", findings.concat(), findings.len(), tests.len()));
+    report::print(&format!("{}findings: {}, tests: {}\n", findings.concat(), findings.len(), tests.len()));
     Ok(u8::from(!findings.is_empty()))
 }
 

@@ -15,6 +15,7 @@ mod watch;
 use std::io::Write;
 use std::process::ExitCode;
 
+use anyhow::anyhow;
 use owo_colors::OwoColorize;
 
 pub use self::tool::filecheck;
@@ -25,7 +26,10 @@ const COULD_NOT_RUN: u8 = 2;
 pub fn remarklit() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     tool::by_name(&arguments).unwrap_or_else(|| {
-        let status = command_line::dispatch(arguments).unwrap_or_else(|error| {
+        let status = command_line::dispatch(arguments).and_then(|status| {
+            crate::report::write_error().map_or(Ok(status), |error| Err(anyhow!("cannot write the output: {error}")))
+        });
+        let status = status.unwrap_or_else(|error| {
             complain(&format!("{error:#}"));
             COULD_NOT_RUN
         });

@@ -27,11 +27,16 @@ struct Inputs {
 
 impl Inputs {
     fn read(&self, visit: &mut dyn FnMut(&Record)) -> Result<()> {
+        self.read_by_file(&mut |_, record| record.into_iter().for_each(&mut *visit))
+    }
+
+    /// Calls `visit` with no record as each file starts.
+    fn read_by_file(&self, visit: &mut dyn FnMut(&Path, Option<&Record>)) -> Result<()> {
         let Some(terms) = &self.terms else { return read_all(&self.paths, visit) };
         let filtered = with_filter(terms, |matches| {
-            read_all(&self.paths, &mut |record| {
-                if matches(record) {
-                    visit(record);
+            read_all(&self.paths, &mut |file, record| {
+                if record.is_none_or(&mut *matches) {
+                    visit(file, record);
                 }
             })
         });
@@ -40,18 +45,17 @@ impl Inputs {
 }
 
 /// One file of a build may have no remarks, but all of them having none is a mistake.
-fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Record)) -> Result<()> {
+fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Path, Option<&Record>)) -> Result<()> {
     let mut found_any = false;
-    let mut visit = |record: &Record| {
-        found_any = true;
-        visit(record);
-    };
     for path in paths {
-        if path == "-" {
-            remarks::read_stream("<stdin>", None, &mut io::stdin(), &mut visit)
-        } else {
-            remarks::read_path(path, &mut visit)
-        }?;
+        for file in remarks::files_at(path)? {
+            let below = file.strip_prefix(path).unwrap_or(&file);
+            visit(below, None);
+            remarks::read_file(&file, &mut |record| {
+                found_any = true;
+                visit(below, Some(record));
+            })?;
+        }
     }
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
     ensure!(
@@ -138,7 +142,7 @@ pub struct Diff {
 impl Diff {
     pub fn run(&self) -> Result<u8> {
         ensure!(self.old != Path::new("-") || self.new != Path::new("-"), "only one side can be standard input");
-        let (old, new) = rayon::join(|| decisions_at(&self.old), || decisions_at(&self.new));
+        let (old, new) = rayon::join(|| baseline_or_build(&self.old), || build(&self.new));
         let (old, new) = (old?, new?);
         ensure!(
             !old.tallies.is_empty(),
@@ -152,11 +156,15 @@ impl Diff {
             DiffFormat::Markdown => changes::markdown(&changes),
         };
         printing(|out| out.write_all(text.as_bytes()))?;
+        if let Some(example) = changes.gone.first() {
+            let gone = changes.gone.len();
+            super::warn(&format!("guarded functions that the new build has no remark on: {gone}, such as '{example}'"));
+        }
         Ok(u8::from(!changes.lost.is_empty()))
     }
 }
 
-fn decisions_at(path: &Path) -> Result<Decisions> {
+fn baseline_or_build(path: &Path) -> Result<Decisions> {
     let mut start = Vec::new();
     if path.is_file()
         && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
@@ -165,12 +173,19 @@ fn decisions_at(path: &Path) -> Result<Decisions> {
         let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
         return Ok(baseline::read(&path.display().to_string(), &String::from_utf8_lossy(&bytes))?);
     }
+    build(path)
+}
+
+fn build(path: &Path) -> Result<Decisions> {
     decisions_of(&Inputs { paths: vec![path.into()], terms: None })
 }
 
 fn decisions_of(inputs: &Inputs) -> Result<Decisions> {
     let mut decisions = Decisions::default();
-    inputs.read(&mut |record| decisions.add(record))?;
+    inputs.read_by_file(&mut |file, record| match record {
+        Some(record) => decisions.add(record),
+        None => decisions.start_unit(file.into()),
+    })?;
     Ok(decisions.finish())
 }
 
@@ -210,7 +225,7 @@ pub struct Report {
     /// The folder that the compiler ran in, if sources are not found
     #[arg(long, value_name = "DIR")]
     source_dir: Vec<PathBuf>,
-    /// Include instruction counts, stack sizes and the like
+    /// Include inlined library calls, instruction counts and the like
     #[arg(long)]
     all: bool,
 }

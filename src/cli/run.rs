@@ -102,10 +102,12 @@ impl<'a> Runner<'a> {
             runner::run(selected, &discovered.parallelism_groups, &self.settings, &self.interrupt, &mut |event| {
                 match event {
                     Event::Finished(_, outcome) if outcome.code == Code::Skipped => {}
-                    Event::Finished(test, outcome) => match &mut updates {
-                        Some(updates) if updates.wants(test, &outcome) => updates.defer(test, *outcome),
-                        _ => conclude(test, *outcome, &mut console),
-                    },
+                    Event::Finished(test, outcome) => {
+                        match updates.as_mut().and_then(|updates| updates.wants(test, &outcome).then_some(updates)) {
+                            Some(updates) => updates.defer(test, *outcome),
+                            None => conclude(test, *outcome, &mut console),
+                        }
+                    }
                     Event::Slow(test, age) => console.slow(test, age),
                     Event::Pause => console.flush(),
                 }

@@ -1,7 +1,7 @@
 //! `remarklit --update`: rerun the failing tests to record their output, edit them, and run them again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -31,14 +31,21 @@ pub struct Updates<'t> {
     what: Update,
     dry_run: bool,
     candidates: Vec<Candidate<'t>>,
+    /// The tests that pass with each check file, which an edit for another test could break.
+    satisfied: BTreeMap<PathBuf, Vec<&'t Test>>,
 }
 
 impl<'t> Updates<'t> {
     pub fn new(what: Update, dry_run: bool) -> Self {
-        Self { what, dry_run, candidates: Vec::new() }
+        Self { what, dry_run, candidates: Vec::new(), satisfied: BTreeMap::new() }
     }
 
-    pub fn wants(&self, test: &Test, outcome: &Outcome) -> bool {
+    /// Sees each test's first outcome, and says whether to [`defer`](Self::defer) it.
+    pub fn wants(&mut self, test: &'t Test, outcome: &Outcome) -> bool {
+        let checks = outcome.lines.iter().flat_map(|line| &line.checks).filter(|_| outcome.code == Code::Pass);
+        for file in checks.filter_map(|check| check.check_file.canonicalize().ok()) {
+            self.satisfied.entry(file).or_default().push(test);
+        }
         match outcome.code {
             Code::Fail => !outcome.lines.is_empty(),
             Code::Pass => {
@@ -115,10 +122,12 @@ impl<'t> Updates<'t> {
         let mut plan = update::plan(test, &outcome, permission);
         candidate.is_settled = true;
         for rewrite in plan.rewrites.iter().filter(|_| may_edit && matches!(outcome.code, Code::Pass | Code::Fail)) {
-            let saved = match self.dry_run {
-                _ if is_changed(&rewrite.file) => Err(std::io::Error::other("it changed while the test ran")),
-                true => Ok(()),
-                false => rewrite.save(),
+            let users = rewrite.file.canonicalize().ok().and_then(|file| self.satisfied.get(&file));
+            let saved = match users.into_iter().flatten().find(|other| !std::ptr::eq(**other, test)) {
+                Some(other) => Err(std::io::Error::other(format!("{} passes with it as it is", other.name))),
+                None if is_changed(&rewrite.file) => Err(std::io::Error::other("it changed while the test ran")),
+                None if self.dry_run => Ok(()),
+                None => rewrite.save(),
             };
             match saved {
                 Ok(()) => {

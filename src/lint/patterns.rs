@@ -27,6 +27,7 @@ pub fn examine(bytes: &[u8], usage: &Usage) -> Vec<Issue> {
         let directives: Vec<_> = Scanner::new(bytes, &call.options).map_while(Result::ok).collect();
         for directive in directives.iter().filter(|directive| directive.header.modifier != Some(Modifier::Literal)) {
             issues.extend(perl_class(directive.text, directive.line, call));
+            issues.extend(misplaced_modifier(directive));
             issues.extend(broken_angle_regex(directive).filter(|_| !call.options.no_angle_regex));
         }
         issues.extend(call.options.implicit_nots.iter().filter_map(|pattern| perl_class(pattern, call.line, call)));
@@ -52,6 +53,17 @@ fn perl_class(pattern: &[u8], line: usize, call: &Call) -> Option<Issue> {
 fn escaped_bytes(regex: &[u8]) -> impl Iterator<Item = u8> {
     let mut bytes = regex.iter().copied();
     std::iter::from_fn(move || bytes.find(|&byte| byte == b'\\').and_then(|_| bytes.next()))
+}
+
+fn misplaced_modifier(directive: &Scanned) -> Option<Issue> {
+    let modifier = ["{REMARK}", "{LITERAL}"].into_iter().find(|name| directive.text.starts_with_str(name))?;
+    Some(Issue {
+        line: directive.line,
+        rule: "mistyped-directive",
+        message: format!("{modifier} is matched as plain text here"),
+        fix: "put it before the colon".into(),
+        certain: true,
+    })
 }
 
 fn broken_angle_regex(directive: &Scanned) -> Option<Issue> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::decisions::{Decisions, INLINE, Site, Subject, Tally, VECTORIZE};
+use super::decisions::{Decisions, INLINE, Seen, Site, Subject, Tally, VECTORIZE, count};
 use super::read::{Damage, ReadError};
 
 const TITLE: &str = "# remarklit baseline ";
@@ -10,7 +10,7 @@ const VERSION: &str = "1";
 const COLUMNS: &str = "# pass\tfunction\tcallee\toptimized\tmissed";
 /// Without it, a file cut short would only guard less.
 const END: &str = "# end";
-const MOST_SITES: u32 = 1_000_000;
+const MOST_SITES: usize = 1_000_000;
 
 pub fn is_baseline(start: &[u8]) -> bool {
     start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).starts_with(TITLE.as_bytes())
@@ -23,7 +23,7 @@ pub fn write(decisions: &Decisions, all_passes: bool) -> String {
         if !tally.passed.is_empty() && (all_passes || pass == INLINE || pass == VECTORIZE) {
             let [pass, scope, target] = [pass, scope, target]
                 .map(|field| if field.is_empty() { "-".into() } else { field.replace(char::is_control, " ") });
-            _ = writeln!(text, "{pass}\t{scope}\t{target}\t{}\t{}", tally.passed.len(), tally.missed.len());
+            _ = writeln!(text, "{pass}\t{scope}\t{target}\t{}\t{}", count(&tally.passed), count(&tally.missed));
         }
     }
     text + END + "\n"
@@ -43,8 +43,6 @@ pub fn read(name: &str, text: &str) -> Result<Decisions, ReadError> {
         let (subject, tally) = row(line).ok_or_else(|| {
             damaged(number, "expected a pass, a function, a callee and two counts, separated by tabs")
         })?;
-        decisions.records += 1;
-        decisions.passes.insert(subject.pass.clone());
         decisions.tallies.insert(subject, tally);
     }
     Ok(decisions)
@@ -52,10 +50,10 @@ pub fn read(name: &str, text: &str) -> Result<Decisions, ReadError> {
 
 fn row(line: &str) -> Option<(Subject, Tally)> {
     let [pass, scope, target, passed, missed] = line.split('\t').collect::<Vec<_>>().try_into().ok()?;
-    // Only the number of sites is stored, so they get made-up places with no file.
+    // Only the number of sites is stored, so they share one place with no file.
     let sites = |count: &str| {
-        let count = count.parse().ok().filter(|&count| count <= MOST_SITES)?;
-        Some((0..count).map(|number| -> (Site, _) { ((String::new(), 0, number), String::new()) }).collect())
+        let times = count.parse().ok().filter(|&count| count <= MOST_SITES)?;
+        Some((times > 0).then(|| (Site::default(), Seen { times, ..Seen::default() })).into_iter().collect())
     };
     let subject =
         Subject { pass: pass.into(), scope: scope.into(), target: if target == "-" { "" } else { target }.into() };

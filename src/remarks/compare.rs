@@ -1,10 +1,12 @@
 //! The optimizations that one build lost and gained against another.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat_n;
 
 use serde::Serialize;
 
-use super::decisions::{Decisions, INLINE, Site, Subject, Tally, VECTORIZE};
+use super::decisions::{BY_FILE, Decisions, INLINE, Site, Sites, Subject, Tally, Unit, VECTORIZE, count};
+use super::names::without_parameters;
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
@@ -20,6 +22,8 @@ pub struct Change {
 pub struct Changes {
     pub lost: Vec<Change>,
     pub gained: Vec<Change>,
+    /// Functions that had an optimization, and that no remark of the new build is about.
+    pub gone: BTreeSet<String>,
 }
 
 /// The error says why the two cannot be compared.
@@ -34,64 +38,110 @@ pub fn compare(old: &Decisions, new: &Decisions) -> Result<Changes, String> {
         );
     }
     let (mut changes, nothing) = (Changes::default(), Tally::default());
-    for (subject, before) in &old.tallies {
-        let after = new.tallies.get(subject).unwrap_or(&nothing);
-        let fewer = before.passed.len().saturating_sub(after.passed.len());
-        let refused = fewer.min(after.missed.len().saturating_sub(before.missed.len()));
-        // Sites that were missed before come last, as they are not the news.
-        let mut misses: Vec<_> = after.missed.iter().collect();
-        misses.sort_by_key(|(site, _)| before.missed.contains_key(site));
-        changes.lost.extend(misses.iter().take(refused).map(|(site, reason)| change(subject, site, Some(reason))));
-        if fewer > refused
-            && let Some(reason) = why_silence_is_loss(subject, old, new)?
-        {
-            let vanished = before.passed.keys().filter(|site| !after.passed.contains_key(site));
-            changes.lost.extend(vanished.take(fewer - refused).map(|site| change(subject, site, Some(reason))));
+    let mut unpaired: BTreeMap<Subject, Vec<_>> = BTreeMap::new();
+    for (subject, after) in new.tallies.iter().filter(|(subject, _)| !old.tallies.contains_key(subject)) {
+        unpaired.entry(overloads_alike(subject)).or_default().push((subject, after));
+    }
+    let silence = Silence::new(old, new);
+    for (was, before) in &old.tallies {
+        // A function whose parameters changed is still guarded.
+        let paired = new.tallies.get_key_value(was).or_else(|| unpaired.get_mut(&overloads_alike(was))?.pop());
+        let (subject, after) = paired.unwrap_or((was, &nothing));
+        let refused = refusals(before, after);
+        let unexplained = count(&before.passed).saturating_sub(count(&after.passed) + refused.len());
+        changes.lost.extend(refused.into_iter().map(|site| change(subject, site, Some(&after.missed[site].reason))));
+        if unexplained > 0 {
+            if let Some(reason) = silence.why_a_loss(subject)? {
+                let vanished = newest_first(&before.passed, &after.passed).take(unexplained);
+                let why = |site| after.missed.get(site).map_or(reason, |seen| &seen.reason);
+                changes.lost.extend(vanished.map(|site| change(subject, site, Some(why(site)))));
+            } else if !subject.is_by_file() && !new.functions.contains_key(&subject.scope) {
+                changes.gone.insert(subject.scope.clone());
+            }
         }
+        changes.gained.extend(gains(subject, before, after));
     }
-    for (subject, after) in &new.tallies {
-        let before = old.tallies.get(subject).unwrap_or(&nothing);
-        let is_followed = [INLINE, VECTORIZE].contains(&&*subject.pass) || !before.missed.is_empty();
-        let more = if is_followed { after.passed.len().saturating_sub(before.passed.len()) } else { 0 };
-        let fresh = after.passed.keys().filter(|site| !before.passed.contains_key(site));
-        changes.gained.extend(fresh.take(more).map(|site| change(subject, site, None)));
-    }
+    changes.gained.extend(unpaired.values().flatten().flat_map(|(subject, after)| gains(subject, &nothing, after)));
     Ok(changes)
 }
 
+fn overloads_alike(Subject { pass, scope, target }: &Subject) -> Subject {
+    Subject { pass: pass.clone(), scope: without_parameters(scope).into(), target: without_parameters(target).into() }
+}
+
+/// Each of `sites` as often as it was seen, with those that `known` lacks first.
+fn newest_first<'a>(sites: &'a Sites, known: &Sites) -> impl Iterator<Item = &'a Site> + use<'a> {
+    let mut sites: Vec<_> = sites.iter().collect();
+    sites.sort_by_key(|(site, _)| known.contains_key(site));
+    sites.into_iter().flat_map(|(site, seen)| repeat_n(site, seen.times))
+}
+
+/// The misses that took the place of a success.
+fn refusals<'a>(before: &Tally, after: &'a Tally) -> Vec<&'a Site> {
+    let places = |tally: &Tally| tally.passed.keys().chain(tally.missed.keys()).cloned().collect::<BTreeSet<_>>();
+    let (made_before, made) = (count(&before.passed), count(&after.passed));
+    let more_missed = count(&after.missed).saturating_sub(count(&before.missed));
+    // A site that passes and misses at once hides a loss from the count of successes.
+    let shared = after.missed.keys().filter(|site| after.passed.contains_key(site)).count();
+    let by_count = (made_before + shared.min(made_before)).saturating_sub(made).min(more_missed);
+    // If nothing moved, a loss shows even when a gain beside it keeps the counts level.
+    let turned = || after.missed.keys().filter(|site| !before.missed.contains_key(site)).count();
+    let in_place = if more_missed == 0 && turned() > 0 && places(before) == places(after) { turned() } else { 0 };
+    newest_first(&after.missed, &before.missed).take(by_count.max(in_place)).collect()
+}
+
+fn gains(subject: &Subject, before: &Tally, after: &Tally) -> Vec<Change> {
+    let is_followed = [INLINE, VECTORIZE].contains(&&*subject.pass) || !before.missed.is_empty();
+    let more = if is_followed { count(&after.passed).saturating_sub(count(&before.passed)) } else { 0 };
+    newest_first(&after.passed, &before.passed).take(more).map(|site| change(subject, site, None)).collect()
+}
+
 /// An optimization can vanish with no miss in its place because its code is gone, or because the pass never looked.
-fn why_silence_is_loss(subject: &Subject, old: &Decisions, new: &Decisions) -> Result<Option<&'static str>, String> {
-    let still_compiled = |function: &str| new.functions.contains(function);
-    if subject.pass == VECTORIZE {
-        let is_there = subject.is_by_file() || still_compiled(&subject.scope) || !new.passes.contains(VECTORIZE);
-        return Ok(is_there
-            .then_some("the new build has no remark on this loop; if it is gone from the source, renew the baseline"));
+struct Silence<'a> {
+    old: &'a Decisions,
+    new: &'a Decisions,
+    /// For each unit of the new build, how many of its functions had an inlining remark in the old one.
+    former_callers: Vec<usize>,
+}
+
+impl<'a> Silence<'a> {
+    fn new(old: &'a Decisions, new: &'a Decisions) -> Self {
+        let callers: BTreeSet<_> =
+            old.tallies.keys().filter(|subject| subject.pass == INLINE).map(|subject| &subject.scope).collect();
+        let mut former_callers = vec![0; new.units.len()];
+        callers.into_iter().filter_map(|caller| new.functions.get(caller)).for_each(|&unit| former_callers[unit] += 1);
+        Self { old, new, former_callers }
     }
-    if subject.pass != INLINE {
-        return Ok(None);
+
+    fn why_a_loss(&self, Subject { pass, scope, target }: &Subject) -> Result<Option<&'static str>, String> {
+        let (Self { old, new, .. }, home) = (self, self.new.functions.get(scope));
+        let is_emptied =
+            |was: &usize| new.units.iter().any(|unit: &Unit| unit.is_empty && unit.path == old.units[*was].path);
+        if home.is_none() && old.functions.get(scope).is_some_and(is_emptied) {
+            return Ok(Some("its remark file is now empty; is it optimized?"));
+        }
+        if pass == VECTORIZE {
+            let is_there = scope.starts_with(BY_FILE) || home.is_some() || !new.has_pass(VECTORIZE);
+            return Ok(is_there.then_some(
+                "the new build has no remark on this loop; if it is gone from the source, renew the baseline",
+            ));
+        }
+        if pass == INLINE && !new.reports_misses {
+            return Err(format!(
+                "cannot tell whether the call to {target} in {scope} is gone or no longer inlined; ask the compiler for missed remarks too"
+            ));
+        }
+        let Some(&home) = home.filter(|&&home| pass == INLINE && !new.units[home].passes.contains(INLINE)) else {
+            return Ok(None);
+        };
+        // Deleting a file's only call silences the inliner too, so it takes more than that.
+        let callee_appeared =
+            new.functions.contains_key(target) && !old.is_baseline && !old.functions.contains_key(target);
+        let is_unoptimized =
+            ["sdagisel", "isel"].iter().any(|pass| new.units[home].passes.contains(*pass) && !old.has_pass(pass));
+        Ok((self.former_callers[home] > 1 || callee_appeared || is_unoptimized)
+            .then_some("its file has no inlining remark at all; is it optimized?"))
     }
-    if !new.reports_misses {
-        let Subject { scope, target, .. } = subject;
-        return Err(format!(
-            "cannot tell whether the call to {target} in {scope} is gone or no longer inlined; ask the compiler for missed remarks too"
-        ));
-    }
-    if new.passes.contains(INLINE) || !still_compiled(&subject.scope) {
-        return Ok(None);
-    }
-    // Deleting a file's only call silences the inliner too, so it takes more than that.
-    let callers: BTreeSet<_> = old
-        .tallies
-        .keys()
-        .filter(|other| other.pass == INLINE && still_compiled(&other.scope))
-        .map(|other| &other.scope)
-        .collect();
-    let callee_appeared =
-        still_compiled(&subject.target) && !old.is_baseline && !old.functions.contains(&subject.target);
-    let is_unoptimized =
-        ["sdagisel", "isel"].iter().any(|pass| new.passes.contains(*pass) && !old.passes.contains(*pass));
-    Ok((callers.len() > 1 || callee_appeared || is_unoptimized)
-        .then_some("the new build has no inlining remark at all; is it optimized?"))
 }
 
 fn change(subject: &Subject, (file, line, column): &Site, reason: Option<&str>) -> Change {

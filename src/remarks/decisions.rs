@@ -1,15 +1,18 @@
 //! A build's optimization decisions, counted in a way that survives moved lines, rewording and duplicates.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::path::PathBuf;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use num_integer::Integer;
 
 use super::names::readable;
 use super::record::{Dialect, Kind, Record};
 
 pub const INLINE: &str = "inline";
 pub const VECTORIZE: &str = "loop-vectorize";
+/// Starts the scope of a remark that names no function.
+pub const BY_FILE: &str = "file:";
 /// How many of the analyses before a missed optimization are kept as its reason.
 const REASONS: usize = 4;
 
@@ -25,7 +28,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn is_by_file(&self) -> bool {
-        self.scope.starts_with("file:")
+        self.scope.starts_with(BY_FILE)
     }
 }
 
@@ -33,22 +36,43 @@ impl Subject {
 pub type Site = (String, u32, u32);
 
 #[derive(Clone, Debug, Default)]
+pub struct Seen {
+    /// One site can stand for several loops, as in a macro or an inlined function.
+    pub times: usize,
+    /// For a miss, the compiler's.
+    pub reason: String,
+}
+
+pub type Sites = BTreeMap<Site, Seen>;
+
+pub fn count(sites: &Sites) -> usize {
+    sites.values().map(|seen| seen.times).sum()
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Tally {
-    pub passed: BTreeMap<Site, String>,
-    /// Each with the compiler's reason.
-    pub missed: BTreeMap<Site, String>,
+    pub passed: Sites,
+    pub missed: Sites,
+}
+
+/// One file of a build's remarks.
+#[derive(Default)]
+pub struct Unit {
+    /// Below the folder that was named.
+    pub path: PathBuf,
+    pub is_empty: bool,
+    /// The passes that made any remark.
+    pub passes: HashSet<String>,
 }
 
 #[derive(Default)]
 pub struct Decisions {
     pub tallies: BTreeMap<Subject, Tally>,
-    /// Every function that some remark is about.
-    pub functions: HashSet<String>,
-    /// The passes that made any remark.
-    pub passes: HashSet<String>,
+    pub units: Vec<Unit>,
+    /// Every function that some remark is about, with the first unit that has one.
+    pub functions: HashMap<String, usize>,
     /// Whether missed optimizations are known to have been asked for.
     pub reports_misses: bool,
-    pub records: usize,
     /// A baseline lists only some of the functions.
     pub is_baseline: bool,
     pub(super) explanations: Explanations,
@@ -101,40 +125,57 @@ pub fn was_optimized(record: &Record) -> Option<bool> {
 }
 
 impl Decisions {
+    /// The records that follow are from this file.
+    pub fn start_unit(&mut self, path: PathBuf) {
+        self.units.push(Unit { path, is_empty: true, passes: HashSet::default() });
+    }
+
     pub fn add(&mut self, record: &Record) {
-        self.records += 1;
+        if self.units.is_empty() {
+            self.start_unit(PathBuf::new());
+        }
+        let number = self.units.len() - 1;
+        let unit = &mut self.units[number];
+        unit.is_empty = false;
         self.reports_misses |= record.dialect == Dialect::Serialized || record.kind == Some(Kind::Missed);
         let function = record.function().map(readable);
-        if let Some(function) = function.as_ref().filter(|function| !self.functions.contains(&***function)) {
-            self.functions.insert(function.to_string());
+        if let Some(function) = function.as_ref().filter(|function| !self.functions.contains_key(&***function)) {
+            self.functions.insert(function.to_string(), number);
         }
         let Some(pass) = decision_pass(record) else { return };
-        if !self.passes.contains(pass) {
-            self.passes.insert(pass.into());
+        if !unit.passes.contains(pass) {
+            unit.passes.insert(pass.into());
         }
         let reasons = self.explanations.follow(record);
         let Some(optimized) = was_optimized(record) else { return };
         let site = record.location().map_or_else(Site::default, |at| (at.file.into(), at.line, at.column));
-        let scope =
-            function.map_or_else(|| format!("file:{}", site.0.rsplit('/').next().unwrap_or_default()), String::from);
+        let scope = function
+            .map_or_else(|| format!("{BY_FILE}{}", site.0.rsplit('/').next().unwrap_or_default()), String::from);
         let target = record.argument("Callee").filter(|_| pass == INLINE).map(readable).unwrap_or_default().into();
         let tally = self.tallies.entry(Subject { pass: pass.into(), scope, target }).or_default();
-        if let Entry::Vacant(slot) = if optimized { &mut tally.passed } else { &mut tally.missed }.entry(site) {
-            slot.insert(if optimized { String::new() } else { reason(record, &reasons) });
-        }
+        let first = || Seen { times: 0, reason: if optimized { String::new() } else { reason(record, &reasons) } };
+        if optimized { &mut tally.passed } else { &mut tally.missed }.entry(site).or_insert_with(first).times += 1;
     }
 
-    /// Settles the sites that have both a success and a miss.
+    /// Takes out duplicates. Where a site has both successes and misses, their ratio is kept, which duplicates leave alone.
     pub fn finish(mut self) -> Self {
         for (subject, Tally { passed, missed }) in &mut self.tallies {
             if subject.pass == INLINE {
                 // The inliner may refuse a call and take it later. With no locations, they may be different calls.
                 missed.retain(|site, _| site.0.is_empty() || !passed.contains_key(site));
             }
-            // Here one site stands for many, as every Rust `for` loop is in `range.rs`, so a miss must show.
-            passed.retain(|site, _| !((subject.is_by_file() || site.0.is_empty()) && missed.contains_key(site)));
+            missed.iter_mut().filter(|(site, _)| !passed.contains_key(site)).for_each(|(_, seen)| seen.times = 1);
+            for (site, made) in passed {
+                let refused = missed.get_mut(site);
+                let common = made.times.gcd(&refused.as_ref().map_or(0, |seen| seen.times));
+                refused.into_iter().chain([made]).for_each(|seen| seen.times /= common);
+            }
         }
         self
+    }
+
+    pub fn has_pass(&self, pass: &str) -> bool {
+        self.units.iter().any(|unit| unit.passes.contains(pass))
     }
 }
 

@@ -18,6 +18,6 @@ mod yaml;
 mod yaml_scalar;
 
 pub use decode::KNOWN_KEYS;
-pub use read::{ReadError, is_binary, read_path, read_stream};
+pub use read::{ReadError, files_at, is_binary, read_file, read_stream};
 pub use record::{Dialect, Kind, Record};
 pub use text::is_echoed_source;

@@ -17,6 +17,8 @@ pub struct Demangled {
     /// With parameters, and without Rust's hash, which changes from build to build.
     pub full: String,
     pub without_parameters: String,
+    /// Without template or generic arguments either.
+    pub bare: String,
 }
 
 thread_local! {
@@ -46,8 +48,42 @@ pub fn demangle(symbol: &str) -> Option<Rc<Demangled>> {
 fn rust(symbol: &str) -> Option<Demangled> {
     let mut full = Bounded::default();
     write!(full, "{:#}", rustc_demangle::try_demangle(symbol).ok()?).ok()?;
-    let without_parameters = full.0.split("::<").next().unwrap_or_default().to_owned();
-    Some(Demangled { full: full.0, without_parameters })
+    let bare = without_generics(&full.0);
+    Some(Demangled { full: full.0, without_parameters: bare.clone(), bare })
+}
+
+/// Drops each `<...>` that follows a name. Rust's `<T as Trait>` and `<impl ...>`, and `operator<`, are names themselves.
+fn without_generics(name: &str) -> String {
+    let (mut kept, mut depth) = (String::new(), 0_usize);
+    for (at, character) in name.char_indices() {
+        let follows_name = || {
+            kept.ends_with(|c: char| c.is_alphanumeric() || "_:".contains(c))
+                && !kept.ends_with("operator")
+                && !name[at..].starts_with("<impl ")
+        };
+        match character {
+            '<' if depth > 0 => depth += 1,
+            '<' if follows_name() => {
+                kept.truncate(kept.trim_end_matches(':').len());
+                depth = 1;
+            }
+            '>' if depth > 0 => depth -= usize::from(!name[..at].ends_with('-')),
+            _ if depth == 0 => kept.push(character),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// A readable name up to its parameter list.
+pub fn without_parameters(name: &str) -> &str {
+    let mut depth = 0;
+    let opens_last_group = |&(_, bracket): &(usize, &str)| {
+        depth += if bracket == ")" { 1 } else { -1 };
+        depth == 0
+    };
+    let list = name.rmatch_indices(['(', ')']).find(opens_last_group);
+    list.filter(|&(at, _)| at > 0).map_or(name, |(at, _)| &name[..at])
 }
 
 fn cpp(symbol: &str) -> Option<Demangled> {
@@ -56,9 +92,11 @@ fn cpp(symbol: &str) -> Option<Demangled> {
         let mut out = Bounded::default();
         symbol.structured_demangle(&mut out, &options.no_return_type()).ok().map(|()| out.0)
     };
+    let without_parameters = spell(DemangleOptions::new().no_params())?;
     Some(Demangled {
         full: spell(DemangleOptions::new())?,
-        without_parameters: spell(DemangleOptions::new().no_params())?,
+        bare: without_generics(&without_parameters),
+        without_parameters,
     })
 }
 
@@ -79,6 +117,12 @@ pub fn readable(symbol: &str) -> Cow<'_, str> {
 /// Like [`readable`], without parameters.
 pub fn short(symbol: &str) -> Cow<'_, str> {
     demangle(symbol).map_or(symbol.into(), |demangled| demangled.without_parameters.clone().into())
+}
+
+/// Whether the symbol is from the standard library of C++ or Rust.
+pub fn is_library(symbol: &str) -> bool {
+    let name = short(symbol);
+    ["std::", "__gnu_cxx::", "core::", "alloc::"].iter().any(|lead| name.trim_start_matches('<').starts_with(lead))
 }
 
 /// `text` with every mangled name in it made readable.

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::lines::Lines;
 use super::record::Record;
-use super::{bitstream, text, yaml};
+use super::{baseline, bitstream, text, yaml};
 use crate::limits;
 
 pub type Visitor<'a> = dyn FnMut(&Record) + 'a;
@@ -77,6 +77,12 @@ fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Resul
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Damage::whole("UTF-16 text; save it as UTF-8")),
         _ if head.starts_with(b"REMARKS\0") => return Err(Damage::whole(yaml::STRING_TABLE)),
+        _ if head.starts_with(b"--- !") && head.contains(&b'\r') && !head.contains(&b'\n') => {
+            return Err(Damage::whole("its lines end in a lone carriage return; save it with LF or CRLF"));
+        }
+        _ if baseline::is_baseline(&head) => {
+            return Err(Damage::whole("this is a baseline, which only `remarklit diff` reads, as the file OLD"));
+        }
         _ if head.contains(&0) => return Err(Damage::whole("binary data that is not a remark bitstream")),
         _ => {}
     }
@@ -103,16 +109,20 @@ fn read_lines(input: &mut dyn BufRead, visit: &mut Visitor) -> Result<(), Damage
     Ok(())
 }
 
-/// Reads a file, or every remark file below a folder. A file's ThinLTO shards (`FILE.thin.N...`) are read with it.
-pub fn read_path(path: &Path, visit: &mut Visitor) -> Result<(), ReadError> {
-    let failed = |error: io::Error| Damage::whole(error).in_input(path.display());
-    let files = if path.is_dir() { remark_files(path).map_err(failed)? } else { with_shards(path) };
-    for file in files {
-        let name = file.display().to_string();
-        let mut input = File::open(&file).map_err(|error| Damage::whole(error).in_input(&name))?;
-        read_stream(&name, Some(&file), &mut input, visit)?;
+/// A file and its ThinLTO shards (`FILE.thin.N...`), or every remark file below a folder.
+pub fn files_at(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    if path.is_dir() { remark_files(path) } else { Ok(with_shards(path)) }
+        .map_err(|error| Damage::whole(error).in_input(path.display()))
+}
+
+/// `-` is standard input.
+pub fn read_file(file: &Path, visit: &mut Visitor) -> Result<(), ReadError> {
+    if file == "-" {
+        return read_stream("<stdin>", None, &mut io::stdin(), visit);
     }
-    Ok(())
+    let name = file.display().to_string();
+    let mut input = File::open(file).map_err(|error| Damage::whole(error).in_input(&name))?;
+    read_stream(&name, Some(file), &mut input, visit)
 }
 
 fn with_shards(path: &Path) -> Vec<PathBuf> {

@@ -125,6 +125,47 @@ fn only_a_lost_optimization_is_a_loss() {
 }
 
 #[test]
+fn a_loss_shows_among_loops_that_share_a_place_or_a_count() {
+    let (made, missed) = ("vectorized loop (vectorization width: 4, interleaved count: 2)", "loop not vectorized");
+    let build = |loops: &str| {
+        let line = |word: &str| format!("{}:1: {}", &word[1..], if word.starts_with('+') { made } else { missed });
+        decisions(&loops.split(' ').map(line).collect::<Vec<_>>().iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    for (old, new, is_lost) in [
+        ("+1 +1", "+1 -1", true),
+        ("+1 -1", "-1", true),
+        ("+1 +1 -1", "+1 -1 -1", true),
+        ("+1 -2", "-1 +2", true),
+        ("+1 -2", "+2 -3", false),
+        ("+1", "+1 -2", false),
+        ("+1 -1 +1 -1 +2 +2", "+5 -5 +6", false),
+        ("-1", "+1 -1", false),
+    ] {
+        assert_eq!(!compare(&build(old), &build(new)).unwrap().lost.is_empty(), is_lost, "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_function_stays_guarded_when_its_parameters_change() {
+    let old = decisions(&["1:1: '_Z1fi' inlined into '_Z1gi' with (cost=1, threshold=9)"]);
+    let lost = |new| compare(&old, &decisions(&[new])).map(|changes| (changes.lost.len(), changes.gained.len()));
+    assert_eq!(lost("1:1: '_Z1fl' is not inlined into '_Z1gl': incompatible GC"), Ok((1, 0)));
+    assert_eq!(lost("1:1: '_Z1fl' inlined into '_Z1gl' with (cost=1, threshold=9)"), Ok((0, 0)));
+}
+
+#[test]
+fn a_bare_name_has_no_template_arguments() {
+    for (symbol, bare) in [
+        ("_ZN3geo2sqIiEET_S1_", "geo::sq"),
+        ("_ZNSt6vectorIiSaIiEE4sizeEv", "std::vector::size"),
+        ("_ZN1AltERKS_", "A::operator<"),
+        ("_ZN4core3num21_$LT$impl$u20$u32$GT$3pow17h0123456789abcdefE", "core::num::<impl u32>::pow"),
+    ] {
+        assert_eq!(super::names::demangle(symbol).unwrap().bare, bare);
+    }
+}
+
+#[test]
 fn a_baseline_of_version_1_opens_whole() {
     let stored = "# remarklit baseline 1\n# pass\tfunction\tcallee\toptimized\tmissed\ninline\tg\tf\t2\t1\nloop-vectorize\tg(int)\t-\t1\t0\n# end\n";
     assert_eq!(baseline::write(&baseline::read("file", &stored.replace('\n', "\r\n")).unwrap(), false), stored);

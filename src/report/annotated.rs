@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use crate::remarks::decisions::{Explanations, INLINE, VECTORIZE};
-use crate::remarks::names::short;
+use crate::remarks::names::{is_library, short};
 use crate::remarks::{Kind, Record};
 
 /// Passes that remark on every function, and say nothing about an optimization.
@@ -84,7 +84,8 @@ impl Annotated {
 
     pub fn add(&mut self, record: &Record) {
         let pass = record.pass().unwrap_or_default();
-        if !self.with_bookkeeping && BOOKKEEPING.contains(&pass) {
+        let is_routine = || record.kind == Some(Kind::Passed) && record.argument("Callee").is_some_and(is_library);
+        if !self.with_bookkeeping && (BOOKKEEPING.contains(&pass) || is_routine()) {
             return;
         }
         let (file, line, column) = record.location().map_or(("", 0, 0), |at| (at.file, at.line, at.column));

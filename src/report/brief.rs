@@ -9,7 +9,7 @@ use owo_colors::OwoColorize;
 use super::shown_path;
 use crate::check::Finding;
 use crate::runner::{Code, LineLog, Outcome, REAL_SHELL_HINT};
-use crate::shell::mask::{for_real_shell, quote};
+use crate::shell::mask::{for_real_shell, mask_path, quote};
 use crate::shell::{Executed, Fault, State, syntax};
 use crate::suite::Test;
 use crate::tools::is_filecheck;
@@ -121,8 +121,8 @@ pub fn brief(test: &Test, outcome: &Outcome) -> String {
         let place = format!("{}:{}:", shown_path(test.source()), log.line.number.unwrap_or(1));
         format!("{} RUN: {}", place.bold(), for_real_shell(&log.line.written))
     });
-    let reproduce =
-        failed.and_then(|log| Some(format!("{} {}", "to reproduce:".dimmed(), reproduction(log, log.state.as_ref()?))));
+    let reproduce = failed
+        .and_then(|log| Some(format!("{} {}", "to reproduce:".dimmed(), reproduction(test, log, log.state.as_ref()?))));
     let blocks = run_line
         .into_iter()
         .chain(causes(test, outcome).into_iter().map(|cause| finding_text(&cause)))
@@ -131,7 +131,7 @@ pub fn brief(test: &Test, outcome: &Outcome) -> String {
 }
 
 /// A subshell that sets up what differs from the caller's own shell, and runs the line.
-fn reproduction(log: &LineLog, state: &State) -> String {
+fn reproduction(test: &Test, log: &LineLog, state: &State) -> String {
     let mut steps = vec![format!("cd {}", quote(state.folder.as_os_str().as_bytes()))];
     for (name, value) in
         state.environment.iter().filter(|(name, _)| !UNREPRODUCED.iter().any(|skipped| name == skipped))
@@ -152,5 +152,14 @@ fn reproduction(log: &LineLog, state: &State) -> String {
     {
         steps.push("set -o pipefail".into());
     }
-    format!("({} && {})", steps.join(" && "), for_real_shell(&log.line.command))
+    // LLVM's FileCheck would pass over a remark check. In a native suite the bare name already finds ours.
+    let ours = std::env::current_exe().ok().map(|exe| mask_path(&exe.with_file_name("filecheck")));
+    let ran_in_process = |word: &str| {
+        is_filecheck(word.as_bytes())
+            && (word.contains('/') || !test.suite.is_native())
+            && log.executed.iter().any(|command| command.in_process && command.words.iter().any(|own| own == word))
+    };
+    let words =
+        log.line.command.split(' ').map(|word| ours.as_deref().filter(|_| ran_in_process(word)).unwrap_or(word));
+    format!("({} && {})", steps.join(" && "), for_real_shell(&words.collect::<Vec<_>>().join(" ")))
 }

@@ -21,6 +21,7 @@ pub use verdict::Verdict;
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// A path as the user would type it: relative to the current folder, if it is below it.
 pub fn shown_path(path: impl AsRef<Path>) -> String {
@@ -34,7 +35,17 @@ pub fn stdout() -> impl Write {
     anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(64 << 10, io::stdout())) as Box<dyn Write>, colours)
 }
 
-/// Prints and ignores errors: a closed pipe must not change a run's result.
+static WRITE_ERROR: OnceLock<io::Error> = OnceLock::new();
+
+/// A failure to print does not stop a run. [`write_error`] has it afterwards.
 pub fn print(text: &str) {
-    _ = stdout().write_all(text.as_bytes());
+    let mut out = stdout();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        _ = WRITE_ERROR.set(error);
+    }
+}
+
+/// A reader that has gone, such as `head`, is no error.
+pub fn write_error() -> Option<&'static io::Error> {
+    WRITE_ERROR.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
 }

@@ -6,6 +6,7 @@ use owo_colors::{OwoColorize, Style};
 
 use super::annotated::{Annotated, Note};
 use crate::remarks::Kind;
+use crate::remarks::decisions::INLINE;
 
 const CONTEXT: u32 = 2;
 const HOTTEST_SHOWN: usize = 10;
@@ -38,7 +39,10 @@ pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
                 format_args!("{:>width$} |", row.number).dimmed(),
                 row.text.replace(char::is_control, " ")
             )?;
+            let in_several = row.notes.iter().any(|(note, _)| note.function != row.notes[0].0.function);
             for (note, hotness) in row.notes {
+                let function =
+                    if in_several && note.pass != INLINE { format!(" in {}", note.function) } else { String::new() };
                 let hotness = hotness.map(|hotness| format!(" (hotness: {hotness})")).unwrap_or_default();
                 let label = format!("{} {}", note.kind_name(), note.pass);
                 writeln!(
@@ -46,7 +50,7 @@ pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
                     "{:width$} = {} {} {}{hotness}",
                     "",
                     label.trim_end().style(style(note)),
-                    format_args!("col {}:", note.column).dimmed(),
+                    format_args!("col {}{function}:", note.column).dimmed(),
                     note.message
                 )?;
             }

@@ -22,7 +22,7 @@ pub enum Token {
 
 const OPERATORS: [&str; 11] = ["||", "&&", "&>", ">&", ">>", "<&", "|", "&", ";", ">", "<"];
 
-pub fn tokens(line: &str) -> Vec<Token> {
+pub fn tokens(line: &str) -> Result<Vec<Token>, String> {
     let (mut tokens, mut rest) = (Vec::new(), line.trim_start());
     let mut descriptor = None;
     while !rest.is_empty() {
@@ -36,7 +36,7 @@ pub fn tokens(line: &str) -> Vec<Token> {
             rest = &rest[operator.len()..];
         } else {
             let found;
-            (found, rest) = word(rest);
+            (found, rest) = word(rest)?;
             if rest.starts_with(['<', '>'])
                 && !found.text.is_empty()
                 && found.text.bytes().all(|byte| byte.is_ascii_digit())
@@ -48,10 +48,10 @@ pub fn tokens(line: &str) -> Vec<Token> {
         }
         rest = rest.trim_start();
     }
-    tokens
+    Ok(tokens)
 }
 
-fn word(text: &str) -> (Word, &str) {
+fn word(text: &str) -> Result<(Word, &str), String> {
     let (mut word, mut chars) = (Word::default(), text.chars());
     // lit keeps a backslash that starts a word.
     if text.starts_with('\\') {
@@ -60,22 +60,24 @@ fn word(text: &str) -> (Word, &str) {
     loop {
         let rest = chars.as_str();
         match chars.next() {
-            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, &mut word.text),
+            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, &mut word.text)?,
             Some('\\') => word.text.extend(chars.next().map(literal)),
             Some(character) if !character.is_whitespace() && !"|&;<>".contains(character) => {
                 word.is_glob |= matches!(character, '*' | '?');
                 word.text.push(character);
             }
-            _ => return (word, rest),
+            _ => return Ok((word, rest)),
         }
     }
 }
 
-/// As in lit, a quote that is never closed runs to the end of the line.
-fn quoted(chars: &mut Chars, quote: char, out: &mut String) {
-    while let Some(character) = chars.next().filter(|&character| character != quote) {
-        let escapes = character == '\\' && quote == '"' && chars.as_str().starts_with(['"', '\\', '$']);
-        out.extend(if escapes { chars.next() } else { Some(literal(character)) });
+fn quoted(chars: &mut Chars, quote: char, out: &mut String) -> Result<(), String> {
+    loop {
+        match chars.next().ok_or_else(|| format!("a {quote} quote is not closed"))? {
+            character if character == quote => return Ok(()),
+            '\\' if quote == '"' && chars.as_str().starts_with(['"', '\\', '$']) => out.extend(chars.next()),
+            character => out.push(literal(character)),
+        }
     }
 }
 

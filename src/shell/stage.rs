@@ -130,7 +130,8 @@ impl<'a> Stage<'a> {
         let creates_files =
             self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
         if !creates_files && tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
-            return Ok(Action::Tool);
+            let is_gone = || Fault::Command(format!("the folder {} does not exist", state.folder.display()));
+            return state.folder.is_dir().then_some(Action::Tool).ok_or_else(is_gone);
         }
         self.installed(state).map(Action::Program).ok_or_else(|| Fault::Command(format!("'{name}': command not found")))
     }

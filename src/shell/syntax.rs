@@ -25,7 +25,7 @@ pub struct Pipeline {
 }
 
 pub fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
-    let mut tokens = tokens(line).into_iter().peekable();
+    let mut tokens = tokens(line)?.into_iter().peekable();
     let mut pipelines: Vec<Pipeline> = Vec::new();
     let mut joint = tokens.peek().map(|_| "&&");
     while let Some(operator) = joint.take() {

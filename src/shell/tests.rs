@@ -27,7 +27,7 @@ fn a_descriptor_is_digits_alone() {
 
 #[test]
 fn malformed_lines_are_errors() {
-    for line in ["| a", "a &&", "a >", "a & b", "a ; ; b", "'' a"] {
+    for line in ["| a", "a &&", "a >", "a & b", "a ; ; b", "'' a", "echo it's | false", "a \"b"] {
         assert!(parse(line).is_err(), "{line}");
     }
 }

@@ -174,7 +174,7 @@ impl Search<'_> {
                 // A dangling link is a test that cannot be read, not one to leave out.
                 Err(error) => match error.path().filter(|path| path.is_symlink()) {
                     Some(link) => (link.to_owned(), error.depth(), false),
-                    None => return Err(LoadError(error.to_string())),
+                    None => return Err(LoadError(format!("{:#}", anyhow::Error::new(error)))),
                 },
             };
             configs.truncate(depth);

@@ -47,6 +47,9 @@ pub fn run(call: &mut Call) -> Outcome {
         return Err(format!("{input}:{number}: error: {complaint}").into());
     }
 
+    if parts.is_empty() {
+        return Err(format!("split-file: error: {input}: no part separator was found").into());
+    }
     let folder = call.path(output);
     if folder.is_file() {
         fs::remove_file(&folder)?;

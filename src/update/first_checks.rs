@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
+use foldhash::HashSet;
 
 use super::edits::{Change, Document};
 use crate::check::scan::Scanner;
@@ -26,7 +27,12 @@ pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change>
         for prefix in recording.options.check_prefixes() {
             by_prefix
                 .entry(prefix)
-                .and_modify(|known| known.retain(|decision| seen.contains(decision)))
+                .and_modify(|known| {
+                    let mut left = seen.clone();
+                    known.retain(|decision| {
+                        left.iter().position(|other| other == decision).map(|at| left.remove(at)).is_some()
+                    })
+                })
                 .or_insert_with(|| seen.clone());
         }
     }
@@ -57,17 +63,24 @@ pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change>
 
 fn decisions(records: &[Record], document: &Document) -> Vec<Decision> {
     let decided = || records.iter().filter(|record| was_optimized(record).is_some() && decision_pass(record).is_some());
+    // Calls into the standard library would tie a test to one version of it.
     let is_main = |record: &&Record| {
-        !INCIDENTAL.contains(&record.pass().unwrap_or_default()) && record.name() != Some("NoDefinition")
+        !INCIDENTAL.contains(&record.pass().unwrap_or_default())
+            && record.name() != Some("NoDefinition")
+            && !record.argument("Callee").is_some_and(names::is_library)
     };
     let has_main = decided().any(|record| is_main(&record));
-    let mut decisions = Vec::new();
-    for decision in decided().filter(|record| is_main(record) || !has_main).map(|record| decision(record, document)) {
-        if !decisions.contains(&decision) {
-            decisions.push(decision);
-        }
-    }
-    decisions
+    // Each success gets a check, so that losing one of two shows. A miss may be reported again on each visit.
+    let mut misses = HashSet::default();
+    let is_news = |record: &&Record| {
+        let place = record.location().map(|at| (at.line, at.column));
+        was_optimized(record) == Some(true) || misses.insert((decision(record, document), place))
+    };
+    decided()
+        .filter(|record| is_main(record) || !has_main)
+        .filter(is_news)
+        .map(|record| decision(record, document))
+        .collect()
 }
 
 fn decision(record: &Record, document: &Document) -> Decision {

@@ -7,8 +7,7 @@ use regex::bytes::Regex;
 
 use crate::check::template::words;
 
-const NEGATIONS: [&str; 12] =
-    ["not", "Not", "never", "cannot", "Cannot", "couldn", "unable", "costly", "missed", "Missed", "failed", "Failure"];
+const NEGATIONS: [&str; 9] = ["not", "never", "cannot", "couldn", "unable", "costly", "missed", "failed", "failure"];
 const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
 
 static CALL: LazyLock<Regex> =
@@ -49,13 +48,14 @@ impl Gist {
                 .then(|| name.to_vec())
         };
         let has = |word: &str| words(text).any(|own| own == word.as_bytes());
+        let negative = words(text).any(|own| NEGATIONS.iter().any(|word| own.eq_ignore_ascii_case(word.as_bytes())));
         let verb = VERBS.into_iter().find(|verb| has(verb));
         let refused = verb
             .and_then(|verb| text.find(verb))
             .is_some_and(|at| text[..at].ends_with(b"not ") || text[..at].ends_with(b"not be "));
         let line =
             LINE.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_bytes().to_str().ok()?.parse().ok());
-        let mut gist = Self { line, verb, negative: NEGATIONS.into_iter().any(has), refused, ..Self::default() };
+        let mut gist = Self { line, verb, negative, refused, ..Self::default() };
         for found in FIELD.captures_iter(text) {
             match found.get(1).map(|key| key.as_bytes()) {
                 None => gist.kind = name(found.get(3)),

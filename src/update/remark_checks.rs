@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::edits::{Change, Document};
 use super::first_checks::value;
+use super::meaning::Gist;
 use super::written::directives;
 use crate::check::remark::{Field, Query, field_values};
 use crate::check::{Body, Checked, Detail, Outcome};
@@ -77,7 +78,14 @@ fn restate(query: &Query, record: &Record) -> Option<(Vec<u8>, String, bool)> {
             _ if !holds && IDENTITY.contains(&term.key) => return None,
             None if is_decision => {}
             Some(found) if !holds => {
-                is_decision |= term.field == Field::Name;
+                is_decision |= match term.field {
+                    Field::Message => {
+                        let now = Gist::of(found.as_bytes());
+                        Gist::of(term.literal().unwrap_or_default()).change_to(&now, &now).is_some()
+                    }
+                    // With no kind, a value such as the cost may be all that stated the decision.
+                    field => field == Field::Name || query.kind.is_none(),
+                };
                 terms.push(format!("{}={}", term.key, value(found)).into());
             }
             _ => terms.push(term.text.into()),

@@ -184,6 +184,10 @@ fn value<'a>(input: &mut Cursor<'a>) -> Result<&'a [u8], Problem<'a>> {
             input.0,
             "expected a blank after the closing quote; use the other kind of quote around this one",
         )),
+        None if value.ends_with(b",") => Err(Problem::new(
+            &value[value.len() - 1..],
+            "terms are separated by blanks; quote a value that ends in a comma",
+        )),
         None if value.is_empty() => {
             Err(Problem::new(opening, "expected a value right after the operator; write \"\" for an empty one"))
         }

@@ -204,8 +204,10 @@ impl<'o> Selector<'o> {
     fn equals(&self, term: &Term, wanted: &Prepared, value: &str) -> Result<Option<Vec<Vec<u8>>>, Halt> {
         let demangled = names::demangle(value);
         let message = (term.field == Field::Message).then(|| names::demangle_all(value));
-        let symbol_spellings = demangled.iter().flat_map(|names| [names.full.as_str(), &names.without_parameters]);
-        for spelling in [value].into_iter().chain(symbol_spellings).chain(message.as_deref()) {
+        let symbols = demangled.iter().flat_map(|names| [&*names.full, &names.without_parameters, &names.bare]);
+        let path = if term.field == Field::File { value } else { "" };
+        let path_ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+        for spelling in [value].into_iter().chain(symbols).chain(path_ends).chain(message.as_deref()) {
             let text = self.comparable(spelling);
             let (text, fold_case) = (text.as_bytes(), self.options.ignore_case);
             if let Some(wanted) = wanted.as_text() {

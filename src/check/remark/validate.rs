@@ -1,5 +1,6 @@
 //! Refuses a remark check that could not fail on this input, such as one with a mistyped key.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
@@ -9,6 +10,8 @@ use crate::check::file::{Body, CheckFile};
 use crate::check::input::Input;
 use crate::check::options::Options;
 use crate::check::problem::Problem;
+use crate::check::scan::Kind;
+use crate::remarks::names::demangle;
 use crate::remarks::{Dialect, KNOWN_KEYS, Record};
 use crate::spelling;
 
@@ -63,11 +66,12 @@ impl Survey {
         let mut carried = &self.all;
         if let Some(term) = query.pass() {
             let pass = term.literal().unwrap_or_default().to_str_lossy();
-            let candidates = self.by_pass.keys().map(String::as_str).chain(WELL_KNOWN_PASSES);
+            let candidates = || self.by_pass.keys().map(String::as_str).chain(WELL_KNOWN_PASSES);
+            let longer = || candidates().find(|other| other.split('-').any(|part| part == pass));
             if let Some(of_pass) = self.by_pass.get(&*pass) {
                 carried = of_pass;
             } else if let Some(near) =
-                spelling::nearest(&pass, candidates).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass))
+                spelling::nearest(&pass, candidates()).or_else(longer).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass))
             {
                 return Err(Problem::new(
                     term.text,
@@ -102,6 +106,7 @@ impl Survey {
                 });
                 let in_general = || {
                     spelling::nearest(key, OWN_FIELDS.map(|(own, _)| own).into_iter().chain(KNOWN_KEYS))
+                        .or(["fn", "fun", "func"].contains(&&*key.to_ascii_lowercase()).then_some("function"))
                         .filter(|_| !is_known)
                 };
                 match in_input.or_else(in_general) {
@@ -124,16 +129,60 @@ impl Survey {
 }
 
 pub fn validate<'a>(file: &CheckFile<'a>, input: &Input, options: &Options) -> Result<(), Problem<'a>> {
-    let mut survey = Survey::default();
+    let (mut survey, names) = (Survey::default(), OnceCell::new());
     input.records.iter().for_each(|record| survey.add(record));
     for directive in &file.directives {
         let Body::Remark(query) = &directive.body else { continue };
         if survey.records == 0 && !options.allow_empty {
-            let message =
-                format!("'{}' holds no remarks; ask the compiler for them, or pass --allow-empty", input.source.name);
+            let other_way = if directive.header.kind == Kind::Not { ", or pass --allow-empty" } else { "" };
+            let message = format!("'{}' holds no remarks; ask the compiler for them{other_way}", input.source.name);
             return Err(Problem::new(directive.text, message));
         }
         survey.admit(query)?;
+        if directive.header.kind == Kind::Not {
+            query
+                .terms
+                .iter()
+                .try_for_each(|term| admit_name(term, names.get_or_init(|| Names::of(&input.records))))?;
+        }
     }
     Ok(())
+}
+
+/// The names of an input's remarks and functions.
+#[derive(Default)]
+struct Names<'r> {
+    remarks: BTreeSet<&'r str>,
+    /// By their last part, such as `f` for `n::f<int>(int)`.
+    functions: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl<'r> Names<'r> {
+    fn of(records: &'r [Record]) -> Self {
+        let mut names = Self { remarks: records.iter().filter_map(Record::name).collect(), ..Self::default() };
+        let symbols: BTreeSet<_> =
+            records.iter().flat_map(|record| [record.function(), record.argument("Callee")]).flatten().collect();
+        for symbol in symbols {
+            let bare = demangle(symbol).map_or(symbol.into(), |demangled| demangled.bare.clone());
+            names.functions.entry(bare.rsplit("::").next().unwrap_or_default().into()).or_default().insert(bare);
+        }
+        names
+    }
+}
+
+/// A negative check on a name that is nearly right would pass for ever.
+fn admit_name<'a>(term: &Term<'a>, names: &Names) -> Result<(), Problem<'a>> {
+    let wanted = &*term.literal().unwrap_or_default().to_str_lossy();
+    let near = match term.key {
+        "name" if !names.remarks.contains(wanted) => spelling::nearest(wanted, names.remarks.iter().copied()),
+        "function" | "Callee" | "Caller" => {
+            let alike = names.functions.get(wanted.rsplit("::").next().unwrap_or_default());
+            let alike = alike.filter(|alike| !alike.contains(wanted)).into_iter().flatten();
+            alike.map(String::as_str).find(|name| name.strip_suffix(wanted).is_some_and(|scope| scope.ends_with("::")))
+        }
+        _ => None,
+    };
+    let complaint =
+        |near| format!("no remark has {}={wanted}; did you mean '{near}'? If not, write it as a regex", term.key);
+    near.map_or(Ok(()), |near| Err(Problem::new(term.text, complaint(near))))
 }

@@ -24,6 +24,7 @@ const FINDINGS: usize = 5;
 #[derive(Debug, Default)]
 pub struct Observation {
     pub status: u8,
+    pub check_file: PathBuf,
     pub findings: Vec<Finding>,
     /// Whether to fill in `recording`.
     pub record: bool,
@@ -103,13 +104,18 @@ fn check(
     let input_name = arguments.input_file.as_deref().map_or(&b"-"[..], |name| name);
     // A recording is wanted even of a call that stops before it reads its input, as one with no checks does.
     let mut recorded = None;
-    if let (Some(observation), Some(check_file)) = (observation.as_mut().filter(|o| o.record), file.path) {
-        let input = recorded.insert(read(call, input_name, "input", true)?).clone();
-        observation.recording = Some(Recording { check_file, options: arguments.options.clone(), input });
+    if let (Some(observation), Some(check_file)) = (observation.as_mut(), file.path) {
+        if observation.record {
+            let input = recorded.insert(read(call, input_name, "input", true)?).clone();
+            let (check_file, options) = (check_file.clone(), arguments.options.clone());
+            observation.recording = Some(Recording { check_file, options, input });
+        }
+        observation.check_file = check_file;
     }
     let read_input = |folder_will_do| {
         let input = recorded.map_or_else(|| read(call, input_name, "input", folder_will_do), Ok)?;
-        if input.bytes.is_empty() && !arguments.options.allow_empty && !input.is_folder() {
+        let has_more = || folder_will_do && !matches!(input.several_files(), Ok(None));
+        if input.bytes.is_empty() && !arguments.options.allow_empty && !has_more() {
             let command_line = bstr::join(" ", call.words);
             return Err([
                 b"FileCheck error: '",
