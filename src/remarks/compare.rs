@@ -100,14 +100,18 @@ fn gains(subject: &Subject, before: &Tally, after: &Tally) -> Vec<Change> {
 struct Silence<'a> {
     old: &'a Decisions,
     new: &'a Decisions,
-    /// For each unit of the new build, how many of its functions had an inlining remark in the old one.
+    /// For each unit of the new build, how many of its functions have a call whose inlining remark has vanished.
     former_callers: Vec<usize>,
 }
 
 impl<'a> Silence<'a> {
     fn new(old: &'a Decisions, new: &'a Decisions) -> Self {
-        let callers: BTreeSet<_> =
-            old.tallies.keys().filter(|subject| subject.pass == INLINE).map(|subject| &subject.scope).collect();
+        let callers: BTreeSet<_> = old
+            .tallies
+            .keys()
+            .filter(|subject| subject.pass == INLINE && !new.tallies.contains_key(subject))
+            .map(|subject| &subject.scope)
+            .collect();
         let mut former_callers = vec![0; new.units.len()];
         callers.into_iter().filter_map(|caller| new.functions.get(caller)).for_each(|&unit| former_callers[unit] += 1);
         Self { old, new, former_callers }
@@ -140,7 +144,7 @@ impl<'a> Silence<'a> {
         let is_unoptimized =
             ["sdagisel", "isel"].iter().any(|pass| new.units[home].passes.contains(*pass) && !old.has_pass(pass));
         Ok((self.former_callers[home] > 1 || callee_appeared || is_unoptimized)
-            .then_some("its file has no inlining remark at all; is it optimized?"))
+            .then_some("the inliner has no remark on its file; is it optimized?"))
     }
 }
 

@@ -143,7 +143,8 @@ impl Decisions {
             self.functions.insert(function.to_string(), number);
         }
         let Some(pass) = decision_pass(record) else { return };
-        if !unit.passes.contains(pass) {
+        // Forced inlining happens in an unoptimized build too.
+        if !unit.passes.contains(pass) && record.name() != Some("AlwaysInline") {
             unit.passes.insert(pass.into());
         }
         let reasons = self.explanations.follow(record);

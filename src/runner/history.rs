@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::outcome::Outcome;
 use crate::suite::{Suite, Test};
@@ -12,7 +13,7 @@ use crate::suite::{Suite, Test};
 const FILE_NAME: &str = ".lit_test_times.txt";
 
 /// Seconds by test, negative for a failure.
-type Times = BTreeMap<String, f64>;
+type Times = HashMap<String, f64>;
 
 #[derive(Default)]
 pub struct History {

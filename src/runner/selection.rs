@@ -5,6 +5,9 @@ use fancy_regex::Regex;
 use super::history::History;
 use crate::suite::Test;
 
+/// Times below this are noise, and such tests run faster in the order of their names, folder by folder.
+const QUICK_SECONDS: f64 = 0.001;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
     /// By name
@@ -47,7 +50,7 @@ impl Selection {
             Order::Random => fastrand::shuffle(&mut tests),
             Order::Smart => tests.sort_by_cached_key(|test| {
                 let seconds = history.seconds(test);
-                (seconds >= 0.0, std::cmp::Reverse(seconds.abs().to_bits()))
+                (seconds >= 0.0, std::cmp::Reverse(seconds.abs().max(QUICK_SECONDS).to_bits()))
             }),
         }
         tests.truncate(self.most.unwrap_or(usize::MAX));

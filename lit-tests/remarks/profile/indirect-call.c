@@ -1,5 +1,5 @@
 // The profile names the targets of an indirect call, and both are promoted and inlined, hotter first.
-// RUN: %to_ir %s | %sample -sample-profile-file=%S/Inputs/indirect.prof 2>&1 | FileCheck %s
+// RUN: %emit_ir %s | %sample -sample-profile-file=%S/Inputs/indirect.prof 2>&1 | FileCheck %s
 
 int common(void) { return 1; }
 int rare(void) { return 2; }

@@ -1,5 +1,5 @@
 // The profile is keyed by probe, and applies only while the function's checksum is the same.
-// RUN: %to_ir %s > %t.ll
+// RUN: %emit_ir %s > %t.ll
 // RUN: opt -passes=pseudo-probe,sample-profile -sample-profile-file=%S/Inputs/probe.prof -pass-remarks=inline \
 // RUN:   -pass-remarks-output=%t.yaml -disable-output %t.ll 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefix=YAML < %t.yaml
