@@ -1,9 +1,10 @@
-//! Writing a file so that it is always whole.
+//! Writing a file so that it is always whole, and telling when one changed.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 /// Replaces the content of `path` in one step, keeping its mode and any link to it.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
@@ -22,4 +23,9 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Unlike the modification time, this cannot be set back, and a rename moves it too.
+pub fn changed_at(file: &fs::Metadata) -> Option<SystemTime> {
+    Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use notify::{RecursiveMode, Watcher};
 
 use super::run::Runner;
+use crate::files::changed_at;
 use crate::report;
 use crate::runner::{History, Selection};
 use crate::shell::mask::unmask;
@@ -57,17 +58,21 @@ pub fn run(runner: &Runner, request: &Request, selection: &Selection) -> Result<
             }
         }
         shell::kill_orphans();
-        // What appeared during the run is the tests' own doing, unless it is something that they read.
-        let mut pending: Paths = take_changes(&events, &watched)
-            .into_iter()
-            .filter(|path| needed.contains(path) || is_configuration(path))
-            .collect();
+        // What changed during the run is the tests' own doing, unless it is something that they read. An event can
+        // arrive late, so the file's own time decides.
+        let ended = SystemTime::now();
+        let is_news = |path: &PathBuf| {
+            needed.contains(path)
+                || is_configuration(path)
+                || path.metadata().ok().and_then(|found| changed_at(&found)).is_none_or(|time| time > ended)
+        };
+        let mut pending = Paths::new();
         loop {
             std::thread::sleep(QUIET);
             if let Some(signal) = runner.interrupt.signal() {
                 return Ok(128 + signal);
             }
-            let more = take_changes(&events, &watched);
+            let more: Paths = take_changes(&events, &watched).into_iter().filter(is_news).collect();
             if more.is_empty() && !pending.is_empty() {
                 break;
             }

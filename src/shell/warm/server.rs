@@ -18,6 +18,7 @@ use rustix::net::{
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
 
 use super::eligibility::process_qualifies;
+use crate::files::changed_at;
 use crate::shell::call::Environment;
 use crate::shell::spawn::Launch;
 use crate::shell::streams::Pump;
@@ -42,14 +43,13 @@ static SHIM: LazyLock<Option<(File, PathBuf)>> = LazyLock::new(|| {
 #[derive(PartialEq, Eq)]
 struct Stamp {
     identity: (u64, u64),
-    changed: Duration,
+    changed: SystemTime,
 }
 
 impl Stamp {
     fn of(path: &Path) -> Option<Self> {
         let found = path.metadata().ok()?;
-        let changed = Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
-        Some(Self { identity: (found.dev(), found.ino()), changed })
+        Some(Self { identity: (found.dev(), found.ino()), changed: changed_at(&found)? })
     }
 }
 
@@ -129,9 +129,7 @@ impl Server {
         self.files.extend(libraries.map(|name| (name.to_path_lossy().into_owned(), None)));
         for (path, stamp) in &mut self.files {
             // A file that changed while the server loaded may not be the one that it has.
-            *stamp = Stamp::of(path).filter(|found| {
-                path.is_absolute() && SystemTime::UNIX_EPOCH + found.changed + CLOCK_TICK < self.started
-            });
+            *stamp = Stamp::of(path).filter(|found| path.is_absolute() && found.changed + CLOCK_TICK < self.started);
             stamp.as_ref().ok_or(Refusal::Never)?;
         }
         self.ready = true;
