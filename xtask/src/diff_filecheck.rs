@@ -69,7 +69,7 @@ fn compare_one(ours: &Path, theirs: &Path, seed: u64, parent: &Path) -> Result<C
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .spawn()?;
-        // LLVM loops for ever on a few regexes.
+        // LLVM takes minutes on a few regexes.
         _ = prlimit(Some(Pid::from_child(&child)), Resource::Cpu, Rlimit { current: Some(10), maximum: Some(10) });
         child.wait_with_output()
     };

@@ -119,11 +119,9 @@ impl Program {
         if program.steps.iter().filter(|step| is_anchor(step)).count() > written[0] + written[1] {
             program.rationed = Some((written, program.new_slot()));
         }
-        let saves = |step: &Step| match step {
-            Step::Look(look) => look.is_of_word() || program.rationed.is_some(),
-            _ => matches!(step, Step::Save(_)),
-        };
-        program.first_capture = program.steps.iter().position(saves).unwrap_or(0);
+        let reads_captures = program.steps.iter().any(|step| matches!(step, Step::Backref(_) | Step::Repeats { .. }));
+        let first_save = program.steps.iter().position(|step| matches!(step, Step::Save(_)));
+        program.first_capture = first_save.filter(|_| reads_captures).unwrap_or(program.steps.len());
         Ok(program)
     }
 
@@ -308,7 +306,9 @@ impl<'a> Machine<'a> {
             if self.choices.len().max(self.tried.len()) > limits::OPEN_CHOICES {
                 return Err(Halt::TooComplex);
             }
-            let branches = matches!(step, Step::Run { .. } | Step::Fork(_) | Step::Save(_));
+            // Straight after an assertion, what can follow depends on more than the step and the position.
+            let after_assertion = self.slots[WORD_EDGE] == at || self.slots[LINE_EDGE] == at;
+            let branches = !after_assertion && matches!(step, Step::Run { .. } | Step::Fork(_) | Step::Save(_));
             if branches && (1..=self.program.first_capture).contains(&index) && !self.tried.insert((index, at)) {
                 return Ok(None);
             }

@@ -114,6 +114,12 @@ fn no_more_line_anchors_hold_at_one_place_than_are_written() {
 }
 
 #[test]
+fn nested_loops_before_a_word_assertion_stay_cheap() {
+    let text = ["a".repeat(60), " b".into()].concat();
+    assert_eq!(search("(a*|[0-9]*)*(x|[[:>:]][[:>:]] b| )", text.as_bytes(), false), Ok(Some(0..61)));
+}
+
+#[test]
 fn a_search_that_keeps_missing_still_finds_the_match() {
     let text = ["ab cd\n".repeat(50_000), "ab 7 cd".into()].concat();
     assert_eq!(search("ab [0-9]+ cd", text.as_bytes(), false), Ok(Some(300_000..300_007)));
