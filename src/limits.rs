@@ -32,3 +32,7 @@ pub const KEPT_OUTPUT_BYTES: usize = 32 << 10;
 
 /// Bytes in one remark record, or in one line of a remark file.
 pub const RECORD_BYTES: usize = 16 << 20;
+
+/// Copies of libraries in huge pages take at most one part in this many of the available memory.
+#[cfg(warm_tools)]
+pub const HUGE_PAGE_SHARE: u64 = 8;

@@ -30,7 +30,9 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     let (selection, reports, scratch) =
         (options.select.selection()?, options.reports.destinations()?, scratch_folder()?);
     let request = options.request(scratch.path())?;
-    let discovered = suite::discover(&options.paths, &request)?;
+    let warm = WarmTools::default();
+    let discover = || suite::discover(&options.paths, &request);
+    let discovered = if options.may_repeat_tools() { warm.prepare_during(discover) } else { discover() }?;
     if let Some(listing) = inventory::listing(&options.select, &discovered.tests)? {
         report::print(&listing);
         return Ok(0);
@@ -52,7 +54,6 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     let stand_ins = StandIns::create(scratch.path()).context("cannot link the built-in tools")?;
     let interrupt = Interrupt::catch()?;
     shell::adopt_orphans();
-    let warm = WarmTools::default();
     let runner = Runner {
         options,
         settings: options.settings(scratch.path(), &stand_ins, &warm),
@@ -60,15 +61,18 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         verbosity,
         reports,
     };
-    let status = if options.edit.watch {
+    if options.edit.watch {
         drop(discovered);
-        watch::run(&runner, &request, &selection)
-    } else {
-        let status = runner.run(&discovered, &selected, selection.shard.is_some(), &mut history);
+        let status = watch::run(&runner, &request, &selection);
+        shell::kill_orphans();
+        return status;
+    }
+    let status = runner.run(&discovered, &selected, selection.shard.is_some(), &mut history);
+    // Python and the servers each take a while to exit.
+    std::thread::scope(|threads| {
+        threads.spawn(|| drop(warm));
         drop(discovered);
-        status
-    };
-    drop(warm);
+    });
     shell::kill_orphans();
     status
 }

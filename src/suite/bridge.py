@@ -6,6 +6,7 @@ Standard input is a socket: each line from it is a JSON request, answered by one
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -208,3 +209,5 @@ if __name__ == "__main__":
         run_foreign_test(*sys.argv[2:])
     else:
         serve()
+        # The runner waits for this exit, and the last collections would be most of it.
+        gc.freeze()

@@ -5,16 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bstr::BString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rustix::process::Pid;
 
+use super::copies::Copies;
 use super::eligibility::{environment_qualifies, program_qualifies};
 use super::server::{Refusal, Server};
 use crate::shell::call::Environment;
 use crate::shell::spawn::{Launch, Limits};
 
-/// The call on which a server starts. It costs about as much as one cold call.
-const CALLS_TO_EARN: usize = 2;
 const MOST_SERVERS: usize = 128;
 /// The one variable that differs from test to test, and that a server is loaded without.
 const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
@@ -28,18 +27,32 @@ struct Key {
 }
 
 enum Slot {
-    Counting(usize),
+    /// The calls still to run cold.
+    Waiting(usize),
     Serving(Server),
     Cold,
 }
 
 #[derive(Default)]
+struct Slots {
+    by_key: HashMap<Key, Arc<Mutex<Slot>>>,
+    /// The paths and names among the keys.
+    programs: HashSet<(PathBuf, BString)>,
+}
+
+#[derive(Default)]
 pub struct WarmTools {
-    slots: Mutex<HashMap<Key, Arc<Mutex<Slot>>>>,
+    slots: Mutex<Slots>,
     servers: AtomicUsize,
+    copies: Arc<Copies>,
 }
 
 impl WarmTools {
+    /// Puts an idle core to use while the run waits for its configuration.
+    pub fn prepare_during<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.copies.prepare_during(wait)
+    }
+
     /// Starts the call from a server, or returns `None` if it must run cold.
     pub(in crate::shell) fn start(&self, launch: &Launch, named: &[String]) -> Option<Pid> {
         if *launch.limits != Limits::default() || !environment_qualifies(launch.environment) {
@@ -50,22 +63,33 @@ impl WarmTools {
             name: launch.words[0].clone(),
             environment: shared_environment(launch),
         };
-        let slot =
-            Arc::clone(self.slots.lock().ok()?.entry(key).or_insert_with(|| Arc::new(Mutex::new(Slot::Counting(0)))));
+        let slot = self.slot(key)?;
         let mut slot = slot.lock().ok()?;
-        if let Slot::Counting(calls) = &mut *slot {
-            *calls += 1;
-            if *calls >= CALLS_TO_EARN {
-                *slot = self.new_server(launch, named).map_or(Slot::Cold, Slot::Serving);
-            }
+        match &mut *slot {
+            Slot::Waiting(0) => *slot = self.new_server(launch, named).map_or(Slot::Cold, Slot::Serving),
+            Slot::Waiting(calls) => *calls -= 1,
+            _ => {}
         }
         let Slot::Serving(server) = &mut *slot else { return None };
-        match server.call(launch) {
+        match server.call(launch, &self.copies) {
             Ok(process) => return Some(process),
             Err(Refusal::NotNow) => {}
             Err(Refusal::Never) => *slot = Slot::Cold,
         }
         None
+    }
+
+    /// A server costs little more than the cold call that it replaces, so once the run has repeated one tool, others
+    /// get theirs at once. A further environment for the same tool is often one test's own, and must repeat first.
+    fn slot(&self, key: Key) -> Option<Arc<Mutex<Slot>>> {
+        let mut slots = self.slots.lock().ok()?;
+        let Slots { by_key, programs } = &mut *slots;
+        let slot = by_key.entry(key).or_insert_with_key(|key| {
+            let is_new_program = programs.insert((key.path.clone(), key.name.clone()));
+            let is_trusted = is_new_program && self.servers.load(Ordering::Relaxed) > 0;
+            Arc::new(Mutex::new(Slot::Waiting(usize::from(!is_trusted))))
+        });
+        Some(Arc::clone(slot))
     }
 
     fn new_server(&self, launch: &Launch, named: &[String]) -> Option<Server> {

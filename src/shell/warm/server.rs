@@ -1,15 +1,16 @@
 //! The runner's side of one fork server. `shim.rs` is the other side, and describes the messages.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{IoSlice, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
+use procfs::process::Process;
 use rustix::fs::{MemfdFlags, Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
@@ -17,8 +18,10 @@ use rustix::net::{
 };
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
 
+use super::copies::{Copies, Library};
 use super::eligibility::process_qualifies;
-use crate::files::changed_at;
+use super::extents::Extent;
+use super::stamp::Stamp;
 use crate::shell::call::Environment;
 use crate::shell::spawn::Launch;
 use crate::shell::streams::Pump;
@@ -39,26 +42,15 @@ static SHIM: LazyLock<Option<(File, PathBuf)>> = LazyLock::new(|| {
     Some((file, path))
 });
 
-/// Enough of a file's metadata to tell that it was rebuilt.
-#[derive(PartialEq, Eq)]
-struct Stamp {
-    identity: (u64, u64),
-    changed: SystemTime,
-}
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let found = path.metadata().ok()?;
-        Some(Self { identity: (found.dev(), found.ino()), changed: changed_at(&found)? })
-    }
-}
-
 pub struct Server {
     process: Pid,
+    state: Process,
     socket: File,
     started: SystemTime,
     /// The program and its libraries. They have stamps once the server has greeted us.
     files: Vec<(PathBuf, Option<Stamp>)>,
+    /// Those that are to be mapped from a copy, once there is one. The largest has the first claim to one.
+    awaited: Vec<Arc<Library>>,
     ready: bool,
 }
 
@@ -78,43 +70,59 @@ impl Server {
         // With the socket as all three streams, anything that a constructor prints spoils the greeting.
         let (theirs, started) = (File::from(theirs), SystemTime::now());
         let launch = Launch { words: &launch.words[..1], environment: &environment, streams: [&theirs; 3], ..*launch };
+        let process = launch.start().ok()?;
         Some(Self {
-            process: launch.start().ok()?,
+            process,
+            state: Process::new(process.as_raw_nonzero().get()).ok()?,
             socket: ours.into(),
             started,
             files: vec![(launch.path.to_owned(), None)],
+            awaited: Vec::new(),
             ready: false,
         })
     }
 
     /// Forks the tool. The new process is a child of this one, as a cold one would be.
-    pub fn call(&mut self, launch: &Launch) -> Result<Pid, Refusal> {
+    pub fn call(&mut self, launch: &Launch, copies: &Arc<Copies>) -> Result<Pid, Refusal> {
         if !self.ready {
-            self.greet()?;
+            self.greet(copies)?;
         }
         if self.files.iter().any(|(path, stamp)| Stamp::of(path) != *stamp) {
             return Err(Refusal::Never);
         }
-        let request = request(launch).ok_or(Refusal::NotNow)?;
+        self.adopt_copies(copies)?;
+        let request = call_request(launch).ok_or(Refusal::NotNow)?;
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let folder: OwnedFd =
             rustix::fs::open(launch.folder.join("."), flags, Mode::empty()).map_err(|_| Refusal::NotNow)?;
         let [stdin, stdout, stderr] = launch.streams.map(File::as_fd);
-        let descriptors = [stdin, stdout, stderr, folder.as_fd()];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
-        let mut control = SendAncillaryBuffer::new(&mut space);
-        control.push(SendAncillaryMessage::ScmRights(&descriptors));
-        retry_on_intr(|| {
-            rustix::net::sendmsg(&self.socket, &[IoSlice::new(&request)], &mut control, SendFlags::NOSIGNAL)
-        })
-        .map_err(|_| Refusal::Never)?;
+        self.send(&request, &[stdin, stdout, stderr, folder.as_fd()])?;
         let mut reply = [0; 4];
         retry_on_intr(|| rustix::net::recv(&self.socket, &mut reply, RecvFlags::empty()))
             .map_err(|_| Refusal::Never)?;
         Pid::from_raw(i32::from_ne_bytes(reply).max(0)).ok_or(Refusal::Never)
     }
 
-    fn greet(&mut self) -> Result<(), Refusal> {
+    fn send(&self, request: &[u8], descriptors: &[BorrowedFd]) -> Result<(), Refusal> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(descriptors));
+        let send = || rustix::net::sendmsg(&self.socket, &[IoSlice::new(request)], &mut control, SendFlags::NOSIGNAL);
+        retry_on_intr(send).map(drop).map_err(|_| Refusal::Never)
+    }
+
+    fn adopt_copies(&mut self, copies: &Arc<Copies>) -> Result<(), Refusal> {
+        let settled: Vec<_> = self.awaited.extract_if(.., |library| library.is_settled()).collect();
+        self.awaited.iter().for_each(|library| copies.count_call(library, &self.state));
+        for (copy, extents) in settled.iter().filter_map(|library| library.replacements(&self.state)) {
+            for run in extents.chunk_by(Extent::is_followed_by) {
+                self.send(&remap_request(run), &[copy.as_fd()])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn greet(&mut self, copies: &Copies) -> Result<(), Refusal> {
         // Waiting for the load costs no more than doing it again cold. A server that hangs is not waited for twice.
         let patience = LOADING_TIME.saturating_sub(self.started.elapsed().unwrap_or_default());
         Pump::default().turn(Some(self.socket.as_fd()), patience);
@@ -130,8 +138,9 @@ impl Server {
         for (path, stamp) in &mut self.files {
             // A file that changed while the server loaded may not be the one that it has.
             *stamp = Stamp::of(path).filter(|found| path.is_absolute() && found.changed + CLOCK_TICK < self.started);
-            stamp.as_ref().ok_or(Refusal::Never)?;
+            self.awaited.extend(copies.library(path, stamp.ok_or(Refusal::Never)?));
         }
+        self.awaited.sort_by_key(|library| Reverse(library.size()));
         self.ready = true;
         Ok(())
     }
@@ -144,7 +153,13 @@ impl Drop for Server {
     }
 }
 
-fn request(launch: &Launch) -> Option<Vec<u8>> {
+fn remap_request(run: &[Extent]) -> Vec<u8> {
+    let (first, length) = (&run[0], run.iter().map(|extent| extent.length).sum());
+    let protection = libc::PROT_READ | if first.is_code { libc::PROT_EXEC } else { 0 };
+    [0, first.address, length, protection as u64, first.offset].map(u64::to_ne_bytes).concat()
+}
+
+fn call_request(launch: &Launch) -> Option<Vec<u8>> {
     let mut request = [launch.words.len(), launch.environment.len()].map(usize::to_ne_bytes).concat();
     let header = request.len();
     request.extend(launch.words.iter().flat_map(|word| word.iter().chain(b"\0")));

@@ -6,9 +6,11 @@
 //!
 //! Descriptor 0 is a packet socket to the runner:
 //! - greeting: `remarklit warm\0`, then the path of each loaded library, each ending in NUL;
-//! - request: the argument and variable counts as native words, then those strings, each ending in NUL, with
+//! - call: the argument and variable counts as native words, then those strings, each ending in NUL, with
 //!   descriptors for the three streams and the folder;
-//! - reply: the new process's number as a native `int`, or -1.
+//! - reply to a call: the new process's number as a native `int`, or -1;
+//! - remap: 0, then an address, a length, a protection and an offset as native words, with the descriptor of a file
+//!   that holds the same bytes. It has no reply.
 //!
 //! The server exits when the socket closes, so it cannot outlive the runner.
 
@@ -40,6 +42,7 @@ const PR_SET_MM_MAP: usize = 14;
 const PR_GET_TID_ADDRESS: c_int = 40;
 const READ_WRITE: c_int = 3;
 const PRIVATE_ANONYMOUS: c_int = 0x22;
+const PRIVATE_FIXED: c_int = 0x12;
 const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 
 #[repr(C)]
@@ -149,7 +152,8 @@ pub unsafe extern "C" fn __libc_start_main(
 
 /// Returns in each new process, with its arguments. In the server it returns `None`, at the end or on any failure.
 unsafe fn serve() -> Option<(c_int, *mut *mut u8)> {
-    // SAFETY: `area` is `AREA` bytes that nothing else uses, and each system call is given valid pointers.
+    // SAFETY: `area` is `AREA` bytes that nothing else uses, each system call is given valid pointers, and a
+    // remapped range keeps its bytes.
     unsafe {
         let area = mmap(null(), AREA, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
         let buffer = (area.addr() != usize::MAX).then(|| core::slice::from_raw_parts_mut(area, LARGEST_MESSAGE))?;
@@ -173,6 +177,12 @@ unsafe fn serve() -> Option<(c_int, *mut *mut u8)> {
                 flags: 0,
             };
             (recvmsg(0, &raw mut message, 0) > 0 && message.flags == 0).then_some(())?;
+            if let [0, address, length, protection, offset] = area.cast::<[usize; 5]>().read() {
+                let (start, copy) = (address as *const u8, descriptors.numbers[0]);
+                let mapped = mmap(start, length, protection as c_int, PRIVATE_FIXED, copy, offset as i64);
+                (mapped.addr() == address && close(copy) == 0).then_some(())?;
+                continue;
+            }
             // glibc's `fork` cannot give the runner the child, so its bookkeeping for the thread is done here.
             let flags = SIGCHLD | CLONE_PARENT | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID;
             let child = syscall(CLONE, flags, 0_usize, 0_usize, thread_id, thread_id) as c_int;
