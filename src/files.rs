@@ -1,4 +1,4 @@
-//! Writing a file so that it is always whole, and telling when one changed.
+//! What every layer needs of files: writing one whole, telling when one changed, and reading past a byte order mark.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -28,4 +28,13 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Unlike the modification time, this cannot be set back, and a rename moves it too.
 pub fn changed_at(file: &fs::Metadata) -> Option<SystemTime> {
     Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
+}
+
+pub fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// `PATH: cause`. walkdir's own text leaves the cause out.
+pub fn walk_failure(error: &walkdir::Error) -> String {
+    error.path().zip(error.io_error()).map_or(error.to_string(), |(path, cause)| format!("{}: {cause}", path.display()))
 }

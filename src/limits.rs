@@ -12,6 +12,9 @@ pub const MATCH_STEPS_PER_BYTE: u64 = 400;
 /// Choices that a pattern with a back-reference may hold open.
 pub const OPEN_CHOICES: usize = 4_000_000;
 
+/// A count in a regex, as in LLVM.
+pub const REGEX_COUNT: usize = 255;
+
 /// Bits in a number of a numeric expression.
 pub const NUMBER_BITS: u64 = 65_536;
 
@@ -27,11 +30,30 @@ pub const RESPONSE_FILES: usize = 1_000;
 /// Bytes in a RUN line after substitution.
 pub const COMMAND_BYTES: usize = 16 << 20;
 
+/// Further rounds of substitution in a native suite.
+pub const SUBSTITUTION_ROUNDS: usize = 10;
+
+/// More workers would only exhaust threads and descriptors.
+pub const WORKERS: usize = 1024;
+
 /// Bytes kept from each end of a command's output, for the failure report.
 pub const KEPT_OUTPUT_BYTES: usize = 32 << 10;
 
 /// Bytes in one remark record, or in one line of a remark file.
 pub const RECORD_BYTES: usize = 16 << 20;
+
+/// A count in a baseline.
+pub const BASELINE_SITES: usize = 1_000_000;
+
+/// Checks times lines of output that `--update` pairs in one call.
+pub const UPDATE_PAIRS: usize = 20_000_000;
+
+/// A check's tokens times the bytes of a line that `--update` rewords it to.
+pub const REWORD_CELLS: usize = 4_000_000;
+
+/// Tools that one run keeps warm.
+#[cfg(warm_tools)]
+pub const WARM_SERVERS: usize = 128;
 
 /// Copies of libraries in huge pages take at most one part in this many of the available memory.
 #[cfg(warm_tools)]

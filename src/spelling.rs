@@ -16,3 +16,8 @@ pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .map(|other| (distance(&lower, &other.to_ascii_lowercase()), other));
     scored.filter(|&(edits, _)| edits <= allowed).min_by_key(|&(edits, _)| edits).map(|(_, other)| other)
 }
+
+/// Names that differ in a number, as `CHECK1` and `CHECK2` do, are siblings and not slips.
+pub fn have_same_digits(a: &str, b: &str) -> bool {
+    a.matches(char::is_numeric).eq(b.matches(char::is_numeric))
+}

@@ -30,9 +30,13 @@ impl RawInput {
     }
 
     pub fn records(&self) -> Result<Vec<Record>, ReadError> {
+        self.records_from(self.several_files()?.as_deref())
+    }
+
+    fn records_from(&self, several_files: Option<&[PathBuf]>) -> Result<Vec<Record>, ReadError> {
         let mut records = Vec::new();
         let mut keep = |record: &Record| records.push(record.clone());
-        match self.several_files()? {
+        match several_files {
             Some(files) => files.iter().try_for_each(|file| remarks::read_file(file, &mut keep)),
             None => remarks::read_stream(&self.name.to_string(), self.path.as_deref(), &mut &self.bytes[..], &mut keep),
         }?;
@@ -49,8 +53,9 @@ pub struct Input {
 
 impl Input {
     pub fn new(mut raw: RawInput, with_records: bool, options: &Options) -> Result<Self, ReadError> {
-        let mut records = if with_records { raw.records()? } else { Vec::new() };
-        if with_records && (raw.several_files()?.is_some() || remarks::is_binary(&raw.bytes)) {
+        let several_files = if with_records { raw.several_files()? } else { None };
+        let mut records = if with_records { raw.records_from(several_files.as_deref())? } else { Vec::new() };
+        if with_records && (several_files.is_some() || remarks::is_binary(&raw.bytes)) {
             // These have no text of their own, so each record gets a line.
             raw.bytes.clear();
             for (record, line) in records.iter_mut().zip(1..) {

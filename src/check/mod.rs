@@ -36,5 +36,6 @@ pub use input::RawInput;
 pub use nearest::word_hash;
 pub use options::{Detail, Options, is_word_byte};
 pub use session::{Checked, Session};
+pub use source::Source;
 pub use style::Printer;
 pub use trace::{Attempt, Outcome};

@@ -1,7 +1,7 @@
 //! `show`, `diff`, `baseline` and `report`: the commands that read remarks.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -66,15 +66,6 @@ fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Path, Option<&Record>)) ->
     Ok(())
 }
 
-/// Runs `write` on standard output. A reader that has gone, such as `head`, is no error.
-fn printing(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = report::stdout();
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
-        _ => Ok(()),
-    }
-}
-
 fn save(path: &Path, text: &str) -> Result<()> {
     crate::files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -96,10 +87,11 @@ impl Show {
         if let Some(grouping) = self.count_by {
             let mut counts = Counts::new(grouping);
             self.inputs.read(&mut |record| counts.add(record))?;
-            return printing(|out| counts.write(self.json, out)).map(|()| 0);
+            report::print_with(|out| counts.write(self.json, out));
+            return Ok(0);
         }
         let mut read = Ok(());
-        printing(|out| {
+        report::print_with(|out| {
             let mut written = Ok(());
             read = self.inputs.read(&mut |record| {
                 if written.is_ok() {
@@ -111,7 +103,7 @@ impl Show {
                 }
             });
             written
-        })?;
+        });
         read.map(|()| 0)
     }
 }
@@ -155,7 +147,7 @@ impl Diff {
             DiffFormat::Json => changes::json(&changes)?,
             DiffFormat::Markdown => changes::markdown(&changes),
         };
-        printing(|out| out.write_all(text.as_bytes()))?;
+        report::print(&text);
         if let Some(example) = changes.gone.first() {
             let gone = changes.gone.len();
             super::warn(&format!("guarded functions that the new build has no remark on: {gone}, such as '{example}'"));
@@ -208,10 +200,11 @@ impl Baseline {
             text.lines().any(|line| !line.starts_with('#')),
             "no call was inlined and no loop vectorized; for other passes, add --all-passes"
         );
-        self.output
-            .as_ref()
-            .map_or_else(|| printing(|out| out.write_all(text.as_bytes())), |path| save(path, &text))
-            .map(|()| 0)
+        match &self.output {
+            Some(path) => save(path, &text)?,
+            None => report::print(&text),
+        }
+        Ok(0)
     }
 }
 
@@ -246,9 +239,9 @@ impl Report {
         let mut annotated = Annotated::new(source_folders, self.all || self.inputs.terms.is_some());
         self.inputs.read(&mut |record| annotated.add(record))?;
         match &self.html {
-            Some(path) => save(path, &page::render(&annotated)?),
-            None => printing(|out| source_view::write(&annotated, out)),
+            Some(path) => save(path, &page::render(&annotated)?)?,
+            None => report::print_with(|out| source_view::write(&annotated, out)),
         }
-        .map(|()| 0)
+        Ok(0)
     }
 }

@@ -7,13 +7,11 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, ValueEnum};
 
 use super::run_options::{DisplayOptions, ReportOptions, RunOptions, SelectOptions, SuiteOptions};
+use crate::limits;
 use crate::report::{Format, Level, Verbosity};
 use crate::runner::{Code, Order, Selection, Settings, StandIns};
 use crate::shell::WarmTools;
 use crate::suite::Request;
-
-/// More workers than this would only exhaust threads and descriptors.
-const MOST_WORKERS: usize = 1024;
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -77,7 +75,7 @@ impl RunOptions {
         let Self { execute, select, .. } = self;
         let defaults = Settings::new(scratch, stand_ins, warm);
         Settings {
-            workers: execute.workers.map_or(defaults.workers, NonZero::get).min(MOST_WORKERS),
+            workers: execute.workers.map_or(defaults.workers, NonZero::get).min(limits::WORKERS),
             timeout: execute.timeout,
             max_time: execute.max_time,
             max_failures: execute.max_failures.map(NonZero::get),

@@ -9,6 +9,7 @@ use super::usage::Usage;
 use crate::check::cursor::Cursor;
 use crate::check::is_word_byte;
 use crate::check::scan::{self, Kind};
+use crate::files::without_bom;
 use crate::spelling;
 use crate::suite::script::{Keyword, keyword_in};
 
@@ -50,7 +51,7 @@ pub struct Opening<'a> {
 }
 
 pub fn opening(line: &[u8]) -> Option<Opening<'_>> {
-    let mut input = Cursor(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line));
+    let mut input = Cursor(without_bom(line));
     let leader = input.take_while(|byte| b" \t/#;*!%@".contains(&byte));
     // Directly before a word, these are sigils.
     if matches!(leader.last(), Some(b'%' | b'@' | b'!')) {
@@ -185,9 +186,8 @@ fn mistyped(
             return Some((format!("{prefix}-{suffix}"), true));
         }
     }
-    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
     let near = spelling::nearest(base, prefixes.iter().copied())
-        .filter(|prefix| prefix.len() > 4 && digits(prefix) == digits(base) && !base.starts_with(prefix))?;
+        .filter(|prefix| prefix.len() > 4 && spelling::have_same_digits(prefix, base) && !base.starts_with(prefix))?;
     (near == "CHECK" || spelling::distance(base, near) == 1 && beside_directive)
         .then(|| (word.replacen(base, near, 1), true))
 }

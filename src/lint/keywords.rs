@@ -81,9 +81,8 @@ fn impossible_features(script: &Script, test: &Test) -> impl Iterator<Item = Iss
     named.filter(|(_, name)| !name.contains("{{") && !features.has(name) && !features.could_have(name)).filter_map(
         move |(line, name)| {
             let vocabulary = features.vocabulary();
-            let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "");
             let near = spelling::nearest(name, vocabulary.iter().map(String::as_str))
-                .filter(|near| name.len() > 4 && digits(near) == digits(name));
+                .filter(|near| name.len() > 4 && spelling::have_same_digits(near, name));
             let fix = near.map_or("list it under `features` or `tools` in remarklit.toml".into(), |near| {
                 format!("write '{near}'")
             });

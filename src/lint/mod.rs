@@ -8,7 +8,7 @@ mod usage;
 
 use bstr::ByteSlice;
 
-pub use self::output::{examine_recording, loosely_matching_line};
+pub use self::output::{VERBS, examine_recording, is_negated, loosely_matching_line};
 pub use self::usage::Usage;
 use crate::check::Finding;
 use crate::suite::{Script, Test, script};

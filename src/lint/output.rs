@@ -8,7 +8,7 @@ use crate::check::template::{Template, words};
 use crate::check::{Attempt, Body, Checked, Detail, Outcome};
 use crate::tools::filecheck::Recording;
 
-const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
+pub const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
 /// Fewer words than this recur in other senses, as a label's name does in a jump to it.
 const TELLING_WORDS: usize = 3;
 
@@ -89,9 +89,10 @@ pub fn loosely_matching_line<'l>(template: &Template, mut lines: impl Iterator<I
 
 fn matches_only_negation(template: &Template, line: &[u8]) -> bool {
     let has = |word: &str| template.words().any(|own| own == word.as_bytes());
-    let is_negated = |verb: &str| {
-        line.find(verb).is_some_and(|at| line[..at].ends_with(b"not ") || line[..at].ends_with(b"not be "))
-    };
     !["not", "never", "be", "because"].into_iter().any(has)
-        && VERBS.into_iter().any(|verb| has(verb) && is_negated(verb))
+        && VERBS.into_iter().any(|verb| has(verb) && is_negated(verb, line))
+}
+
+pub fn is_negated(verb: &str, text: &[u8]) -> bool {
+    text.find(verb).is_some_and(|at| text[..at].ends_with(b"not ") || text[..at].ends_with(b"not be "))
 }

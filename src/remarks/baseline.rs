@@ -4,16 +4,17 @@ use std::fmt::Write;
 
 use super::decisions::{Decisions, INLINE, Seen, Site, Subject, Tally, VECTORIZE, count};
 use super::read::{Damage, ReadError};
+use crate::files::without_bom;
+use crate::limits;
 
 const TITLE: &str = "# remarklit baseline ";
 const VERSION: &str = "1";
 const COLUMNS: &str = "# pass\tfunction\tcallee\toptimized\tmissed";
 /// Without it, a file cut short would only guard less.
 const END: &str = "# end";
-const MOST_SITES: usize = 1_000_000;
 
 pub fn is_baseline(start: &[u8]) -> bool {
-    start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).starts_with(TITLE.as_bytes())
+    without_bom(start).starts_with(TITLE.as_bytes())
 }
 
 /// Other passes make many small decisions that change with any edit, so they are written only with `all_passes`.
@@ -41,7 +42,11 @@ pub fn read(name: &str, text: &str) -> Result<Decisions, ReadError> {
     }
     for (line, number) in lines().zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
         let (subject, tally) = row(line).ok_or_else(|| {
-            damaged(number, "expected a pass, a function, a callee and two counts, separated by tabs")
+            let most = limits::BASELINE_SITES;
+            damaged(
+                number,
+                &format!("expected a pass, a function, a callee and two counts up to {most}, separated by tabs"),
+            )
         })?;
         decisions.tallies.insert(subject, tally);
     }
@@ -52,7 +57,7 @@ fn row(line: &str) -> Option<(Subject, Tally)> {
     let [pass, scope, target, passed, missed] = line.split('\t').collect::<Vec<_>>().try_into().ok()?;
     // Only the number of sites is stored, so they share one place with no file.
     let sites = |count: &str| {
-        let times = count.parse().ok().filter(|&count| count <= MOST_SITES)?;
+        let times = count.parse().ok().filter(|&count| count <= limits::BASELINE_SITES)?;
         Some((times > 0).then(|| (Site::default(), Seen { times, ..Seen::default() })).into_iter().collect())
     };
     let subject =

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::lines::Lines;
 use super::record::Record;
 use super::{baseline, bitstream, text, yaml};
+use crate::files::{walk_failure, without_bom};
 use crate::limits;
 
 pub type Visitor<'a> = dyn FnMut(&Record) + 'a;
@@ -112,7 +113,6 @@ fn read_lines(input: &mut dyn BufRead, visit: &mut Visitor) -> Result<(), Damage
 /// A file and its ThinLTO shards (`FILE.thin.N...`), or every remark file below a folder.
 pub fn files_at(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     if path.is_dir() { remark_files(path) } else { Ok(with_shards(path)) }
-        .map_err(|error| Damage::whole(error).in_input(path.display()))
 }
 
 /// `-` is standard input.
@@ -128,9 +128,10 @@ pub fn read_file(file: &Path, visit: &mut Visitor) -> Result<(), ReadError> {
 fn with_shards(path: &Path) -> Vec<PathBuf> {
     let lead = [path.file_name().unwrap_or_default().as_encoded_bytes(), b".thin."].concat();
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let siblings = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by(by_name).into_iter().flatten();
-    let shards = siblings.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(&lead));
-    let mut files: Vec<_> = shards.map(walkdir::DirEntry::into_path).collect();
+    let shards = folder.read_dir().into_iter().flatten().flatten();
+    let shards = shards.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(&lead));
+    let mut files: Vec<_> = shards.map(|entry| entry.path()).collect();
+    files.sort();
     // llvm-lto writes the shards alone.
     if files.is_empty() || path.exists() {
         files.insert(0, path.to_owned());
@@ -138,25 +139,23 @@ fn with_shards(path: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn by_name(a: &walkdir::DirEntry, b: &walkdir::DirEntry) -> std::cmp::Ordering {
-    a.file_name().cmp(b.file_name())
-}
-
 /// A build folder holds much else, so a file counts only if a compiler named it as remarks or it starts as remarks do.
-fn remark_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+fn remark_files(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).sort_by(by_name) {
-        let path = entry?.into_path();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.map_err(|error| ReadError(walk_failure(&error)))?.into_path();
         if !path.is_file() {
             continue;
         }
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         let mut head = Vec::new();
-        File::open(&path)?.take(32).read_to_end(&mut head)?;
+        File::open(&path)
+            .and_then(|file| file.take(32).read_to_end(&mut head))
+            .map_err(|error| Damage::whole(error).in_input(path.display()))?;
         let named =
             [".opt.yaml", ".opt.bitstream", ".opt.ld.yaml", ".remarks"].iter().any(|end| name.ends_with_str(end));
-        let first_line = ByteSlice::lines(&head[..]).next().unwrap_or_default().to_str_lossy();
-        if named || is_binary(&head) || yaml::kind(first_line.trim_start_matches('\u{feff}')).is_some() {
+        let first_line = ByteSlice::lines(without_bom(&head)).next().unwrap_or_default().to_str_lossy();
+        if named || is_binary(&head) || yaml::kind(&first_line).is_some() {
             files.push(path);
         }
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use crate::files::without_bom;
 use crate::remarks::decisions::{Explanations, INLINE, VECTORIZE};
 use crate::remarks::names::{is_library, short};
 use crate::remarks::{Kind, Record};
@@ -133,10 +134,7 @@ impl Annotated {
     pub fn rows(&self, file: &str, context: u32) -> (Vec<Row<'_>>, bool) {
         let path = self.source_folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file());
         let source = path.and_then(|path| std::fs::read(path).ok());
-        let lines: Vec<&[u8]> = source
-            .iter()
-            .flat_map(|bytes| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).lines())
-            .collect();
+        let lines: Vec<&[u8]> = source.iter().flat_map(|bytes| without_bom(bytes).lines()).collect();
         let mut rows: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         let mut unlisted = 1;
         for (note, hotness) in self.files.get(file).into_iter().flatten() {

@@ -30,17 +30,21 @@ pub fn shown_path(path: impl AsRef<Path>) -> String {
 }
 
 /// Standard output, buffered, with colour only where it is wanted.
-pub fn stdout() -> impl Write {
+fn stdout() -> impl Write {
     let colours = anstream::AutoStream::choice(&io::stdout());
     anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(64 << 10, io::stdout())) as Box<dyn Write>, colours)
 }
 
 static WRITE_ERROR: OnceLock<io::Error> = OnceLock::new();
 
-/// A failure to print does not stop a run. [`write_error`] has it afterwards.
 pub fn print(text: &str) {
+    print_with(|out| out.write_all(text.as_bytes()));
+}
+
+/// A failure to print does not stop a run. [`write_error`] has it afterwards.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
     let mut out = stdout();
-    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
         _ = WRITE_ERROR.set(error);
     }
 }

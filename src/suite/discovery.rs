@@ -12,6 +12,7 @@ use super::config::{Config, Flavour, Listing, LoadError, Request, Suite, Test};
 use super::native;
 use super::python::Bridge;
 use super::script::is_utf16;
+use crate::files::walk_failure;
 
 pub struct Discovered {
     /// In order of name.
@@ -174,7 +175,7 @@ impl Search<'_> {
                 // A dangling link is a test that cannot be read, not one to leave out.
                 Err(error) => match error.path().filter(|path| path.is_symlink()) {
                     Some(link) => (link.to_owned(), error.depth(), false),
-                    None => return Err(LoadError(format!("{:#}", anyhow::Error::new(error)))),
+                    None => return Err(LoadError(walk_failure(&error))),
                 },
             };
             configs.truncate(depth);

@@ -15,11 +15,11 @@ use super::config::{Config, Flavour, Listing, LoadError, Request, Suite};
 use super::features::Detector;
 use super::substitution::Substitution;
 use super::toolchain::Toolchain;
+use crate::limits;
 use crate::shell::mask::{mask, mask_path, masked_byte};
 
 pub const FILE_NAME: &str = "remarklit.toml";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-const RECURSION_LIMIT: usize = 10;
 
 /// Tests see only these of the caller's variables, so that a result does not depend on who runs it.
 const PASSED_VARIABLES: &str = "HOME TERM TMPDIR TMP TEMP SOURCE_DATE_EPOCH FILECHECK_OPTS LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH \
@@ -116,7 +116,7 @@ impl File {
         let flavour = if self.text.is_some() { Flavour::Toml } else { Flavour::Unconfigured };
         let mut config = Config {
             environment: [("LLVM_DISABLE_CRASH_REPORT".into(), "1".into())].into(),
-            recursion_limit: Some(RECURSION_LIMIT),
+            recursion_limit: Some(limits::SUBSTITUTION_ROUNDS),
             timeout: Some(DEFAULT_TIMEOUT),
             pipefail: true,
             fails_on_lint: flavour == Flavour::Toml,

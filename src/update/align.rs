@@ -12,8 +12,6 @@ const LEAST_SHARE: f32 = 0.5;
 const SAME_SUBJECT: f32 = 0.8;
 /// The cost of each piece of output between two checks that must be neighbours.
 const GAP: f32 = 0.06;
-/// Past this many pairs, a file is not updated.
-pub const MOST_PAIRS: usize = 20_000_000;
 
 /// The words of a check or of some output, with what they say.
 pub struct Wording {

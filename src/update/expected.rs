@@ -5,27 +5,23 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::Proposal;
 use super::align::Wording;
 use super::edits::{Change, Document};
 use super::meaning::Gist;
 use super::reword::{assemble, reword};
+use super::{Proposal, byte_regex};
 use crate::check::Options;
 use crate::check::template::{Template, words};
 use crate::shell::Executed;
 
 static CLANG: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^  (?:File .+? )?Line (?<line>[0-9*]+)(?: \(directive at .+?:(?<directive>[0-9]+)\))?: (?<text>.*)")
+    byte_regex(r"^  (?:File .+? )?Line (?<line>[0-9*]+)(?: \(directive at .+?:(?<directive>[0-9]+)\))?: (?<text>.*)")
 });
 static MLIR: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
+    byte_regex(
         r#":(?<line>[0-9]+):[0-9]+: error: (?:unexpected remark: (?<seen>.*)|expected remark "(?<text>.*)" was not produced)"#,
     )
 });
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(&format!("(?-u){pattern}")).expect("a fixed regex is valid")
-}
 
 struct Diagnostic<'a> {
     /// The source line that it is about, if that is known.

@@ -5,20 +5,17 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::byte_regex;
 use crate::check::template::words;
+use crate::lint::{VERBS, is_negated};
 
 const NEGATIONS: [&str; 9] = ["not", "never", "cannot", "couldn", "unable", "costly", "missed", "failed", "failure"];
-const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
 
 static CALL: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?:(\S+) +)??(?:(?:is +|will +)?not +(?:be +)?)?inlined +into(?: +(\S+))?"#));
+    LazyLock::new(|| byte_regex(r#"(?:(\S+) +)??(?:(?:is +|will +)?not +(?:be +)?)?inlined +into(?: +(\S+))?"#));
 static FIELD: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?m)^[ -]*(Callee|Caller|Function|Pass): +(\S+) *$|^--- !(\w+)"));
-static LINE: LazyLock<Regex> = LazyLock::new(|| regex(r":([0-9]+):[0-9]+: |(?m)^DebugLoc:[^}]*?Line: +([0-9]+)"));
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(&format!("(?-u){pattern}")).expect("a fixed regex is valid")
-}
+    LazyLock::new(|| byte_regex(r"(?m)^[ -]*(Callee|Caller|Function|Pass): +(\S+) *$|^--- !(\w+)"));
+static LINE: LazyLock<Regex> = LazyLock::new(|| byte_regex(r":([0-9]+):[0-9]+: |(?m)^DebugLoc:[^}]*?Line: +([0-9]+)"));
 
 /// A field is `None` where the text does not say, or has a regex.
 #[derive(Clone, Debug, Default)]
@@ -50,9 +47,7 @@ impl Gist {
         let has = |word: &str| words(text).any(|own| own == word.as_bytes());
         let negative = words(text).any(|own| NEGATIONS.iter().any(|word| own.eq_ignore_ascii_case(word.as_bytes())));
         let verb = VERBS.into_iter().find(|verb| has(verb));
-        let refused = verb
-            .and_then(|verb| text.find(verb))
-            .is_some_and(|at| text[..at].ends_with(b"not ") || text[..at].ends_with(b"not be "));
+        let refused = verb.is_some_and(|verb| is_negated(verb, text));
         let line =
             LINE.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_bytes().to_str().ok()?.parse().ok());
         let mut gist = Self { line, verb, negative, refused, ..Self::default() };

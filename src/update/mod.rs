@@ -203,3 +203,8 @@ impl Rewrite {
         crate::files::replace(&self.file, &self.new)
     }
 }
+
+/// Output and checks need not be UTF-8, so `.` and `\S` match any byte.
+fn byte_regex(pattern: &str) -> regex::bytes::Regex {
+    regex::bytes::RegexBuilder::new(pattern).unicode(false).build().expect("a fixed regex is valid")
+}

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::byte_regex;
 use super::edits::{Change, Document};
 use super::output;
 use super::reword::{assemble, reword};
@@ -16,10 +17,8 @@ use crate::lint::loosely_matching_line;
 use crate::tools::filecheck::Recording;
 
 /// The names around `inlined into`, if they are bare. `will not be inlined into` has never had quotes.
-static BARE_NAMES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)(?:^|(?:^| )([^\s']*[^\s':]) )((?:is )?not )?inlined into(?: ([^\s']+)( |$)|$)")
-        .expect("a fixed regex is valid")
-});
+static BARE_NAMES: LazyLock<Regex> =
+    LazyLock::new(|| byte_regex(r"(?:^|(?:^| )([^\s']*[^\s':]) )((?:is )?not )?inlined into(?: ([^\s']+)( |$)|$)"));
 
 /// Whether a test that passes is still worth a look, for a negative check in an old wording.
 pub fn may_be_stale(test: &[u8]) -> bool {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::align::{EXACT, MOST_PAIRS, Wording, align};
+use super::align::{EXACT, Wording, align};
 use super::block::{Rewriter, Row, remove};
 use super::edits::{Change, Document};
 use super::meaning::Gist;
 use super::output::{self, Line, Piece, RECORD_END, RECORD_START};
 use super::written::{Written, directives};
 use crate::check::scan::Kind;
+use crate::limits;
 use crate::tools::filecheck::Recording;
 
 /// A check this like some unpaired output has only changed its place.
@@ -91,7 +92,7 @@ struct Pairing<'a> {
 pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet<i64>) -> Vec<Change> {
     let (written, lines) = (directives(document, &recording.options), output::lines(recording));
     let units = units(written.iter().filter(|directive| !matches!(directive.header.kind, Kind::Dag | Kind::Not)));
-    if written.len() * lines.len() > MOST_PAIRS {
+    if written.len() * lines.len() > limits::UPDATE_PAIRS {
         return vec![Change::left(written[0].line, "there are too many checks and lines of output to pair them")];
     }
     let pieces = output::pieces(&lines, units.iter().any(|unit| unit.record.is_some()));

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::align::Wording;
 use super::meaning::Gist;
+use crate::check::Source;
 use crate::check::cursor::is_blank;
 use crate::check::template::words;
 use crate::tools::filecheck::Recording;
@@ -35,11 +36,7 @@ impl Line<'_> {
 pub fn lines(recording: &Recording) -> Vec<Line<'_>> {
     let raws: Vec<&[u8]> = recording.input.bytes.lines().collect();
     let line = |(index, &raw): (usize, &&'_ [u8])| {
-        let mut text: Vec<u8> = raw.to_vec();
-        if !recording.options.strict_whitespace {
-            text.iter_mut().filter(|byte| is_blank(**byte)).for_each(|byte| *byte = b' ');
-            text.dedup_by(|a, b| (*a, *b) == (b' ', b' '));
-        }
+        let text = Source::normalized("", raw.into(), &recording.options).text;
         let follows_remark = index > 0 && raws[index - 1].contains_str("remark: ");
         let is_echo = follows_remark
             && crate::remarks::is_echoed_source(

@@ -3,9 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::check::template::{Shape, Template, Token, is_word_part, plain_token};
-
-/// Past this many pairs of token and byte, a line is not reworded.
-const MOST_CELLS: usize = 4_000_000;
+use crate::limits;
 
 const REPLACE_WORD: u32 = 20;
 const INSERT_WORD: u32 = 14;
@@ -32,7 +30,7 @@ pub enum Piece<'a> {
 /// Returns `None` if the pattern's holes cannot all match in `line`, a line of normalized input.
 pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'a>>> {
     let (tokens, width) = (&template.tokens, line.len() + 1);
-    if (tokens.len() + 1) * width > MOST_CELLS {
+    if (tokens.len() + 1) * width > limits::REWORD_CELLS {
         return None;
     }
     let is_boundary =

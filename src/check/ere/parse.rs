@@ -7,8 +7,6 @@ use super::node::{ByteSet, Look, Node, Sequence, UNBOUNDED};
 use crate::check::cursor::Cursor;
 use crate::limits;
 
-const MAX_COUNT: usize = 255;
-
 /// The texts are LLVM's, since tests match on them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SyntaxError {
@@ -182,6 +180,6 @@ impl Parser<'_> {
     }
 
     fn count(&mut self) -> Result<usize, SyntaxError> {
-        self.input.decimal().filter(|&count| count <= MAX_COUNT).ok_or(SyntaxError::Count)
+        self.input.decimal().filter(|&count| count <= limits::REGEX_COUNT).ok_or(SyntaxError::Count)
     }
 }

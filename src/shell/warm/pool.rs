@@ -11,10 +11,10 @@ use rustix::process::Pid;
 use super::copies::Copies;
 use super::eligibility::{environment_qualifies, program_qualifies};
 use super::server::{Refusal, Server};
+use crate::limits;
 use crate::shell::call::Environment;
 use crate::shell::spawn::{Launch, Limits};
 
-const MOST_SERVERS: usize = 128;
 /// The one variable that differs from test to test, and that a server is loaded without.
 const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
@@ -94,7 +94,7 @@ impl WarmTools {
 
     fn new_server(&self, launch: &Launch, named: &[String]) -> Option<Server> {
         program_qualifies(launch.path, named)?;
-        (self.servers.fetch_add(1, Ordering::Relaxed) < MOST_SERVERS)
+        (self.servers.fetch_add(1, Ordering::Relaxed) < limits::WARM_SERVERS)
             .then(|| Server::start(launch, shared_environment(launch)))?
     }
 }

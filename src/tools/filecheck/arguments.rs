@@ -9,6 +9,7 @@ use rapidfuzz::distance::levenshtein;
 use super::flags::{self, Flag, Id};
 use crate::check::dump::Filter;
 use crate::check::{Detail, Options};
+use crate::files::without_bom;
 use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -212,7 +213,7 @@ fn expand_response_files(mut pending: Vec<BString>, folder: &Path) -> Result<Vec
             return Err(format!("recursive expansion of: '{}'\n", path.display()));
         }
         let text = std::fs::read(&path).map_err(|error| format!("cannot read '{}': {error}\n", path.display()))?;
-        pending.extend(split_words(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text)).into_iter().rev());
+        pending.extend(split_words(without_bom(&text)).into_iter().rev());
     }
     Ok(words)
 }
