@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
@@ -11,6 +12,7 @@ use rustix::process::Pid;
 use super::copies::Copies;
 use super::eligibility::{environment_qualifies, program_qualifies};
 use super::server::{Refusal, Server};
+use super::stamp::Stamp;
 use crate::limits;
 use crate::shell::call::Environment;
 use crate::shell::spawn::{Launch, Limits};
@@ -40,11 +42,17 @@ struct Slots {
     programs: HashSet<(PathBuf, BString)>,
 }
 
-#[derive(Default)]
 pub struct WarmTools {
+    started: SystemTime,
     slots: Mutex<Slots>,
     servers: AtomicUsize,
     copies: Arc<Copies>,
+}
+
+impl Default for WarmTools {
+    fn default() -> Self {
+        Self { started: SystemTime::now(), slots: Mutex::default(), servers: 0.into(), copies: Arc::default() }
+    }
 }
 
 impl WarmTools {
@@ -93,6 +101,8 @@ impl WarmTools {
     }
 
     fn new_server(&self, launch: &Launch, named: &[String]) -> Option<Server> {
+        // A program that a test has built is no tool, even under a tool's name, and its libraries may act as they load.
+        Stamp::of(launch.path).filter(|stamp| stamp.changed < self.started)?;
         program_qualifies(launch.path, named)?;
         (self.servers.fetch_add(1, Ordering::Relaxed) < limits::WARM_SERVERS)
             .then(|| Server::start(launch, shared_environment(launch)))?
