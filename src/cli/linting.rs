@@ -34,13 +34,16 @@ pub fn run(options: &Options) -> Result<u8> {
     let scratch = scratch_folder()?;
     let discovered = suite::discover(&options.paths, &options.suite.request(scratch.path())?)?;
     let tests: Vec<&Test> = discovered.tests.iter().filter(|test| test.foreign.is_none()).collect();
-    let mut issues = examine_sources(&tests)?;
+    let (mut issues, count) = (examine_sources(&tests)?, tests.len());
     if options.run {
         shell::seal_inherited_descriptors();
+        shell::adopt_orphans();
         let (stand_ins, warm, interrupt) =
             (StandIns::create(scratch.path())?, WarmTools::default(), Interrupt::catch()?);
         let settings = Settings { record: true, ..Settings::new(scratch.path(), &stand_ins, &warm) };
         examine_runs(&discovered, &tests, &settings, &interrupt, &mut issues)?;
+        drop((discovered, warm));
+        shell::kill_orphans();
         if let Some(signal) = interrupt.signal() {
             return Ok(128 + signal);
         }
@@ -49,7 +52,7 @@ pub fn run(options: &Options) -> Result<u8> {
         .iter()
         .flat_map(|(file, issues)| issues.iter().map(|issue| finding_text(&issue.finding(file)) + "\n"))
         .collect();
-    report::print(&format!("{}findings: {}, tests: {}\n", findings.concat(), findings.len(), tests.len()));
+    report::print(&format!("{}findings: {}, tests: {count}\n", findings.concat(), findings.len()));
     Ok(u8::from(!findings.is_empty()))
 }
 
