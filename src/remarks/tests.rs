@@ -84,6 +84,18 @@ fn other_producers_and_layouts_are_read() {
 }
 
 #[test]
+fn edits_by_hand_change_nothing() {
+    let edited = |name, edit: fn(&str) -> String| {
+        let text: String = String::from_utf8(sample(name)).unwrap().lines().map(|line| edit(line) + "\n").collect();
+        assert_eq!(read(text.as_bytes()).unwrap().iter().map(fields).collect::<Vec<_>>(), all_fields(name), "{name}");
+    };
+    edited("clang-22.names.yaml", |line| {
+        format!("{line}{}", if line.contains(':') && !line.contains(['{', '}']) { " # why" } else { "" })
+    });
+    edited("clang-22.names.txt", |line| line.replacen(' ', "\u{a0}", 2));
+}
+
+#[test]
 fn other_output_is_no_remark() {
     let echoed = "a.c:1:1: warning: unused [-Wunused]\nb.c:1:2: remark: 'f' inlined into 'g' [-Rpass=inline]\n  ^\n";
     let others = "a.c:3:1: note: declared here\na.c:1:1: remark: building module 'm' [-Rmodule-build]\na.c:7:3: a match from grep\n";

@@ -56,6 +56,10 @@ impl Reader {
         if line.contains('\x1b') {
             line = plain(&line);
         }
+        // A log copied from a web page has these for its blanks.
+        if !line.is_ascii() {
+            line = line.replace('\u{a0}', " ");
+        }
         if line.starts_with('{') && line.contains("\"message\":") {
             line = json_note(&line)
                 .map_err(|error| Damage::on_line(record.lines.start, format!("damaged JSON: {error}")))?;

@@ -11,11 +11,11 @@ pub fn read_scalar(text: &str, indent: usize, lines: &mut Lines, value: &mut Str
         return Ok(block(indent, text == "|", lines, value)?);
     }
     if !text.starts_with(['\'', '"']) {
-        value.push_str(text);
+        value.push_str(without_comment(text));
         return Ok(());
     }
     if let Some(rest) = flow_scalar(text, value) {
-        return if rest.is_empty() { Ok(()) } else { Err(None) };
+        return if without_comment(rest).is_empty() { Ok(()) } else { Err(None) };
     }
     // LLVM 13 and 14 put a newline inside single quotes as it is.
     let mut whole = text.to_owned();
@@ -29,6 +29,12 @@ pub fn read_scalar(text: &str, indent: usize, lines: &mut Lines, value: &mut Str
         }
     }
     Err(None)
+}
+
+/// LLVM quotes any value with a `#`, so a bare one was added by hand.
+fn without_comment(text: &str) -> &str {
+    let is_comment = |&at: &usize| at == 0 || text.as_bytes()[at - 1].is_ascii_whitespace();
+    memchr::memchr_iter(b'#', text.as_bytes()).find(is_comment).map_or(text, |at| text[..at].trim_ascii_end())
 }
 
 fn block(key_indent: usize, keep_lines: bool, lines: &mut Lines, value: &mut String) -> Result<(), Damage> {
