@@ -61,7 +61,7 @@ impl<'o> Session<'o> {
         let input = Input::new(raw, wants_records, options)
             .map_err(|error| refuse(Problem::unplaced(format!("error: {error}"))))?;
         if wants_records {
-            remark::validate(&file, &input, options).map_err(&mut refuse)?;
+            remark::validate(&file, &sources.file.text, &input, options).map_err(&mut refuse)?;
         }
         let mut matcher = Matcher::new(&file, &input, options, sources.file.text.len(), cancel);
         matcher.run().map_err(|halt| {

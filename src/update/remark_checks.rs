@@ -58,22 +58,19 @@ fn first_failure(checked: &Checked) -> Option<Failure> {
     let (Body::Remark(query), Outcome::Missing(hints)) = (&attempt.directive.body, &attempt.outcome) else {
         return Some(Failure { line, restated: None, is_positive: false });
     };
-    let restated = hints.first().and_then(|hint| restate(query, &checked.input.records[hint.record]));
+    let restated = hints.first().and_then(|hint| restate(query, &checked.input.records[hint.record], &hint.failing));
     Some(Failure { line, restated, is_positive: true })
 }
 
 /// The query with the record's kind and values, or `None` if the record is about something else.
-fn restate(query: &Query, record: &Record) -> Option<(Vec<u8>, String, bool)> {
+fn restate(query: &Query, record: &Record, failing: &[usize]) -> Option<(Vec<u8>, String, bool)> {
     let kind = query.kind.and(record.kind);
     let mut is_decision = kind != query.kind;
     let mut terms: Vec<Vec<u8>> = kind.map(|kind| kind.name().into()).into_iter().collect();
-    for term in &query.terms {
+    for (index, term) in query.terms.iter().enumerate() {
         let found = field_values(term, record).and_then(|mut values| values.next());
-        let spellings = found.iter().flat_map(|found| {
-            [found.clone(), crate::remarks::names::readable(found), crate::remarks::names::short(found)]
-        });
-        let holds =
-            term.literal().is_none_or(|wanted| spellings.into_iter().any(|spelling| spelling.as_bytes() == wanted));
+        // A regex, a variable or a comparison is kept, whether or not it holds.
+        let holds = term.literal().is_none() || !failing.contains(&index);
         match &found {
             _ if !holds && IDENTITY.contains(&term.key) => return None,
             None if is_decision => {}

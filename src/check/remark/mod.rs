@@ -1,6 +1,7 @@
 //! `{REMARK}` checks, which match one remark by its fields, and the same language as a filter for commands.
 
 mod filter;
+mod misnamed;
 mod nearest;
 mod query;
 mod select;

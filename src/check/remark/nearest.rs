@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::query::{Field, Query};
-use super::select::{Answer, Selector, field_values, kind_answer};
+use super::select::{Answer, Ready, Selector, field_values, kind_answer};
 use crate::check::ere::Halt;
 use crate::check::variables::Values;
 use crate::remarks::{Kind, Record, names};
@@ -18,6 +16,8 @@ const SPREAD: usize = 2;
 pub struct Hint {
     /// The record's number in the input.
     pub record: usize,
+    /// The numbers of the terms that it fails.
+    pub failing: Vec<usize>,
     pub differences: String,
     /// For a missed optimization, the numbers of the analyses that explain it.
     pub reasons: Vec<usize>,
@@ -53,7 +53,8 @@ impl Selector<'_> {
             let explains = |&earlier: &usize| record.kind == Some(Kind::Missed) && records[earlier].explains(record);
             let reasons = (0..index).rev().take_while(explains).take(SHOWN).collect();
             if !hints.iter().any(|hint| hint.reasons.contains(&index)) {
-                hints.push(Hint { record: index, differences: differences(query, record, &failing), reasons });
+                let differences = differences(&ready, record, &failing);
+                hints.push(Hint { record: index, failing, differences, reasons });
             }
         }
         Ok(hints)
@@ -77,7 +78,8 @@ fn distance(query: &Query, record: &Record, failing: &[usize]) -> usize {
     kind + failing.iter().map(weight).sum::<usize>()
 }
 
-fn differences(query: &Query, record: &Record, failing: &[usize]) -> String {
+fn differences(ready: &Ready, record: &Record, failing: &[usize]) -> String {
+    let query = ready.query;
     let kind = query.kind.filter(|_| kind_answer(query, record) != Answer::Yes);
     let kind =
         kind.map(|wanted| format!("kind is {}, not {}", record.kind.map_or("unknown", Kind::name), wanted.name()));
@@ -85,7 +87,7 @@ fn differences(query: &Query, record: &Record, failing: &[usize]) -> String {
         let term = &query.terms[index];
         match field_values(term, record).and_then(|mut found| found.next()) {
             Some(_) if term.field == Field::Message => "message differs".to_owned(),
-            Some(found) => format!("{} is {}, wanted {}", term.key, names::readable(&found), term.text.as_bstr()),
+            Some(found) => format!("{} is {}, wanted {}", term.key, names::readable(&found), ready.with_value(index)),
             None => format!("no {}", term.key),
         }
     });

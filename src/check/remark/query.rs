@@ -44,15 +44,19 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    const SPELLINGS: [(&[u8], Self); 7] = [
-        (b"!=", Self::NotEqual),
-        (b"<=", Self::AtMost),
-        (b">=", Self::AtLeast),
-        (b"==", Self::Equal),
-        (b"=", Self::Equal),
-        (b"<", Self::Less),
-        (b">", Self::Greater),
+    const SPELLINGS: [(&str, Self); 7] = [
+        ("!=", Self::NotEqual),
+        ("<=", Self::AtMost),
+        (">=", Self::AtLeast),
+        ("==", Self::Equal),
+        ("=", Self::Equal),
+        ("<", Self::Less),
+        (">", Self::Greater),
     ];
+
+    pub fn spelling(self) -> &'static str {
+        Self::SPELLINGS.iter().rfind(|(_, comparison)| *comparison == self).map_or("", |(spelling, _)| spelling)
+    }
 
     pub fn is_numeric(self) -> bool {
         !matches!(self, Self::Equal | Self::NotEqual)
@@ -84,7 +88,9 @@ impl<'a> Query<'a> {
             let start = input;
             let key = input.take_while(|byte| !is_blank(byte) && !b"=!<>".contains(&byte));
             let key = key.to_str().map_err(|_| Problem::new(key, "a remark's key must be UTF-8"))?;
-            let Some(&(_, comparison)) = Comparison::SPELLINGS.iter().find(|(spelling, _)| input.eat(spelling)) else {
+            let Some(&(_, comparison)) =
+                Comparison::SPELLINGS.iter().find(|(spelling, _)| input.eat(spelling.as_bytes()))
+            else {
                 query.kind = Some(query.kind_named(key, start.0)?);
                 continue;
             };

@@ -38,7 +38,7 @@ pub enum Selection<'a> {
 
 /// A query in use. Terms that use no variable of an earlier term are prepared once.
 pub struct Ready<'q, 'a> {
-    query: &'q Query<'a>,
+    pub query: &'q Query<'a>,
     prepared: Vec<Option<Prepared<'a>>>,
     /// What the variables were before the record in hand defined them.
     shadowed: Vec<(&'a [u8], Option<Value<'a>>)>,
@@ -46,6 +46,16 @@ pub struct Ready<'q, 'a> {
 }
 
 impl<'a> Ready<'_, 'a> {
+    /// A term as written, or with what its variables stand for if that is all that its value holds.
+    pub fn with_value(&self, index: usize) -> String {
+        let term = &self.query.terms[index];
+        let value = self.prepared[index].as_ref().filter(|_| term.value.substitutions().next().is_some());
+        match value.and_then(Prepared::as_text) {
+            Some(value) => format!("{}{}{}", term.key, term.comparison.spelling(), value.as_bstr()),
+            None => term.text.to_str_lossy().into(),
+        }
+    }
+
     pub fn undo_definitions(&mut self, values: &mut Values<'a>) {
         while let Some((name, value)) = self.shadowed.pop() {
             values.replace(name, value);

@@ -1,17 +1,17 @@
 //! Refuses a remark check that could not fail on this input, such as one with a mistyped key.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
+use super::misnamed::Names;
 use super::query::{Field, OWN_FIELDS, Query, Term};
 use crate::check::file::{Body, CheckFile};
 use crate::check::input::Input;
 use crate::check::options::Options;
 use crate::check::problem::Problem;
 use crate::check::scan::Kind;
-use crate::remarks::names::demangle;
 use crate::remarks::{Dialect, KNOWN_KEYS, Record};
 use crate::spelling;
 
@@ -128,8 +128,13 @@ impl Survey {
     }
 }
 
-pub fn validate<'a>(file: &CheckFile<'a>, input: &Input, options: &Options) -> Result<(), Problem<'a>> {
-    let (mut survey, names) = (Survey::default(), OnceCell::new());
+pub fn validate<'a>(
+    file: &CheckFile<'a>,
+    check_text: &[u8],
+    input: &Input,
+    options: &Options,
+) -> Result<(), Problem<'a>> {
+    let (mut survey, names) = (Survey::default(), LazyCell::new(|| Names::of(&input.records, check_text)));
     input.records.iter().for_each(|record| survey.add(record));
     for directive in &file.directives {
         let Body::Remark(query) = &directive.body else { continue };
@@ -140,49 +145,8 @@ pub fn validate<'a>(file: &CheckFile<'a>, input: &Input, options: &Options) -> R
         }
         survey.admit(query)?;
         if directive.header.kind == Kind::Not {
-            query
-                .terms
-                .iter()
-                .try_for_each(|term| admit_name(term, names.get_or_init(|| Names::of(&input.records))))?;
+            query.terms.iter().try_for_each(|term| names.admit(term))?;
         }
     }
     Ok(())
-}
-
-/// The names of an input's remarks and functions.
-#[derive(Default)]
-struct Names<'r> {
-    remarks: BTreeSet<&'r str>,
-    /// By their last part, such as `f` for `n::f<int>(int)`.
-    functions: BTreeMap<String, BTreeSet<String>>,
-}
-
-impl<'r> Names<'r> {
-    fn of(records: &'r [Record]) -> Self {
-        let mut names = Self { remarks: records.iter().filter_map(Record::name).collect(), ..Self::default() };
-        let symbols: BTreeSet<_> =
-            records.iter().flat_map(|record| [record.function(), record.argument("Callee")]).flatten().collect();
-        for symbol in symbols {
-            let bare = demangle(symbol).map_or(symbol.into(), |demangled| demangled.bare.clone());
-            names.functions.entry(bare.rsplit("::").next().unwrap_or_default().into()).or_default().insert(bare);
-        }
-        names
-    }
-}
-
-/// A negative check on a name that is nearly right would pass for ever.
-fn admit_name<'a>(term: &Term<'a>, names: &Names) -> Result<(), Problem<'a>> {
-    let wanted = &*term.literal().unwrap_or_default().to_str_lossy();
-    let near = match term.key {
-        "name" if !names.remarks.contains(wanted) => spelling::nearest(wanted, names.remarks.iter().copied()),
-        "function" | "Callee" | "Caller" => {
-            let alike = names.functions.get(wanted.rsplit("::").next().unwrap_or_default());
-            let alike = alike.filter(|alike| !alike.contains(wanted)).into_iter().flatten();
-            alike.map(String::as_str).find(|name| name.strip_suffix(wanted).is_some_and(|scope| scope.ends_with("::")))
-        }
-        _ => None,
-    };
-    let complaint =
-        |near| format!("no remark has {}={wanted}; did you mean '{near}'? If not, write it as a regex", term.key);
-    near.map_or(Ok(()), |near| Err(Problem::new(term.text, complaint(near))))
 }
