@@ -117,8 +117,10 @@ fn rounded_off<'a>(
     mut end: usize,
     finish_phrase: bool,
 ) -> Vec<Piece<'a>> {
-    let adds = |pieces: &[Piece], mark: u8| {
-        pieces.iter().any(|piece| matches!(piece, Piece::New(text) if text.contains(&mark)))
+    // Whether the first piece to hold the mark is new. One that the check already left open stays so.
+    let adds = |pieces: &mut dyn Iterator<Item = &Piece>, mark: u8| {
+        let mut holders = pieces.filter(|(Piece::Kept(text) | Piece::New(text))| text.contains(&mark));
+        matches!(holders.next(), Some(Piece::New(_)))
     };
     if finish_phrase {
         let phrase =
@@ -131,7 +133,7 @@ fn rounded_off<'a>(
         let covered = &line[start..end];
         let (first_word, last_word) =
             (covered.split_str(" ").next().unwrap_or_default(), covered.rsplit_str(" ").next().unwrap_or_default());
-        if line[..start].ends_with(&[open]) && first_word.contains(&close) && adds(&pieces, close) {
+        if line[..start].ends_with(&[open]) && first_word.contains(&close) && adds(&mut pieces.iter(), close) {
             pieces.insert(0, Piece::New(&line[start - 1..start]));
         }
         // YAML doubles a quote inside quotes, so the whole run closes it.
@@ -140,7 +142,7 @@ fn rounded_off<'a>(
         } else {
             1
         });
-        if closing > 0 && last_word.contains(&open) && adds(&pieces, open) {
+        if closing > 0 && last_word.contains(&open) && (closing > 1 || adds(&mut pieces.iter().rev(), open)) {
             pieces.push(Piece::New(&line[end..end + closing]));
             end += closing;
         }
