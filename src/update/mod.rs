@@ -139,6 +139,9 @@ fn check_changes(document: &Document, recordings: &[&Recording], permission: Per
 
 /// Keeps `changes` if, all made, they let the call pass. A NOT that matches is reported, and no fault of theirs.
 fn verified(document: &Document, recording: &Recording, mut changes: Vec<Change>) -> Vec<Change> {
+    if changes.iter().any(|change| change.lines.is_empty() && change.hold.is_some()) {
+        return changes;
+    }
     let (trial, origins) = document.apply(changes.iter());
     let failures = recording.replay(&trial, Detail::Failures, |checked| {
         let failures = checked.trace.iter().filter(|attempt| attempt.failed());
