@@ -40,6 +40,9 @@ impl<'a> Lines<'a> {
         let line = self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes);
         self.current.clear();
         self.current.push_str(&String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line)));
+        if !line.is_ascii() && has_pasted_blanks(&self.current) {
+            self.current = self.current.replace('\u{a0}', " ");
+        }
         Ok(())
     }
 
@@ -52,4 +55,9 @@ impl<'a> Lines<'a> {
     pub fn damage(&self, cause: impl Into<String>) -> Damage {
         Damage::on_line(self.number, cause)
     }
+}
+
+/// Text copied from a web page has non-breaking spaces for its separators. One inside a file's name is meant.
+fn has_pasted_blanks(line: &str) -> bool {
+    line.match_indices('\u{a0}').any(|(at, _)| at == 0 || line[..at].ends_with([':', ' ', '-']))
 }

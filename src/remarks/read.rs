@@ -14,6 +14,8 @@ use super::{baseline, bitstream, text, yaml};
 use crate::files::{walk_failure, without_bom};
 use crate::limits;
 
+pub const LONE_CARRIAGE_RETURN: &str = "its lines end in a lone carriage return; save it with LF or CRLF";
+
 pub type Visitor<'a> = dyn FnMut(&Record) + 'a;
 
 /// What is wrong with an input, and where in it.
@@ -79,7 +81,7 @@ fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Resul
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Damage::whole("UTF-16 text; save it as UTF-8")),
         _ if head.starts_with(b"REMARKS\0") => return Err(Damage::whole(yaml::STRING_TABLE)),
         _ if head.starts_with(b"--- !") && head.contains(&b'\r') && !head.contains(&b'\n') => {
-            return Err(Damage::whole("its lines end in a lone carriage return; save it with LF or CRLF"));
+            return Err(Damage::whole(LONE_CARRIAGE_RETURN));
         }
         _ if baseline::is_baseline(&head) => {
             return Err(Damage::whole("this is a baseline, which only `remarklit diff` reads, as the file OLD"));

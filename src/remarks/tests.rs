@@ -92,7 +92,18 @@ fn edits_by_hand_change_nothing() {
     edited("clang-22.names.yaml", |line| {
         format!("{line}{}", if line.contains(':') && !line.contains(['{', '}']) { " # why" } else { "" })
     });
-    edited("clang-22.names.txt", |line| line.replacen(' ', "\u{a0}", 2));
+    for name in ["clang-22.names.yaml", "clang-22.names.txt", "mlir-22.txt"] {
+        edited(name, |line| line.replace(' ', "\u{a0}"));
+        edited(name, |line| format!("{line}  "));
+        let old_mac = String::from_utf8(sample(name)).unwrap().replace('\n', "\r");
+        assert!(read(old_mac.as_bytes()).unwrap_err().contains("lone carriage return"), "{name}");
+    }
+}
+
+#[test]
+fn a_file_name_keeps_its_non_breaking_space() {
+    let records = read("my\u{a0}file.c:1:2: remark: 'f' inlined into 'g' [-Rpass=inline]\n".as_bytes()).unwrap();
+    assert_eq!(records[0].location().unwrap().file, "my\u{a0}file.c");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::decode::decode;
 use super::lines::Lines;
 use super::mlir;
-use super::read::Damage;
+use super::read::{Damage, LONE_CARRIAGE_RETURN};
 use super::record::{Dialect, Kind, Record};
 use crate::limits;
 
@@ -56,19 +56,18 @@ impl Reader {
         if line.contains('\x1b') {
             line = plain(&line);
         }
-        // A log copied from a web page has these for its blanks.
-        if !line.is_ascii() {
-            line = line.replace('\u{a0}', " ");
-        }
         if line.starts_with('{') && line.contains("\"message\":") {
             line = json_note(&line)
                 .map_err(|error| Damage::on_line(record.lines.start, format!("damaged JSON: {error}")))?;
         }
-        let found =
-            line.contains(':') && !is_echoed_source(&line, lines.peek()) && self.remark(&line, lines, record)?;
+        let is_candidate = line.contains(':') && !is_echoed_source(&line, lines.peek());
+        let found = if is_candidate { self.remark(&line, lines, record) } else { Ok(false) };
+        if !matches!(found, Ok(false)) && line.trim_end().contains('\r') {
+            return Err(Damage::on_line(record.lines.start, LONE_CARRIAGE_RETURN));
+        }
         record.lines.end = lines.number;
         self.line = line;
-        Ok(found)
+        found
     }
 
     fn remark(&mut self, line: &str, lines: &mut Lines, record: &mut Record) -> Result<bool, Damage> {
@@ -101,7 +100,7 @@ impl Reader {
             (None, "remark") if mlir::kind(rest).is_some() => {
                 record.dialect = Dialect::Mlir;
                 record.decoded = true;
-                mlir::fill(rest, record).map(|()| true).ok_or_else(|| torn(record))
+                mlir::fill(rest.trim_end(), record).map(|()| true).ok_or_else(|| torn(record))
             }
             (None, "remark") => self.clang(rest, lines, record),
             (None, "warning" | "error") if rest.starts_with("loop not ") || rest.contains("-Wpass-failed") => {
