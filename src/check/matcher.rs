@@ -216,8 +216,10 @@ impl<'a> Matcher<'a> {
                 return match self.selector.first(query, &self.input.records, records, negative, &mut self.values)? {
                     Selection::Invalid(problems) => self.reject(search, problems),
                     Selection::Found(index) => {
+                        // A label can end the range inside a record.
+                        let within = |span: &Range<usize>| span.start..span.end.min(search.range.end);
                         search.found =
-                            index.map(|index| Found { range: self.input.spans[index].clone(), groups: Vec::new() });
+                            index.map(|index| Found { range: within(&self.input.spans[index]), groups: Vec::new() });
                         Ok(())
                     }
                 };
