@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::query::Term;
 use crate::check::problem::Problem;
 use crate::check::scan::first_remark_modifier;
-use crate::check::template::words;
+use crate::check::template::{is_word_part, words};
 use crate::remarks::Record;
 use crate::remarks::names::demangle;
 use crate::spelling;
@@ -18,6 +18,8 @@ pub struct Names<'r> {
     remarks: BTreeSet<&'r str>,
     /// By their last part, such as `f` for `n::f<int>(int)`.
     functions: BTreeMap<String, BTreeSet<String>>,
+    /// The last parts of those that the compiler had a body for. A library's `calloc` is no slip for `malloc`.
+    defined: BTreeSet<String>,
     /// The words of the check file outside its remark checks, since it is often the source too.
     in_source: BTreeSet<&'r [u8]>,
 }
@@ -34,10 +36,13 @@ impl<'r> Names<'r> {
             in_source: source.flat_map(words).collect(),
             ..Self::default()
         };
-        let symbols: BTreeSet<_> =
-            records.iter().flat_map(|record| [record.function(), record.argument("Callee")]).flatten().collect();
-        for symbol in symbols {
+        let symbols = records.iter().flat_map(|record| {
+            [(record.function(), true), (record.argument("Callee"), record.name() != Some("NoDefinition"))]
+        });
+        let symbols: BTreeSet<_> = symbols.filter_map(|(symbol, is_defined)| Some((symbol?, is_defined))).collect();
+        for (symbol, is_defined) in symbols {
             let bare = demangle(symbol).map_or(symbol.into(), |demangled| demangled.bare.clone());
+            names.defined.extend(is_defined.then(|| last_part(&bare).into()));
             names.functions.entry(last_part(&bare).into()).or_default().insert(bare);
         }
         names
@@ -63,10 +68,11 @@ impl<'r> Names<'r> {
     /// A function may rightly have no remarks, so only a name that the source lacks, beside one that it has, is a slip.
     fn respelt(&self, wanted: &str) -> Option<&str> {
         let (name, is_in_source) = (last_part(wanted), |name: &str| self.in_source.contains(name.as_bytes()));
-        if name.len() < 4 || self.functions.contains_key(name) || is_in_source(name) {
+        let is_plain_word = name.len() > 3 && name.bytes().all(is_word_part);
+        if !is_plain_word || self.functions.contains_key(name) || is_in_source(name) {
             return None;
         }
-        let known = self.functions.keys().map(String::as_str);
+        let known = self.defined.iter().map(String::as_str);
         let near = spelling::nearest(name, known.filter(|near| is_in_source(near)))?;
         self.functions[near].first().filter(|_| spelling::have_same_digits(name, near)).map(String::as_str)
     }
