@@ -53,8 +53,8 @@ pub const REWORD_CELLS: usize = 4_000_000;
 
 /// Tools that one run keeps warm.
 #[cfg(warm_tools)]
-pub const WARM_SERVERS: usize = 128;
+pub const WARM_SERVERS: u64 = 128;
 
-/// Copies of libraries in huge pages take at most one part in this many of the available memory.
+/// Warm tools take at most one part in this many of the descriptors, and their huge pages of the available memory.
 #[cfg(warm_tools)]
-pub const HUGE_PAGE_SHARE: u64 = 8;
+pub const WARM_SHARE: u64 = 8;

@@ -70,7 +70,7 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     let status = runner.run(&discovered, &selected, selection.shard.is_some(), &mut history);
     // Python and the servers each take a while to exit.
     std::thread::scope(|threads| {
-        threads.spawn(|| drop(warm));
+        _ = std::thread::Builder::new().spawn_scoped(threads, || drop(warm));
         drop(discovered);
     });
     shell::kill_orphans();

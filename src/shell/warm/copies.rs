@@ -13,10 +13,10 @@ use std::thread;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use procfs::process::Process;
+use rustix::process::Pid;
 
 use super::extents::{Extent, extents};
-use super::huge_pages::{self, HugePages};
+use super::huge_pages::{HugePages, PAGE_BYTES};
 use super::stamp::Stamp;
 
 /// A file with fewer busy huge pages has too few faults to save.
@@ -75,7 +75,7 @@ impl Copies {
         let (copies, (_waiting, ended)) = (Arc::clone(self), mpsc::channel::<()>());
         _ = thread::Builder::new().spawn(move || {
             (ended.recv_timeout(LONG_WAIT) == Err(RecvTimeoutError::Timeout)).then_some(())?;
-            (0..SPARE_BYTES / huge_pages::page_bytes())
+            (0..SPARE_BYTES / PAGE_BYTES)
                 .take_while(|_| ended.try_recv() == Err(TryRecvError::Empty))
                 .all(|_| copies.pages().and_then(|mut pages| pages.make_page()).is_some());
             _ = ended.recv();
@@ -87,13 +87,13 @@ impl Copies {
 
     /// `None` if the file is too small to be worth copying.
     pub fn library(&self, path: &Path, stamp: Stamp) -> Option<Arc<Library>> {
-        let path = (stamp.size >= LEAST_PAGES * huge_pages::page_bytes()).then(|| path.canonicalize())?.ok()?;
+        let path = (stamp.size >= LEAST_PAGES * PAGE_BYTES).then(|| path.canonicalize())?.ok()?;
         let library = Library { path, stamp, calls: AtomicU64::new(0), copy: OnceLock::new() };
         Some(Arc::clone(self.by_file.lock().ok()?.entry(stamp).or_insert(library.into())))
     }
 
     /// The call that earns a copy does not wait for it.
-    pub fn count_call(self: &Arc<Self>, library: &Arc<Library>, server: &Process) {
+    pub fn count_call(self: &Arc<Self>, library: &Arc<Library>, server: Pid) {
         let calls = library.calls.fetch_add(1, Ordering::Relaxed) + 1;
         let claim = |needed| (calls >= needed && !library.is_settled()).then_some(u64::MAX);
         let Ok(needed) = self.calls_to_earn.fetch_update(Ordering::AcqRel, Ordering::Acquire, claim) else { return };
@@ -127,14 +127,14 @@ impl Library {
     }
 
     /// The copy's file, and the server's extents that it can stand in for, with their offsets in it.
-    pub fn replacements(&self, server: &Process) -> Option<(&File, Vec<Extent>)> {
+    pub fn replacements(&self, server: Pid) -> Option<(&File, Vec<Extent>)> {
         let Copy { file, pages } = self.copy.get()?.as_ref()?;
         let replace = |extent: Extent| pages.get(&extent.page()).map(|&page| extent.moved_to(page));
         Some((file, extents(server, &self.path).ok()?.into_iter().filter_map(replace).collect()))
     }
 
-    fn busy_pages(&self, server: &Process) -> BTreeSet<u64> {
-        let is_busy = |extent: &&Extent| extent.touched_bytes * BUSY_SHARE >= huge_pages::page_bytes();
+    fn busy_pages(&self, server: Pid) -> BTreeSet<u64> {
+        let is_busy = |extent: &&Extent| extent.touched_bytes * BUSY_SHARE >= PAGE_BYTES;
         extents(server, &self.path).iter().flatten().filter(is_busy).map(Extent::page).collect()
     }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use procfs::ProcResult;
 use procfs::process::{MMPermissions, MMapPath, MemoryPageFlags, PageInfo, Process};
+use rustix::process::Pid;
 
-use super::huge_pages;
+use super::huge_pages::PAGE_BYTES;
 
 /// It holds the file's bytes and nothing else, so any copy of the file can stand in for it.
 pub struct Extent {
@@ -20,11 +21,11 @@ pub struct Extent {
 impl Extent {
     /// The number of its huge page.
     pub fn page(&self) -> u64 {
-        self.offset / huge_pages::page_bytes()
+        self.offset / PAGE_BYTES
     }
 
     pub fn moved_to(self, page: u64) -> Self {
-        Self { offset: page * huge_pages::page_bytes() + self.offset % huge_pages::page_bytes(), ..self }
+        Self { offset: page * PAGE_BYTES + self.offset % PAGE_BYTES, ..self }
     }
 
     pub fn is_followed_by(&self, next: &Self) -> bool {
@@ -34,9 +35,10 @@ impl Extent {
 }
 
 /// `file` is a canonical path.
-pub fn extents(server: &Process, file: &Path) -> ProcResult<Vec<Extent>> {
+pub fn extents(server: Pid, file: &Path) -> ProcResult<Vec<Extent>> {
+    let server = Process::new(server.as_raw_nonzero().get())?;
     let (mut found, mut page_table) = (Vec::new(), server.pagemap()?);
-    let (small, huge) = (procfs::page_size(), huge_pages::page_bytes());
+    let small = procfs::page_size();
     for mapping in server.maps()? {
         let is_read_only = mapping.perms - MMPermissions::EXECUTE == MMPermissions::READ | MMPermissions::PRIVATE;
         if !is_read_only || !matches!(&mapping.pathname, MMapPath::Path(path) if path == file) {
@@ -45,7 +47,7 @@ pub fn extents(server: &Process, file: &Path) -> ProcResult<Vec<Extent>> {
         let (mut address, end) = mapping.address;
         while address < end {
             let offset = mapping.offset + address - mapping.address.0;
-            let length = (huge - offset % huge).min(end - address);
+            let length = (PAGE_BYTES - offset % PAGE_BYTES).min(end - address);
             let pages = page_table.get_range_info((address / small) as usize..((address + length) / small) as usize)?;
             let is_code = mapping.perms.contains(MMPermissions::EXECUTE);
             found.extend(file_pages(&pages).map(|touched| Extent {

@@ -3,6 +3,8 @@
 //! Anything that a fork cannot reproduce makes the call run cold instead. `docs/warm-tools.md` has the rules.
 
 #[cfg(warm_tools)]
+mod allowance;
+#[cfg(warm_tools)]
 mod copies;
 #[cfg(warm_tools)]
 mod eligibility;

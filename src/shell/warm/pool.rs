@@ -1,7 +1,7 @@
 //! Decides when a tool has earned a server, and keeps the servers of a run.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -9,11 +9,11 @@ use bstr::BString;
 use foldhash::{HashMap, HashSet};
 use rustix::process::Pid;
 
+use super::allowance;
 use super::copies::Copies;
 use super::eligibility::{environment_qualifies, program_qualifies};
 use super::server::{Refusal, Server};
 use super::stamp::Stamp;
-use crate::limits;
 use crate::shell::call::Environment;
 use crate::shell::spawn::{Launch, Limits};
 
@@ -45,7 +45,7 @@ struct Slots {
 pub struct WarmTools {
     started: SystemTime,
     slots: Mutex<Slots>,
-    servers: AtomicUsize,
+    servers: AtomicU64,
     copies: Arc<Copies>,
 }
 
@@ -104,7 +104,7 @@ impl WarmTools {
         // A program that a test has built is no tool, even under a tool's name, and its libraries may act as they load.
         Stamp::of(launch.path).filter(|stamp| stamp.changed < self.started)?;
         program_qualifies(launch.path, named)?;
-        (self.servers.fetch_add(1, Ordering::Relaxed) < limits::WARM_SERVERS)
+        (self.servers.fetch_add(1, Ordering::Relaxed) < allowance::servers())
             .then(|| Server::start(launch, shared_environment(launch)))?
     }
 }

@@ -10,7 +10,6 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
-use procfs::process::Process;
 use rustix::fs::{MemfdFlags, Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
@@ -18,6 +17,7 @@ use rustix::net::{
 };
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, waitpid};
 
+use super::allowance;
 use super::copies::{Copies, Library};
 use super::eligibility::process_qualifies;
 use super::extents::Extent;
@@ -34,8 +34,10 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// The shim in memory, with the path by which a child can load it. No file is written, so no mount can forbid it.
 static SHIM: LazyLock<Option<(File, PathBuf)>> = LazyLock::new(|| {
+    let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/libshim.so"));
+    (bytes.len() as u64 <= allowance::file_bytes()).then_some(())?;
     let mut file = File::from(rustix::fs::memfd_create("remarklit-warm", MemfdFlags::CLOEXEC).ok()?);
-    file.write_all(include_bytes!(concat!(env!("OUT_DIR"), "/libshim.so"))).ok()?;
+    file.write_all(bytes).ok()?;
     let path = Path::new("/proc/self").canonicalize().ok()?.join(format!("fd/{}", file.as_raw_fd()));
     // A shim that failed to load would let the tool run for real.
     rustix::fs::access(&path, rustix::fs::Access::READ_OK | rustix::fs::Access::EXEC_OK).ok()?;
@@ -44,7 +46,6 @@ static SHIM: LazyLock<Option<(File, PathBuf)>> = LazyLock::new(|| {
 
 pub struct Server {
     process: Pid,
-    state: Process,
     socket: File,
     started: SystemTime,
     /// The program and its libraries. They have stamps once the server has greeted us.
@@ -70,10 +71,8 @@ impl Server {
         // With the socket as all three streams, anything that a constructor prints spoils the greeting.
         let (theirs, started) = (File::from(theirs), SystemTime::now());
         let launch = Launch { words: &launch.words[..1], environment: &environment, streams: [&theirs; 3], ..*launch };
-        let process = launch.start().ok()?;
         Some(Self {
-            process,
-            state: Process::new(process.as_raw_nonzero().get()).ok()?,
+            process: launch.start().ok()?,
             socket: ours.into(),
             started,
             files: vec![(launch.path.to_owned(), None)],
@@ -113,8 +112,8 @@ impl Server {
 
     fn adopt_copies(&mut self, copies: &Arc<Copies>) -> Result<(), Refusal> {
         let settled: Vec<_> = self.awaited.extract_if(.., |library| library.is_settled()).collect();
-        self.awaited.iter().for_each(|library| copies.count_call(library, &self.state));
-        for (copy, extents) in settled.iter().filter_map(|library| library.replacements(&self.state)) {
+        self.awaited.iter().for_each(|library| copies.count_call(library, self.process));
+        for (copy, extents) in settled.iter().filter_map(|library| library.replacements(self.process)) {
             for run in extents.chunk_by(Extent::is_followed_by) {
                 self.send(&remap_request(run), &[copy.as_fd()])?;
             }
