@@ -30,6 +30,8 @@ fn last_part(name: &str) -> &str {
 
 impl<'r> Names<'r> {
     pub fn of(records: &'r [Record], check_text: &'r [u8]) -> Self {
+        // A source that pastes tokens has names that it never spells.
+        let check_text = if check_text.contains_str("##") { b"" } else { check_text };
         let source = check_text.lines().map(|line| &line[..first_remark_modifier(line).unwrap_or(line.len())]);
         let mut names = Self {
             remarks: records.iter().filter_map(Record::name).collect(),
