@@ -69,6 +69,7 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     }
     let status = runner.run(&discovered, &selected, selection.shard.is_some(), &mut history);
     // Python and the servers each take a while to exit.
+    #[cfg_attr(not(warm_tools), expect(clippy::drop_non_drop, reason = "there are no servers here"))]
     std::thread::scope(|threads| {
         _ = std::thread::Builder::new().spawn_scoped(threads, || drop(warm));
         drop(discovered);
