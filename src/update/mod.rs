@@ -127,7 +127,10 @@ fn check_changes(document: &Document, recordings: &[&Recording], permission: Per
             Some(false) if scanned.iter().any(|found| found.header.modifier == Some(Modifier::Remark)) => {
                 remark_checks::changes(document, recording)
             }
-            Some(false) => verified(document, recording, ordered::changes(document, recording, permission.own_shifts)),
+            Some(false) => match ordered::changes(document, recording, permission.own_shifts) {
+                Ok(changes) => verified(document, recording, changes),
+                Err(refusal) => vec![refusal],
+            },
         };
         Proposal { changes, lines: scanned.iter().map(|found| found.line).collect() }
     };
@@ -139,9 +142,6 @@ fn check_changes(document: &Document, recordings: &[&Recording], permission: Per
 
 /// Keeps `changes` if, all made, they let the call pass. A NOT that matches is reported, and no fault of theirs.
 fn verified(document: &Document, recording: &Recording, mut changes: Vec<Change>) -> Vec<Change> {
-    if changes.iter().any(|change| change.lines.is_empty() && change.hold.is_some()) {
-        return changes;
-    }
     let (trial, origins) = document.apply(changes.iter());
     let failures = recording.replay(&trial, Detail::Failures, |checked| {
         let failures = checked.trace.iter().filter(|attempt| attempt.failed());

@@ -89,12 +89,13 @@ struct Pairing<'a> {
     own_shifts: &'a BTreeSet<i64>,
 }
 
-pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet<i64>) -> Vec<Change> {
+/// The error says why nothing was tried.
+pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet<i64>) -> Result<Vec<Change>, Change> {
     let (written, lines) = (directives(document, &recording.options), output::lines(recording));
-    let units = units(written.iter().filter(|directive| !matches!(directive.header.kind, Kind::Dag | Kind::Not)));
     if written.len() * lines.len() > limits::UPDATE_PAIRS {
-        return vec![Change::left(written[0].line, "there are too many checks and lines of output to pair them")];
+        return Err(Change::left(written[0].line, "there are too many checks and lines of output to pair them"));
     }
+    let units = units(written.iter().filter(|directive| !matches!(directive.header.kind, Kind::Dag | Kind::Not)));
     let pieces = output::pieces(&lines, units.iter().any(|unit| unit.record.is_some()));
     let pairs = align(
         units.len(),
@@ -109,7 +110,7 @@ pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet
         written.chunk_by(|a, b| a.header.kind == b.header.kind).filter(|group| group[0].header.kind == Kind::Dag);
     changes.extend(groups.flat_map(|group| pairing.dag_changes(group)));
     changes.retain(|change| !change.lines.is_empty());
-    changes
+    Ok(changes)
 }
 
 impl Pairing<'_> {
