@@ -7,6 +7,7 @@ use std::path::Path;
 use elf::ElfStream;
 use elf::abi::{DT_NEEDED, PT_INTERP};
 use elf::endian::NativeEndian;
+use procfs::process::{MMPermissions, MMapPath, Process};
 use rustix::process::Pid;
 
 use crate::shell::call::Environment;
@@ -16,6 +17,7 @@ const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 const LLVM_TOOLS: [&str; 12] =
     ["opt", "llc", "lli", "lld", "ld.lld", "ld64.lld", "wasm", "llvm", "clang", "clang++", "mlir", "flang"];
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
+const SANITIZER_LIBRARIES: [&str; 6] = ["libasan", "libtsan", "libubsan", "liblsan", "libhwasan", "libclang_rt"];
 
 /// Whether the file is an LLVM tool or a `named` one, and a plain dynamic glibc program that the shim can stop.
 pub fn program_qualifies(path: &Path, named: &[String]) -> Option<()> {
@@ -68,11 +70,12 @@ pub fn process_qualifies(server: Pid) -> Option<()> {
     let folder = Path::new("/proc").join(server.as_raw_nonzero().to_string());
     let entries = |name: &str| fs::read_dir(folder.join(name)).ok().map(Iterator::count);
     let is_empty = |name: &str| fs::read(folder.join(name)).is_ok_and(|text| text.is_empty());
-    let maps = fs::read_to_string(folder.join("maps")).ok()?;
-    let shares_memory = maps.lines().any(|line| matches!(line.split(' ').nth(1), Some("rw-s" | "rwxs")));
-    let has_sanitizer = ["libasan", "libtsan", "libubsan", "liblsan", "libhwasan", "libclang_rt"]
-        .iter()
-        .any(|name| maps.contains(name));
+    let maps = Process::new(server.as_raw_nonzero().get()).ok()?.maps().ok()?;
+    let shared_and_writable = MMPermissions::READ | MMPermissions::WRITE | MMPermissions::SHARED;
+    let shares_memory = maps.iter().any(|mapping| mapping.perms.contains(shared_and_writable));
+    let is_sanitizer = |path: &Path| SANITIZER_LIBRARIES.iter().any(|name| path.to_string_lossy().contains(name));
+    let has_sanitizer =
+        maps.iter().any(|mapping| matches!(&mapping.pathname, MMapPath::Path(path) if is_sanitizer(path)));
     let is_alone =
         entries("task")? == 1 && is_empty(&format!("task/{}/children", server.as_raw_nonzero())) && is_empty("timers");
     (is_alone && entries("fd")? == 3 && !shares_memory && !has_sanitizer).then_some(())

@@ -29,8 +29,9 @@ struct Key {
 }
 
 enum Slot {
-    /// The calls still to run cold.
-    Waiting(usize),
+    /// The next call runs cold, and earns a server for the one after.
+    Unproven,
+    Earned,
     Serving(Server),
     Cold,
 }
@@ -73,10 +74,10 @@ impl WarmTools {
         };
         let slot = self.slot(key)?;
         let mut slot = slot.lock().ok()?;
-        match &mut *slot {
-            Slot::Waiting(0) => *slot = self.new_server(launch, named).map_or(Slot::Cold, Slot::Serving),
-            Slot::Waiting(calls) => *calls -= 1,
-            _ => {}
+        match *slot {
+            Slot::Unproven => *slot = Slot::Earned,
+            Slot::Earned => *slot = self.new_server(launch, named).map_or(Slot::Cold, Slot::Serving),
+            Slot::Serving(_) | Slot::Cold => {}
         }
         let Slot::Serving(server) = &mut *slot else { return None };
         match server.call(launch, &self.copies) {
@@ -95,7 +96,7 @@ impl WarmTools {
         let slot = by_key.entry(key).or_insert_with_key(|key| {
             let is_new_program = programs.insert((key.path.clone(), key.name.clone()));
             let is_trusted = is_new_program && self.servers.load(Ordering::Relaxed) > 0;
-            Arc::new(Mutex::new(Slot::Waiting(usize::from(!is_trusted))))
+            Arc::new(Mutex::new(if is_trusted { Slot::Earned } else { Slot::Unproven }))
         });
         Some(Arc::clone(slot))
     }
