@@ -37,6 +37,10 @@ pub enum Stop {
     MaxFailures,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot start {0} workers: {1}; ask for fewer with -j")]
+pub struct NoWorkers(usize, rayon::ThreadPoolBuildError);
+
 /// The tests that have not started. One whose parallelism group is full waits without holding a worker.
 struct Queue<'t> {
     next: usize,
@@ -62,7 +66,7 @@ pub fn run<'t>(
     settings: &Settings,
     interrupt: &Interrupt,
     report: &mut dyn FnMut(Event<'t>),
-) -> Result<Option<Stop>, rayon::ThreadPoolBuildError> {
+) -> Result<Option<Stop>, NoWorkers> {
     let groups = groups.iter().map(|(name, &size)| (name.as_str(), (size, VecDeque::new()))).collect();
     let run = &Run {
         tests,
@@ -74,7 +78,8 @@ pub fn run<'t>(
         stop: OnceLock::new(),
         started: Instant::now(),
     };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.workers).stack_size(WORKER_STACK).build()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.workers).stack_size(WORKER_STACK).build();
+    let pool = pool.map_err(|cause| NoWorkers(settings.workers, cause))?;
     let (events, inbox) = mpsc::sync_channel(BACKLOG);
     let (working, done) = mpsc::channel::<()>();
     let reporter = &std::thread::current();
