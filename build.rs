@@ -22,7 +22,7 @@ fn variable(name: &str) -> String {
 
 /// The shim is a crate of one file with no dependencies, so that the published package needs no second one.
 fn build_shim(out: &Path) {
-    const SOURCE: &str = "src/shell/warm/shim.rs";
+    const SOURCE: &str = "src/warm/shim.rs";
     println!("cargo::rerun-if-changed={SOURCE}");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc

@@ -78,7 +78,7 @@ impl FileCheck {
     /// Fails if a check does not hold, or if the checks are malformed.
     pub fn check(&self, input: impl AsRef<[u8]>) -> Result<(), Failure> {
         self.options.validate_prefixes().map_err(Failure)?;
-        let input = RawInput { name: "<input>".into(), path: None, bytes: input.as_ref().into() };
+        let input = RawInput { name: "<input>".into(), bytes: input.as_ref().into(), ..RawInput::default() };
         let is_usable = self.options.allow_empty || !input.bytes.is_empty();
         let read_input = |_| if is_usable { Ok(input) } else { Err("error: the input is empty".into()) };
         let (mut messages, arguments) = (Vec::new(), Arguments::for_check_file(&self.name));

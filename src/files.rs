@@ -1,33 +1,26 @@
-//! What every layer needs of files: writing one whole, telling when one changed, and reading past a byte order mark.
+//! What every layer needs of files: reading one within the limit, and reading past a byte order mark.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
-use std::time::{Duration, SystemTime};
 
-/// Replaces the content of `path` in one step, keeping its mode and any link to it.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let existing = path.metadata().ok();
-    // A device or a pipe, such as /dev/stdout, cannot be renamed over.
-    let Some(folder) = path.parent().filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file)) else {
-        return fs::write(path, content);
-    };
-    let mut file = tempfile::Builder::new()
-        .prefix(".remarklit-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
-    file.as_file_mut().write_all(content)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.persist(&path).map(drop).map_err(|error| error.error)
+use crate::{limits, shortage};
+
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_all(&mut File::open(path).map_err(shortage::noted)?)
 }
 
-/// Unlike the modification time, this cannot be set back, and a rename moves it too.
-pub fn changed_at(file: &fs::Metadata) -> Option<SystemTime> {
-    Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
+/// Refuses a stream that never ends.
+pub fn read_all(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(limits::INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(shortage::noted)? as u64
+        > limits::INPUT_BYTES
+    {
+        let cause = format!("larger than the limit of {} GiB", limits::INPUT_BYTES >> 30);
+        shortage::note(format!("an input is {cause}"));
+        return Err(io::Error::other(cause));
+    }
+    Ok(bytes)
 }
 
 pub fn without_bom(text: &[u8]) -> &[u8] {
@@ -36,5 +29,6 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
 
 /// `PATH: cause`. walkdir's own text leaves the cause out.
 pub fn walk_failure(error: &walkdir::Error) -> String {
+    error.io_error().filter(|cause| shortage::is_shortage(cause)).into_iter().for_each(shortage::note);
     error.path().zip(error.io_error()).map_or(error.to_string(), |(path, cause)| format!("{}: {cause}", path.display()))
 }

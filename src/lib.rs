@@ -15,13 +15,16 @@ mod files;
 pub mod fuzzing;
 mod limits;
 mod lint;
+mod os;
 mod remarks;
 mod report;
 mod runner;
 mod shell;
+mod shortage;
 mod spelling;
 mod suite;
 mod tools;
 mod update;
+mod warm;
 
 pub use api::{Failure, FileCheck};

@@ -21,8 +21,8 @@ pub const NUMBER_BITS: u64 = 65_536;
 /// Match attempts that `-v` and `-vv` may record.
 pub const TRACE_ENTRIES: usize = 5_000_000;
 
-/// Bytes that FileCheck reads from one file or stream.
-pub const CHECK_INPUT_BYTES: u64 = 4 << 30;
+/// Bytes that are read from one file or stream to be held, to be dropped unread, or in search of a remark.
+pub const INPUT_BYTES: u64 = 4 << 30;
 
 /// Response files (`@file`) that one command line may expand.
 pub const RESPONSE_FILES: usize = 1_000;
@@ -36,11 +36,17 @@ pub const SUBSTITUTION_ROUNDS: usize = 10;
 /// More workers would only exhaust threads and descriptors.
 pub const WORKERS: usize = 1024;
 
+/// Descriptors that a worker is expected to need. Fewer workers start if there are not that many for each.
+pub const WORKER_DESCRIPTORS: u64 = 16;
+
 /// Bytes kept from each end of a command's output, for the failure report.
 pub const KEPT_OUTPUT_BYTES: usize = 32 << 10;
 
 /// Bytes in one remark record, or in one line of a remark file.
 pub const RECORD_BYTES: usize = 16 << 20;
+
+/// Remarks in text that wait for a later one to show what they mean.
+pub const HELD_RECORDS: usize = 200_000;
 
 /// A count in a baseline.
 pub const BASELINE_SITES: usize = 1_000_000;
@@ -51,9 +57,13 @@ pub const UPDATE_PAIRS: usize = 20_000_000;
 /// A check's tokens times the bytes of a line that `--update` rewords it to.
 pub const REWORD_CELLS: usize = 4_000_000;
 
-/// Tools that one run keeps warm.
+/// Servers that one run keeps.
 #[cfg(warm_tools)]
-pub const WARM_SERVERS: u64 = 128;
+pub const WARM_SERVERS: u64 = 256;
+
+/// Servers that a tool gets so that one test's calls each have their own addresses. Further calls run cold.
+#[cfg(warm_tools)]
+pub const WARM_LAYOUTS: usize = 12;
 
 /// Warm tools take at most one part in this many of the descriptors, and their huge pages of the available memory.
 #[cfg(warm_tools)]

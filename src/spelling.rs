@@ -1,4 +1,4 @@
-//! "Did you mean" suggestions.
+//! Near spellings, and "did you mean" suggestions.
 
 use rapidfuzz::distance::osa;
 
@@ -20,4 +20,21 @@ pub fn nearest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
 /// Names that differ in a number, as `CHECK1` and `CHECK2` do, are siblings and not slips.
 pub fn have_same_digits(a: &str, b: &str) -> bool {
     a.matches(char::is_numeric).eq(b.matches(char::is_numeric))
+}
+
+/// How something that a person wrote compares with something that a compiler wrote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    Different,
+    /// It may well be what was meant, in a spelling that does not match.
+    Near,
+    /// The compiler left out what would tell.
+    Unknown,
+    Same,
+}
+
+impl Likeness {
+    pub fn of(is_same: bool) -> Self {
+        if is_same { Self::Same } else { Self::Different }
+    }
 }

@@ -7,7 +7,7 @@ use bstr::BString;
 
 use super::options::Options;
 use super::source::Source;
-use crate::remarks::{self, ReadError, Record};
+use crate::remarks::{self, ReadError, Record, RemarkFiles};
 
 /// An input as it was read.
 #[derive(Clone, Debug, Default)]
@@ -16,27 +16,22 @@ pub struct RawInput {
     /// Where it is stored. A folder has no `bytes`, and only remark checks can read it.
     pub path: Option<PathBuf>,
     pub bytes: Vec<u8>,
+    /// The files to read in place of `bytes`: those in a folder, or a file with its ThinLTO shards.
+    pub several_files: Option<Vec<PathBuf>>,
 }
 
 impl RawInput {
-    fn is_folder(&self) -> bool {
-        self.bytes.is_empty() && self.path.as_ref().is_some_and(|path| path.is_dir())
-    }
-
-    /// The files to read in place of `bytes`: those in a folder, or a file with its ThinLTO shards.
-    pub fn several_files(&self) -> Result<Option<Vec<PathBuf>>, ReadError> {
-        let files = self.path.as_deref().map(remarks::files_at).transpose()?;
-        Ok(files.filter(|files| files.len() > 1 || self.is_folder()))
+    /// Looks for the further files that remark checks read.
+    pub fn find_remark_files(&mut self) -> Result<(), ReadError> {
+        let Some(path) = &self.path else { return Ok(()) };
+        self.several_files = Some(RemarkFiles::default().at(path)?).filter(|files| path.is_dir() || files.len() > 1);
+        Ok(())
     }
 
     pub fn records(&self) -> Result<Vec<Record>, ReadError> {
-        self.records_from(self.several_files()?.as_deref())
-    }
-
-    fn records_from(&self, several_files: Option<&[PathBuf]>) -> Result<Vec<Record>, ReadError> {
         let mut records = Vec::new();
         let mut keep = |record: &Record| records.push(record.clone());
-        match several_files {
+        match &self.several_files {
             Some(files) => files.iter().try_for_each(|file| remarks::read_file(file, &mut keep)),
             None => remarks::read_stream(&self.name.to_string(), self.path.as_deref(), &mut &self.bytes[..], &mut keep),
         }?;
@@ -53,9 +48,8 @@ pub struct Input {
 
 impl Input {
     pub fn new(mut raw: RawInput, with_records: bool, options: &Options) -> Result<Self, ReadError> {
-        let several_files = if with_records { raw.several_files()? } else { None };
-        let mut records = if with_records { raw.records_from(several_files.as_deref())? } else { Vec::new() };
-        if with_records && (several_files.is_some() || remarks::is_binary(&raw.bytes)) {
+        let mut records = if with_records { raw.records()? } else { Vec::new() };
+        if with_records && (raw.several_files.is_some() || remarks::is_binary(&raw.bytes)) {
             // These have no text of their own, so each record gets a line.
             raw.bytes.clear();
             for (record, line) in records.iter_mut().zip(1..) {

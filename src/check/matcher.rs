@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::ere::{Budget, Found, Halt, Searcher};
 use super::file::{Body, CheckFile, Directive};
 use super::input::Input;
@@ -15,6 +17,7 @@ use super::trace::{Attempt, Outcome};
 use super::variables::{LINE, Value, Values};
 use crate::cancel::Cancel;
 use crate::limits;
+use crate::remarks::names::Namespaces;
 
 /// Why a block of directives ended early.
 pub enum Stop {
@@ -56,16 +59,18 @@ impl<'a> Matcher<'a> {
         file: &'a CheckFile<'a>,
         input: &'a Input,
         options: &'a Options,
-        check_bytes: usize,
+        check_text: &[u8],
         cancel: &Cancel,
     ) -> Self {
-        let budget = Budget::for_bytes(input.source.text.len() + check_bytes, cancel.clone());
+        let budget = Budget::for_bytes(input.source.text.len() + check_text.len(), cancel.clone());
+        let namespaces =
+            Namespaces::declared_in(&if input.records.is_empty() { b"" } else { check_text }.to_str_lossy());
         Self {
             file,
             input,
             options,
             searcher: Searcher::new(&input.source.text, options.ignore_case, budget),
-            selector: Selector::new(options, cancel),
+            selector: Selector::new(options, cancel, namespaces),
             values: file.predefined.clone(),
             constant_nots: file.implicit_nots.iter().map(|_| None).collect(),
             trace: Vec::new(),

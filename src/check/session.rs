@@ -63,8 +63,9 @@ impl<'o> Session<'o> {
         if wants_records {
             remark::validate(&file, &sources.file.text, &input, options).map_err(&mut refuse)?;
         }
-        let mut matcher = Matcher::new(&file, &input, options, sources.file.text.len(), cancel);
+        let mut matcher = Matcher::new(&file, &input, options, &sources.file.text, cancel);
         matcher.run().map_err(|halt| {
+            crate::shortage::note(halt);
             refuse(Problem { at: matcher.current.map(|d| d.text), ..Problem::unplaced(halt.to_string()) })
         })?;
         Ok(inspect(&Checked { options, sources, input: &input, trace: &matcher.trace }, printer))

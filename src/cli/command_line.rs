@@ -109,7 +109,8 @@ fn run_arguments(given: Vec<OsString>) -> Result<Vec<OsString>> {
     for argument in given.into_iter().chain(extra.into_iter().map(OsString::from)) {
         match argument.to_str().and_then(|text| text.strip_prefix('@')) {
             Some(file) => {
-                let text = std::fs::read_to_string(file).with_context(|| format!("cannot read @{file}"))?;
+                let text = crate::files::read(Path::new(file)).with_context(|| format!("cannot read @{file}"))?;
+                let text = String::from_utf8_lossy(&text);
                 arguments.extend(
                     text.trim_start_matches('\u{feff}').lines().filter(|line| !line.is_empty()).map(OsString::from),
                 );

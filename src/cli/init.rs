@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::find_program;
-use crate::suite::{NATIVE_FILE_NAME, Toolchain};
+use crate::os::find_program;
+use crate::suite::{self, NATIVE_FILE_NAME, Toolchain};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -75,7 +74,7 @@ impl Compiler {
 
     fn is_installed(self) -> bool {
         let [name, ..] = self.recipe();
-        let search_path = std::env::var_os("PATH").unwrap_or_default().into_vec();
+        let search_path = std::env::var_os("PATH").unwrap_or_default().into_encoded_bytes();
         find_program(name.as_bytes(), &search_path, Path::new("")).is_some()
             || Toolchain::find(|_| true).is_some_and(|llvm| llvm.bindir.join(name).is_file())
     }
@@ -95,6 +94,17 @@ pub fn run(Options { folder, compiler }: &Options) -> Result<u8> {
     ];
     for (path, _) in &files {
         ensure!(path.symlink_metadata().is_err(), "{} already exists; nothing was written", path.display());
+    }
+    // A new suite would take these tests over, and run them without the features and substitutions that they have now.
+    if let Some(existing) = suite::enclosing_configuration(folder) {
+        let is_empty = folder.read_dir().map_or(true, |mut entries| entries.next().is_none());
+        let is_harmless = is_empty && existing.ends_with(NATIVE_FILE_NAME);
+        ensure!(
+            is_harmless,
+            "{} is part of the suite that {} configures; nothing was written",
+            folder.display(),
+            existing.display()
+        );
     }
     for (path, text) in &files {
         let written = fs::create_dir_all(folder).and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes()));

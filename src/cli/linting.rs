@@ -9,10 +9,11 @@ use rayon::prelude::*;
 use super::resolve::scratch_folder;
 use super::run_options::SuiteOptions;
 use crate::lint::{self, Issue, Usage};
+use crate::os::{self, Interrupt};
 use crate::report::{self, finding_text};
-use crate::runner::{self, Event, Interrupt, Settings, StandIns};
-use crate::shell::{self, WarmTools};
+use crate::runner::{self, Event, Settings, StandIns};
 use crate::suite::{self, Discovered, Script, ScriptError, Test};
+use crate::warm::WarmTools;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 if nothing was found, 1 if something was, 2 if the tests could not be read.")]
@@ -31,19 +32,17 @@ type Parsed = (Vec<u8>, Result<Script, ScriptError>, Usage);
 type Issues = BTreeMap<PathBuf, BTreeSet<Issue>>;
 
 pub fn run(options: &Options) -> Result<u8> {
+    super::start_threads()?;
     let scratch = scratch_folder()?;
     let discovered = suite::discover(&options.paths, &options.suite.request(scratch.path())?)?;
     let tests: Vec<&Test> = discovered.tests.iter().filter(|test| test.foreign.is_none()).collect();
     let (mut issues, count) = (examine_sources(&tests)?, tests.len());
     if options.run {
-        shell::seal_inherited_descriptors();
-        shell::adopt_orphans();
+        os::seal_inherited_descriptors();
         let (stand_ins, warm, interrupt) =
-            (StandIns::create(scratch.path())?, WarmTools::default(), Interrupt::catch()?);
+            (StandIns::create(scratch.path())?, WarmTools::default(), super::prepare_to_run()?);
         let settings = Settings { record: true, ..Settings::new(scratch.path(), &stand_ins, &warm) };
-        examine_runs(&discovered, &tests, &settings, &interrupt, &mut issues)?;
-        drop((discovered, warm));
-        shell::kill_orphans();
+        examine_runs(&discovered, &tests, &settings, interrupt, &mut issues)?;
         if let Some(signal) = interrupt.signal() {
             return Ok(128 + signal);
         }
@@ -90,7 +89,7 @@ fn examine_runs(
     discovered: &Discovered,
     tests: &[&Test],
     settings: &Settings,
-    interrupt: &Interrupt,
+    interrupt: Interrupt,
     issues: &mut Issues,
 ) -> Result<()> {
     runner::run(tests, &discovered.parallelism_groups, settings, interrupt, &mut |event| {

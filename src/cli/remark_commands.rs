@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 
+use super::outputs::{refuse_input, refuse_like_input, save};
 use crate::check::remark::with_filter;
 use crate::remarks::compare::compare;
 use crate::remarks::decisions::Decisions;
-use crate::remarks::{self, Record, baseline};
+use crate::remarks::{self, Record, RemarkFiles, baseline};
 use crate::report::annotated::Annotated;
 use crate::report::listing::{self, Counts, Grouping};
 use crate::report::{self, changes, page, source_view};
@@ -20,9 +21,9 @@ struct Inputs {
     /// Remark files in any format, folders of them, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     paths: Vec<PathBuf>,
-    /// Keep only remarks that match, such as 'missed pass=inline Callee=foo'
+    /// Keep only remarks that match, such as 'missed pass=inline Callee=foo'. Give it again to keep more
     #[arg(long = "where", value_name = "TERMS")]
-    terms: Option<String>,
+    queries: Vec<String>,
 }
 
 impl Inputs {
@@ -32,9 +33,11 @@ impl Inputs {
 
     /// Calls `visit` with no record as each file starts.
     fn read_by_file(&self, visit: &mut dyn FnMut(&Path, Option<&Record>)) -> Result<()> {
-        let Some(terms) = &self.terms else { return read_all(&self.paths, visit) };
-        let filtered = with_filter(terms, |matches| {
-            read_all(&self.paths, &mut |file, record| {
+        if self.queries.is_empty() {
+            return self.read_all(visit);
+        }
+        let filtered = with_filter(&self.queries, |matches| {
+            self.read_all(&mut |file, record| {
                 if record.is_none_or(&mut *matches) {
                     visit(file, record);
                 }
@@ -42,13 +45,20 @@ impl Inputs {
         });
         filtered.map_err(|cause| anyhow!("--where: {cause}"))?
     }
-}
 
-/// One file of a build may have no remarks, but all of them having none is a mistake.
-fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Path, Option<&Record>)) -> Result<()> {
-    let mut found_any = false;
-    for path in paths {
-        for file in remarks::files_at(path)? {
+    /// Each file, with the path that was named for it.
+    fn files(&self) -> Result<Vec<(&Path, PathBuf)>> {
+        let (mut finder, mut files) = (RemarkFiles::default(), Vec::new());
+        for path in &self.paths {
+            files.extend(finder.at(path)?.into_iter().map(|file| (path.as_path(), file)));
+        }
+        Ok(files)
+    }
+
+    /// One file of a build may have no remarks, but all of them having none is a mistake.
+    fn read_all(&self, visit: &mut dyn FnMut(&Path, Option<&Record>)) -> Result<()> {
+        let mut found_any = false;
+        for (path, file) in self.files()? {
             let below = file.strip_prefix(path).unwrap_or(&file);
             visit(below, None);
             remarks::read_file(&file, &mut |record| {
@@ -56,18 +66,19 @@ fn read_all(paths: &[PathBuf], visit: &mut dyn FnMut(&Path, Option<&Record>)) ->
                 visit(below, Some(record));
             })?;
         }
+        let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
+        ensure!(
+            found_any,
+            "{}: no remarks; ask the compiler for them, as with -fsave-optimization-record",
+            names.join(", ")
+        );
+        Ok(())
     }
-    let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    ensure!(
-        found_any,
-        "{}: no remarks; ask the compiler for them, as with -fsave-optimization-record",
-        names.join(", ")
-    );
-    Ok(())
-}
 
-fn save(path: &Path, text: &str) -> Result<()> {
-    crate::files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    fn refuse_as_output(&self, output: &Path) -> Result<()> {
+        refuse_input(output, &self.paths)?;
+        refuse_like_input(output, |head| remarks::has_remarks(head).then_some("remarks"))
+    }
 }
 
 #[derive(Args)]
@@ -134,6 +145,7 @@ pub struct Diff {
 impl Diff {
     pub fn run(&self) -> Result<u8> {
         ensure!(self.old != Path::new("-") || self.new != Path::new("-"), "only one side can be standard input");
+        super::start_threads()?;
         let (old, new) = rayon::join(|| baseline_or_build(&self.old), || build(&self.new));
         let (old, new) = (old?, new?);
         ensure!(
@@ -160,7 +172,7 @@ fn baseline_or_build(path: &Path) -> Result<Decisions> {
     let mut start = Vec::new();
     if path.is_file()
         && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
-        && baseline::is_baseline(&start)
+        && remarks::is_baseline(&start)
     {
         let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
         return Ok(baseline::read(&path.display().to_string(), &String::from_utf8_lossy(&bytes))?);
@@ -169,7 +181,7 @@ fn baseline_or_build(path: &Path) -> Result<Decisions> {
 }
 
 fn build(path: &Path) -> Result<Decisions> {
-    decisions_of(&Inputs { paths: vec![path.into()], terms: None })
+    decisions_of(&Inputs { paths: vec![path.into()], queries: Vec::new() })
 }
 
 fn decisions_of(inputs: &Inputs) -> Result<Decisions> {
@@ -195,6 +207,7 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn run(&self) -> Result<u8> {
+        self.output.iter().try_for_each(|output| self.inputs.refuse_as_output(output))?;
         let text = baseline::write(&decisions_of(&self.inputs)?, self.all_passes);
         ensure!(
             text.lines().any(|line| !line.starts_with('#')),
@@ -225,6 +238,10 @@ pub struct Report {
 
 impl Report {
     pub fn run(&self) -> Result<u8> {
+        if let Some(page) = &self.html {
+            self.inputs.refuse_as_output(page)?;
+            refuse_like_input(page, |head| remarks::is_baseline(head).then_some("a baseline"))?;
+        }
         // clang writes a path relative to its own folder, or to the nearest folder that holds both.
         let starts: Vec<_> = self
             .inputs
@@ -236,10 +253,13 @@ impl Report {
             .collect();
         let above = starts.iter().flat_map(|start| start.ancestors().map(Path::to_owned));
         let source_folders = self.source_dir.iter().cloned().chain(above).collect();
-        let mut annotated = Annotated::new(source_folders, self.all || self.inputs.terms.is_some());
+        let mut annotated = Annotated::new(source_folders, self.all || !self.inputs.queries.is_empty());
         self.inputs.read(&mut |record| annotated.add(record))?;
         match &self.html {
-            Some(path) => save(path, &page::render(&annotated)?)?,
+            Some(path) => {
+                refuse_input(path, annotated.files().into_iter().filter_map(|file| annotated.source_path(file)))?;
+                save(path, &page::render(&annotated)?)?
+            }
             None => report::print_with(|out| source_view::write(&annotated, out)),
         }
         Ok(0)

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, ValueEnum};
 
+use super::outputs;
 use super::run_options::{DisplayOptions, ReportOptions, RunOptions, SelectOptions, SuiteOptions};
 use crate::limits;
 use crate::report::{Format, Level, Verbosity};
 use crate::runner::{Code, Order, Selection, Settings, StandIns};
-use crate::shell::WarmTools;
-use crate::suite::Request;
+use crate::suite::{self, Request};
+use crate::warm::WarmTools;
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -75,8 +76,10 @@ impl RunOptions {
     pub fn settings<'a>(&'a self, scratch: &Path, stand_ins: &'a StandIns, warm: &'a WarmTools) -> Settings<'a> {
         let Self { execute, select, .. } = self;
         let defaults = Settings::new(scratch, stand_ins, warm);
+        let affordable =
+            usize::try_from(crate::os::descriptor_limit() / limits::WORKER_DESCRIPTORS).unwrap_or(usize::MAX);
         Settings {
-            workers: execute.workers.map_or(defaults.workers, NonZero::get).min(limits::WORKERS),
+            workers: execute.workers.map_or(defaults.workers, NonZero::get).min(limits::WORKERS).min(affordable.max(1)),
             timeout: execute.timeout,
             max_time: execute.max_time,
             max_failures: execute.max_failures.map(NonZero::get),
@@ -204,6 +207,11 @@ impl ReportOptions {
         let asked = asked.into_iter().filter_map(|(format, path)| Some((format, path.as_ref()?)));
         asked
             .map(|(format, path)| {
+                outputs::refuse_like_input(path, |head| match path.file_name() {
+                    _ if head.is_empty() => None,
+                    Some(name) if suite::is_configuration(name) => Some("a suite's configuration"),
+                    _ => suite::looks_like_test(head).then_some("a test"),
+                })?;
                 Ok((format, prepare(path).with_context(|| format!("cannot write the report {}", path.display()))?))
             })
             .collect()

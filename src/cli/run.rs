@@ -9,11 +9,12 @@ use foldhash::HashSet;
 
 use super::resolve::scratch_folder;
 use super::run_options::RunOptions;
-use super::{inventory, updating, watch};
+use super::{inventory, outputs, updating, watch};
+use crate::os::{self, Interrupt};
 use crate::report::{self, Console, Format, Summary, Verbosity, Verdict};
-use crate::runner::{self, Code, Event, History, Interrupt, Outcome, Settings, StandIns, Stop};
-use crate::shell::{self, WarmTools};
+use crate::runner::{self, Code, Event, Execution, History, Outcome, Settings, StandIns, Stop};
 use crate::suite::{self, Discovered, Test};
+use crate::warm::WarmTools;
 
 /// What stays the same over the runs of one process.
 #[derive(Clone)]
@@ -26,7 +27,7 @@ pub struct Runner<'a> {
 }
 
 pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
-    shell::seal_inherited_descriptors();
+    os::seal_inherited_descriptors();
     let (selection, reports, scratch) =
         (options.select.selection()?, options.reports.destinations()?, scratch_folder()?);
     let request = options.request(scratch.path())?;
@@ -37,6 +38,9 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         report::print(&listing);
         return Ok(0);
     }
+    for (_, report) in &reports {
+        outputs::refuse_input(report, discovered.tests.iter().map(Test::source))?;
+    }
     let mut history = History::default();
     let matching = selection.matching(&discovered.tests, &mut history);
     let none_match = matching.is_empty();
@@ -46,14 +50,14 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
             discovered.tests.len()
         );
     }
+    let all_shards = if selection.shard.is_some() { matching.clone() } else { Vec::new() };
     let selected = selection.arrange(matching, &mut history);
     if selected.is_empty() && !none_match {
         super::warn("shard does not contain any tests. Consider decreasing the number of shards.");
     }
 
     let stand_ins = StandIns::create(scratch.path()).context("cannot link the built-in tools")?;
-    let interrupt = Interrupt::catch()?;
-    shell::adopt_orphans();
+    let interrupt = super::prepare_to_run()?;
     let runner = Runner {
         options,
         settings: options.settings(scratch.path(), &stand_ins, &warm),
@@ -63,18 +67,15 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     };
     if options.edit.watch {
         drop(discovered);
-        let status = watch::run(&runner, &request, &selection);
-        shell::kill_orphans();
-        return status;
+        return watch::run(&runner, &request, &selection);
     }
-    let status = runner.run(&discovered, &selected, selection.shard.is_some(), &mut history);
+    let status = runner.run(&discovered, &selected, &all_shards, &mut history);
     // Python and the servers each take a while to exit.
     #[cfg_attr(not(warm_tools), expect(clippy::drop_non_drop, reason = "there are no servers here"))]
     std::thread::scope(|threads| {
         _ = std::thread::Builder::new().spawn_scoped(threads, || drop(warm));
         drop(discovered);
     });
-    shell::kill_orphans();
     status
 }
 
@@ -84,12 +85,13 @@ impl<'a> Runner<'a> {
         Self { settings: Settings { warm: self.settings.warm.map(|_| warm), ..self.settings.clone() }, ..self.clone() }
     }
 
-    /// Runs `selected`, prints everything, and returns the exit status. A shard's reports leave out the other shards.
+    /// Runs `selected`, prints everything, and returns the exit status. If they are a shard, `all_shards` has the
+    /// tests of every shard, and the reports leave out the others.
     pub fn run(
         &self,
         discovered: &Discovered,
         selected: &[&Test],
-        is_shard: bool,
+        all_shards: &[&Test],
         history: &mut History,
     ) -> Result<u8> {
         let (options, started) = (self.options, Instant::now());
@@ -104,7 +106,7 @@ impl<'a> Runner<'a> {
             verdicts.extend(Verdict::all_of(test, outcome, with_output));
         };
         let mut stop =
-            runner::run(selected, &discovered.parallelism_groups, &self.settings, &self.interrupt, &mut |event| {
+            runner::run(selected, &discovered.parallelism_groups, &self.settings, self.interrupt, &mut |event| {
                 match event {
                     Event::Finished(_, outcome) if outcome.code == Code::Skipped => {}
                     Event::Finished(test, outcome) => {
@@ -144,17 +146,17 @@ impl<'a> Runner<'a> {
         report::print(&Summary { verdicts: &verdicts, elapsed, listed, terse, relative_paths, slowest }.to_string());
         let is_reported = |verdict: &&Verdict| {
             verdict.code.is_failure()
-                || !(options.reports.report_failures_only || (is_shard && verdict.code == Code::Excluded))
+                || !(options.reports.report_failures_only || (!all_shards.is_empty() && verdict.code == Code::Excluded))
         };
         let reported: Vec<_> = verdicts.iter().filter(is_reported).collect();
         for (format, path) in &self.reports {
             report::write_report(*format, path, &reported, elapsed)
                 .with_context(|| format!("cannot write the report {}", path.display()))?;
         }
-        Ok(self.exit_status(&verdicts, stop))
+        Ok(self.exit_status(&verdicts, all_shards, stop))
     }
 
-    fn exit_status(&self, verdicts: &[Verdict], stop: Option<Stop>) -> u8 {
+    fn exit_status(&self, verdicts: &[Verdict], all_shards: &[&Test], stop: Option<Stop>) -> u8 {
         if let Some(stop) = stop {
             let (cause, status) = match stop {
                 Stop::Signal(signal) => ("interrupted", 128 + signal),
@@ -172,7 +174,12 @@ impl<'a> Runner<'a> {
         {
             *ran_any.entry((&test.suite.name, &test.suite.source_root)).or_default() |= code.ran();
         }
-        if let Some(((name, _), _)) = ran_any.iter().find(|(_, ran)| !**ran) {
+        let runs_in_another_shard = |root: &PathBuf| {
+            all_shards
+                .iter()
+                .any(|test| test.suite.source_root == *root && Execution::is_supported(test, &self.settings))
+        };
+        if let Some(((name, _), _)) = ran_any.iter().find(|((_, root), ran)| !**ran && !runs_in_another_shard(root)) {
             super::complain(&format!("no test ran in the suite '{name}'"));
             return 1;
         }

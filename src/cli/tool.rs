@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use crate::cancel::Cancel;
-use crate::shell::{Call, Environment, Negation};
+use crate::os::{self, Environment};
+use crate::shell::{Call, Negation, is_filecheck};
 use crate::tools;
 
 pub fn filecheck() -> ExitCode {
@@ -20,14 +20,19 @@ pub fn filecheck() -> ExitCode {
 pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
     match Path::new(arguments.first()?).file_name()?.to_str()? {
         "not" => Some(not(&arguments[1..])),
-        name if tools::is_filecheck(name.as_bytes()) => Some(filecheck()),
+        os::GUARDIAN_NAME => {
+            os::guard();
+            Some(ExitCode::SUCCESS)
+        }
+        name if is_filecheck(name.as_bytes()) => Some(filecheck()),
         name => tools::LLVM_UTILITIES.contains(&name).then(|| as_program(tools::run_utility)),
     }
 }
 
 fn as_program(tool: impl FnOnce(&mut Call) -> u8) -> ExitCode {
-    let words: Vec<_> = std::env::args_os().map(|word| word.into_vec().into()).collect();
-    let options = std::env::var_os("FILECHECK_OPTS").map(|value| ("FILECHECK_OPTS".into(), value.into_vec().into()));
+    let words: Vec<_> = std::env::args_os().map(|word| word.into_encoded_bytes().into()).collect();
+    let options =
+        std::env::var_os("FILECHECK_OPTS").map(|value| ("FILECHECK_OPTS".into(), value.into_encoded_bytes().into()));
     let mut call = Call {
         words: &words,
         folder: Path::new(""),

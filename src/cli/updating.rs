@@ -85,7 +85,7 @@ impl<'t> Updates<'t> {
                 .map(|candidate| candidate.test)
                 .collect();
             let started = SystemTime::now();
-            runner::run(&tests, groups, &recording, &runner.interrupt, &mut |event| match event {
+            runner::run(&tests, groups, &recording, runner.interrupt, &mut |event| match event {
                 Event::Finished(test, outcome) if outcome.code != Code::Skipped => {
                     self.consider(test, *outcome, started, round < ROUNDS, console)
                 }

@@ -10,12 +10,14 @@ use bstr::ByteSlice;
 use notify::{RecursiveMode, Watcher};
 
 use super::run::Runner;
-use crate::files::changed_at;
+use crate::os::changed_at;
+use crate::os::find_program;
 use crate::report;
 use crate::runner::{History, Selection};
 use crate::shell::mask::unmask;
-use crate::shell::{self, WarmTools, find_program, syntax};
-use crate::suite::{self, NATIVE_FILE_NAME, Request, Script, Test};
+use crate::shell::syntax;
+use crate::suite::{self, Request, Script, Test};
+use crate::warm::WarmTools;
 
 /// An editor or a linker writes in bursts, so changes are gathered until this long passes without one.
 const QUIET: Duration = Duration::from_millis(100);
@@ -52,12 +54,12 @@ pub fn run(runner: &Runner, request: &Request, selection: &Selection) -> Result<
                 let affected = changed.as_ref().map_or(tests.clone(), |changed| affected(&tests, &needs, changed));
                 if !affected.is_empty() {
                     let warm = WarmTools::default();
-                    runner.with_warm(&warm).run(&discovered, &affected, false, &mut history)?;
+                    runner.with_warm(&warm).run(&discovered, &affected, &[], &mut history)?;
                     report::print("\nWatching for changes; press Ctrl-C to stop.\n");
                 }
             }
         }
-        shell::kill_orphans();
+        crate::os::kill_leftovers();
         // What changed during the run is the tests' own doing, unless it is something that they read. An event can
         // arrive late, so the file's own time decides.
         let ended = SystemTime::now();
@@ -95,13 +97,13 @@ fn take_changes(events: &Receiver<notify::Result<notify::Event>>, watched: &Path
 }
 
 fn is_configuration(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name == NATIVE_FILE_NAME || name.as_encoded_bytes().contains_str(".cfg"))
+    path.file_name().is_some_and(suite::is_configuration)
 }
 
 /// The test's file, the files that its commands name, their programs, and LLVM's libraries beside those.
 fn dependencies(test: &Test) -> Paths {
     let script = std::fs::read(test.source()).ok().and_then(|bytes| Script::parse(&bytes).ok()).unwrap_or_default();
-    let lines = suite::expand(test, &script, &test.exec_folder().join("Output"), false).unwrap_or_default();
+    let lines = suite::expand(test, &script, &test.exec_folder().join("Output")).unwrap_or_default();
     let commands = lines
         .iter()
         .flat_map(|line| syntax::parse(&line.command).unwrap_or_default())

@@ -43,6 +43,9 @@ const PROSE: [&str; 26] = [
     "OUTPUT",
 ];
 
+/// Words that people put in a prefix to switch its lines off.
+const SWITCHED_OFF: [&str; 6] = ["DISABLED", "DISABLE", "SKIP", "BROKEN", "DONT", "XFAIL"];
+
 /// The first word of a comment or of a line, and what follows it.
 pub struct Opening<'a> {
     pub word: &'a str,
@@ -188,6 +191,10 @@ fn mistyped(
     }
     let near = spelling::nearest(base, prefixes.iter().copied())
         .filter(|prefix| prefix.len() > 4 && spelling::have_same_digits(prefix, base) && !base.starts_with(prefix))?;
+    // A letter in front, as in `XCHECK`, switches a line off.
+    if base.ends_with(near) {
+        return None;
+    }
     (near == "CHECK" || spelling::distance(base, near) == 1 && beside_directive)
         .then(|| (word.replacen(base, near, 1), true))
 }
@@ -200,13 +207,18 @@ fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usa
     // Another tool may be given the word, as `grep` or `sed` is to pick out lines.
     let is_given_away =
         usage.commands.split(|c: char| !c.is_ascii() || !is_word_byte(c as u8)).any(|other| other == word);
-    let certain = stranger.has_suffix || stem.starts_with("CHECK");
+    let is_directive = stranger.has_suffix || stem.starts_with("CHECK");
+    let is_switched_off = word.split(['-', '_']).any(|part| PROSE.contains(&part) || SWITCHED_OFF.contains(&part))
+        || prefixes
+            .iter()
+            .any(|prefix| word.strip_suffix(prefix).is_some_and(|mark| matches!(mark, "X" | "x" | "NO" | "_")));
+    let certain = is_directive && !is_switched_off && !usage.depends_on_configuration;
     let has_relative = prefixes.iter().any(|prefix| prefix.split(['-', '_']).next() == Some(stem));
     let is_likely = !prefixes.is_empty()
         && stranger.always_in_comment
         && word.len() > 2
         && (has_relative || stranger.has_pattern_syntax || !is_prose);
-    if is_disabled_keyword || is_given_away || !(certain || is_likely) {
+    if is_disabled_keyword || is_given_away || !(is_directive || is_likely) {
         return None;
     }
     let lines = if let count @ 2.. = stranger.lines.len() {

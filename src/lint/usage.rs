@@ -1,5 +1,6 @@
 //! How a test's RUN lines call FileCheck, read without running them.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -8,9 +9,12 @@ use bstr::{BString, ByteSlice};
 use crate::check::Options;
 use crate::shell::mask::unmask;
 use crate::shell::syntax;
+use crate::shell::{Invocation, is_filecheck};
 use crate::suite::{self, Script, Test};
 use crate::tools::filecheck::Arguments;
-use crate::tools::is_filecheck;
+
+/// Every combination of this many `%if` conditions is tried.
+const CONDITIONS: usize = 6;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -27,6 +31,8 @@ pub struct Usage {
     pub elsewhere: Vec<Call>,
     /// Whether FileCheck may be called in a way that could not be read, so that any prefix might be in use.
     pub is_partial: bool,
+    /// Whether a prefix comes from a substitution or a parameter, so that another set-up may use another.
+    pub depends_on_configuration: bool,
     /// The RUN lines, whose words other tools may take for prefixes.
     pub commands: String,
 }
@@ -34,12 +40,36 @@ pub struct Usage {
 impl Usage {
     pub fn of(test: &Test, script: &Script) -> Self {
         let mut usage = Self::default();
-        let lines = suite::expand(test, script, &test.exec_folder().join("Output"), true);
-        usage.is_partial = lines.is_err();
-        for line in lines.unwrap_or_default() {
-            usage.read(&line.command, line.number.unwrap_or(1), test, 0);
-            usage.commands.extend([&line.command, "\n"]);
+        let (output, conditions) = (test.exec_folder().join("Output"), RefCell::new(Vec::<String>::new()));
+        // Each `%if` condition is a bit of `choices`, in the order in which they turn up.
+        let mut choices = 0;
+        while choices < 1 << conditions.borrow().len().min(CONDITIONS) {
+            let holds = |text: &str, _: &_| {
+                let mut known = conditions.borrow_mut();
+                let bit = known.iter().position(|other| other == text).unwrap_or_else(|| {
+                    known.push(text.into());
+                    known.len() - 1
+                });
+                bit < CONDITIONS && choices >> bit & 1 == 1
+            };
+            let lines = suite::expand_as_if(test, script, &output, &holds);
+            usage.is_partial |= lines.is_err();
+            for line in lines.unwrap_or_default() {
+                usage.read(&line.command, line.number.unwrap_or(1), test, 0);
+                usage.commands.extend([&line.command, "\n"]);
+            }
+            choices += 1;
         }
+        let sets_options = usage.commands.contains("FILECHECK_OPTS")
+            || test
+                .config
+                .environment
+                .get(b"FILECHECK_OPTS".as_slice())
+                .is_some_and(|options| options.contains_str("prefix"));
+        usage.is_partial |= conditions.borrow().len() > CONDITIONS || sets_options;
+        let is_written = |prefix: &&str| script.steps.iter().any(|step| step.text.contains(prefix));
+        usage.depends_on_configuration =
+            usage.prefixes().iter().any(|prefix| *prefix != "CHECK" && !is_written(prefix));
         usage
     }
 
@@ -50,11 +80,15 @@ impl Usage {
         };
         for command in pipelines.iter().flat_map(|pipeline| &pipeline.commands) {
             let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
-            let first = words.iter().find(|word| !matches!(&word[..], b"not" | b"!") && !word.ends_with(b"/not"));
-            // A substitution that is not defined here, or a script of the suite's, may hide a call.
-            self.is_partial |= first.is_some_and(|word| {
-                word.starts_with(b"%") || word.starts_with(b"$") || word.contains_str("check") && !is_filecheck(word)
-            });
+            let invocation = Invocation::of(&words);
+            // A substitution that is not defined here, or a script, may hide a call.
+            let (tool, is_script) =
+                (invocation.tool(), |word: &BString| word.ends_with(b".sh") || word.ends_with(b".py"));
+            self.is_partial |= tool.starts_with(b"%")
+                || tool.starts_with(b"$")
+                || (tool.contains_str("check") && !invocation.is_filecheck())
+                || words.iter().any(|word| is_script(word) || word.starts_with(b"@"))
+                    && words.iter().any(|word| *word == test.source().as_os_str().as_encoded_bytes());
             let Some(at) = words.iter().position(|word| is_filecheck(word)) else {
                 let nested = command.words.iter().filter(|word| depth == 0 && word.text.contains("FileCheck "));
                 nested.for_each(|word| self.read(&word.text, line, test, depth + 1));

@@ -2,20 +2,15 @@
 
 use std::fmt::Write;
 
-use super::decisions::{Decisions, INLINE, Seen, Site, Subject, Tally, VECTORIZE, count};
-use super::read::{Damage, ReadError};
-use crate::files::without_bom;
+use super::decision::{INLINE, VECTORIZE};
+use super::decisions::{Decisions, Seen, Site, Subject, Tally, count};
+use super::read::{BASELINE_TITLE as TITLE, Malformed, ReadError};
 use crate::limits;
 
-const TITLE: &str = "# remarklit baseline ";
 const VERSION: &str = "1";
 const COLUMNS: &str = "# pass\tfunction\tcallee\toptimized\tmissed";
 /// Without it, a file cut short would only guard less.
 const END: &str = "# end";
-
-pub fn is_baseline(start: &[u8]) -> bool {
-    without_bom(start).starts_with(TITLE.as_bytes())
-}
 
 /// Other passes make many small decisions that change with any edit, so they are written only with `all_passes`.
 pub fn write(decisions: &Decisions, all_passes: bool) -> String {
@@ -32,7 +27,7 @@ pub fn write(decisions: &Decisions, all_passes: bool) -> String {
 
 pub fn read(name: &str, text: &str) -> Result<Decisions, ReadError> {
     let mut decisions = Decisions { reports_misses: true, is_baseline: true, ..Decisions::default() };
-    let damaged = |line, cause: &str| Damage::on_line(line, cause).in_input(name);
+    let damaged = |line, cause: &str| Malformed::on_line(line, cause).in_input(name);
     let lines = || text.trim_start_matches('\u{feff}').lines().map(str::trim_end);
     if lines().next().and_then(|line| line.strip_prefix(TITLE)) != Some(VERSION) {
         return Err(damaged(1, "this baseline is from a newer remarklit"));

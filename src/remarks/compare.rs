@@ -5,8 +5,9 @@ use std::iter::repeat_n;
 
 use serde::Serialize;
 
-use super::decisions::{BY_FILE, Decisions, INLINE, Site, Sites, Subject, Tally, Unit, VECTORIZE, count};
-use super::names::without_parameters;
+use super::decision::{INLINE, VECTORIZE};
+use super::decisions::{BY_FILE, Decisions, Site, Sites, Subject, Tally, Unit, count};
+use super::names::Symbol;
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
@@ -66,7 +67,8 @@ pub fn compare(old: &Decisions, new: &Decisions) -> Result<Changes, String> {
 }
 
 fn overloads_alike(Subject { pass, scope, target }: &Subject) -> Subject {
-    Subject { pass: pass.clone(), scope: without_parameters(scope).into(), target: without_parameters(target).into() }
+    let [scope, target] = [scope, target].map(|name| Symbol::parse(name).name.bare());
+    Subject { pass: pass.clone(), scope, target }
 }
 
 /// Each of `sites` as often as it was seen, with those that `known` lacks first.

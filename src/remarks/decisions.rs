@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 use num_integer::Integer;
 
-use super::names::readable;
+use super::decision::{INLINE, VECTORIZE};
+use super::names::Symbol;
 use super::record::{Dialect, Kind, Record};
 
-pub const INLINE: &str = "inline";
-pub const VECTORIZE: &str = "loop-vectorize";
 /// Starts the scope of a remark that names no function.
 pub const BY_FILE: &str = "file:";
 /// How many of the analyses before a missed optimization are kept as its reason.
@@ -138,8 +137,8 @@ impl Decisions {
         let unit = &mut self.units[number];
         unit.is_empty = false;
         self.reports_misses |= record.dialect == Dialect::Serialized || record.kind == Some(Kind::Missed);
-        let function = record.function().map(readable);
-        if let Some(function) = function.as_ref().filter(|function| !self.functions.contains_key(&***function)) {
+        let function = record.function().map(|symbol| Symbol::parse(symbol).readable.clone());
+        if let Some(function) = function.as_ref().filter(|function| !self.functions.contains_key(*function)) {
             self.functions.insert(function.to_string(), number);
         }
         let Some(pass) = decision_pass(record) else { return };
@@ -150,9 +149,12 @@ impl Decisions {
         let reasons = self.explanations.follow(record);
         let Some(optimized) = was_optimized(record) else { return };
         let site = record.location().map_or_else(Site::default, |at| (at.file.into(), at.line, at.column));
-        let scope = function
-            .map_or_else(|| format!("{BY_FILE}{}", site.0.rsplit('/').next().unwrap_or_default()), String::from);
-        let target = record.argument("Callee").filter(|_| pass == INLINE).map(readable).unwrap_or_default().into();
+        let scope = function.unwrap_or_else(|| format!("{BY_FILE}{}", super::paths::file_name(&site.0)));
+        let target = record
+            .argument("Callee")
+            .filter(|_| pass == INLINE)
+            .map(|symbol| Symbol::parse(symbol).readable.clone())
+            .unwrap_or_default();
         let tally = self.tallies.entry(Subject { pass: pass.into(), scope, target }).or_default();
         let first = || Seen { times: 0, reason: if optimized { String::new() } else { reason(record, &reasons) } };
         if optimized { &mut tally.passed } else { &mut tally.missed }.entry(site).or_insert_with(first).times += 1;

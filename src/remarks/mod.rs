@@ -1,23 +1,17 @@
-//! Optimization remarks: one record model, a reader for each format, symbol names and comparison.
+//! Optimization remarks: one record, a reader for each format, and what names, paths and decisions mean.
 
 pub mod baseline;
-mod bits;
-mod bitstream;
 pub mod compare;
+pub mod decision;
 pub mod decisions;
-mod decode;
-mod lines;
-mod mlir;
 pub mod names;
+pub mod paths;
 mod read;
 mod record;
 #[cfg(test)]
 mod tests;
-mod text;
-mod yaml;
-mod yaml_scalar;
+mod wordings;
 
-pub use decode::KNOWN_KEYS;
-pub use read::{ReadError, files_at, is_binary, read_file, read_stream};
+pub use read::{ReadError, RemarkFiles, has_remarks, is_baseline, is_binary, is_echoed_source, read_file, read_stream};
 pub use record::{Dialect, Kind, Record};
-pub use text::is_echoed_source;
+pub use wordings::{GCC_PASSES, KNOWN_KEYS};

@@ -83,6 +83,8 @@ impl fmt::Display for Location<'_> {
     }
 }
 
+pub type Visitor<'a> = dyn FnMut(&Record) + 'a;
+
 type Span = Range<u32>;
 
 /// All its strings share one buffer, which a reader reuses from record to record.
@@ -150,7 +152,7 @@ impl Record {
 
     /// The record's one line, without the folders of its file.
     pub fn with_short_path(&self) -> String {
-        let folders = self.location().and_then(|at| at.file.rfind('/')).map_or(0, |slash| slash + 1);
+        let folders = self.location().and_then(|at| at.file.rfind(['/', '\\'])).map_or(0, |slash| slash + 1);
         self.to_string().split_off(folders)
     }
 
@@ -188,9 +190,8 @@ impl Record {
         };
     }
 
-    /// The vectorizer leaves the pass empty to get its analysis of a forced loop printed whatever the filter.
     pub(super) fn set_pass(&mut self, pass: &str) {
-        self.pass = Some(self.store(if pass.is_empty() { "loop-vectorize" } else { pass }));
+        self.pass = (!pass.is_empty()).then(|| self.store(pass));
     }
 
     pub(super) fn set_name(&mut self, name: &str) {

@@ -177,18 +177,6 @@ fn a_function_stays_guarded_when_its_parameters_change() {
 }
 
 #[test]
-fn a_bare_name_has_no_template_arguments() {
-    for (symbol, bare) in [
-        ("_ZN3geo2sqIiEET_S1_", "geo::sq"),
-        ("_ZNSt6vectorIiSaIiEE4sizeEv", "std::vector::size"),
-        ("_ZN1AltERKS_", "A::operator<"),
-        ("_ZN4core3num21_$LT$impl$u20$u32$GT$3pow17h0123456789abcdefE", "core::num::<impl u32>::pow"),
-    ] {
-        assert_eq!(super::names::demangle(symbol).unwrap().bare, bare);
-    }
-}
-
-#[test]
 fn a_baseline_of_version_1_opens_whole() {
     let stored = "# remarklit baseline 1\n# pass\tfunction\tcallee\toptimized\tmissed\ninline\tg\tf\t2\t1\nloop-vectorize\tg(int)\t-\t1\t0\n# end\n";
     assert_eq!(baseline::write(&baseline::read("file", &stored.replace('\n', "\r\n")).unwrap(), false), stored);

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use crate::files::without_bom;
-use crate::remarks::decisions::{Explanations, INLINE, VECTORIZE};
-use crate::remarks::names::{is_library, short};
+use crate::remarks::decision::{INLINE, VECTORIZE};
+use crate::remarks::decisions::Explanations;
+use crate::remarks::names::Symbol;
 use crate::remarks::{Kind, Record};
 
 /// Passes that remark on every function, and say nothing about an optimization.
@@ -85,12 +86,15 @@ impl Annotated {
 
     pub fn add(&mut self, record: &Record) {
         let pass = record.pass().unwrap_or_default();
-        let is_routine = || record.kind == Some(Kind::Passed) && record.argument("Callee").is_some_and(is_library);
+        let is_routine = || {
+            record.kind == Some(Kind::Passed)
+                && record.argument("Callee").is_some_and(|callee| Symbol::parse(callee).is_library())
+        };
         if !self.with_bookkeeping && (BOOKKEEPING.contains(&pass) || is_routine()) {
             return;
         }
         let (file, line, column) = record.location().map_or(("", 0, 0), |at| (at.file, at.line, at.column));
-        let function = record.function().map(short).unwrap_or_default().into();
+        let function = record.function().map(|function| Symbol::parse(function).short()).unwrap_or_default();
         let reasons = self.explanations.follow(record).join("; ");
         let note = Note {
             line,
@@ -130,10 +134,13 @@ impl Annotated {
         misses
     }
 
+    pub fn source_path(&self, file: &str) -> Option<PathBuf> {
+        self.source_folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
+    }
+
     /// The lines within `context` of a note, and whether the source was found.
     pub fn rows(&self, file: &str, context: u32) -> (Vec<Row<'_>>, bool) {
-        let path = self.source_folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file());
-        let source = path.and_then(|path| std::fs::read(path).ok());
+        let source = self.source_path(file).and_then(|path| std::fs::read(path).ok());
         let lines: Vec<&[u8]> = source.iter().flat_map(|bytes| without_bom(bytes).lines()).collect();
         let mut rows: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         let mut unlisted = 1;

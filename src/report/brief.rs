@@ -1,7 +1,6 @@
 //! The default account of a failure: the RUN line, what went wrong in it, and a command to reproduce it.
 
 use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 
 use bstr::{BString, ByteSlice};
 use owo_colors::OwoColorize;
@@ -9,10 +8,10 @@ use owo_colors::OwoColorize;
 use super::shown_path;
 use crate::check::Finding;
 use crate::runner::{Code, LineLog, Outcome, REAL_SHELL_HINT};
+use crate::shell::is_filecheck;
 use crate::shell::mask::{for_real_shell, mask_path, quote};
 use crate::shell::{Executed, Fault, State, syntax};
 use crate::suite::Test;
-use crate::tools::is_filecheck;
 
 const OUTPUT_LINES: usize = 12;
 const LINE_WIDTH: usize = 300;
@@ -132,11 +131,11 @@ pub fn brief(test: &Test, outcome: &Outcome) -> String {
 
 /// A subshell that sets up what differs from the caller's own shell, and runs the line.
 fn reproduction(test: &Test, log: &LineLog, state: &State) -> String {
-    let mut steps = vec![format!("cd {}", quote(state.folder.as_os_str().as_bytes()))];
+    let mut steps = vec![format!("cd {}", quote(state.folder.as_os_str().as_encoded_bytes()))];
     for (name, value) in
         state.environment.iter().filter(|(name, _)| !UNREPRODUCED.iter().any(|skipped| name == skipped))
     {
-        let own = std::env::var_os(name.to_os_str_lossy()).map(|own| BString::from(own.as_bytes()));
+        let own = std::env::var_os(name.to_os_str_lossy()).map(|own| BString::from(own.as_encoded_bytes()));
         match own.as_ref().filter(|own| !own.is_empty()).and_then(|own| value.split_once_str(own)) {
             Some((b"", b"")) => {}
             Some((before, after)) if name == "PATH" => {

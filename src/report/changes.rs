@@ -5,7 +5,7 @@ use std::fmt::Write;
 use owo_colors::OwoColorize;
 
 use crate::remarks::compare::{Change, Changes};
-use crate::remarks::decisions::{INLINE, VECTORIZE};
+use crate::remarks::decision::{INLINE, VECTORIZE};
 
 fn describe(change: &Change, lost: bool, name: impl Fn(&str) -> String) -> String {
     let verb = |past: &str| format!("{} {past}", if lost { "is no longer" } else { "is now" });

@@ -36,7 +36,7 @@ pub fn write_report(format: Format, path: &Path, verdicts: &[&Verdict], elapsed:
             )
         }
     };
-    crate::files::replace(path, text.as_bytes())
+    crate::os::replace_file(path, text.as_bytes())
 }
 
 fn json_text(verdicts: &[&Verdict], elapsed: Duration) -> io::Result<String> {

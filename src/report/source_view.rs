@@ -6,7 +6,7 @@ use owo_colors::{OwoColorize, Style};
 
 use super::annotated::{Annotated, Note};
 use crate::remarks::Kind;
-use crate::remarks::decisions::INLINE;
+use crate::remarks::decision::INLINE;
 
 const CONTEXT: u32 = 2;
 const HOTTEST_SHOWN: usize = 10;

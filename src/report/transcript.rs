@@ -5,9 +5,10 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 
 use super::brief::plain_finding;
+use crate::os::Status;
 use crate::runner::{LineLog, Outcome};
 use crate::shell::mask::{for_real_shell, quote};
-use crate::shell::{Executed, Fault, Status};
+use crate::shell::{Executed, Fault};
 
 pub fn transcript(outcome: &Outcome) -> String {
     let mut text: String =
@@ -19,7 +20,7 @@ pub fn transcript(outcome: &Outcome) -> String {
     let status = match outcome.failed_line().map(|line| &line.result) {
         None => 0,
         Some(Ok(status)) => status.code(),
-        Some(Err(Fault::Stopped)) => -libc::SIGKILL,
+        Some(Err(Fault::Stopped)) => crate::os::KILLED.code(),
         Some(Err(_)) => 127,
     };
     _ = writeln!(text, "Exit Code: {status}");
@@ -34,6 +35,7 @@ fn write_line(log: &LineLog, text: &mut String) {
     _ = writeln!(text, "# {place}\n{}", for_real_shell(&log.line.command));
     for command in &log.executed {
         _ = writeln!(text, "# executed command: {}", command_line(command));
+        command.cold.iter().for_each(|cause| _ = writeln!(text, "# note: it ran cold, because {cause}"));
         write_box("command stdout", &command.stdout, text);
         write_box("command stderr", &command.stderr, text);
         if command.status != Status::SUCCESS {

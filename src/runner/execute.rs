@@ -13,10 +13,12 @@ use super::stand_ins::StandIns;
 use super::{foreign, real_shell};
 use crate::check::Finding;
 use crate::check::scan::first_remark_modifier;
-use crate::shell::{Fault, Job, Shell, WarmTools};
+use crate::shell::{Fault, Job, Shell, Warmth};
 use crate::suite::script::Keyword;
 use crate::suite::{self, Script, ScriptError, Test};
 use crate::tools::EXTERNAL_IGNORES_REMARKS;
+use crate::warm::WarmTools;
+use crate::{files, shortage};
 
 /// Looks a test over before it runs. Any finding fails it.
 pub type Gate = fn(&Test, &[u8], &Script) -> Vec<Finding>;
@@ -89,11 +91,21 @@ pub struct Execution<'a> {
 
 impl Execution<'_> {
     pub fn run(&self) -> Outcome {
-        let mut outcome = self.attempt().unwrap_or_else(|error| Outcome::of_error(Code::Unresolved, self.test, error));
+        let (outcome, shortage) = shortage::during(|| self.attempt());
+        let outcome = shortage
+            .map_or(outcome, |cause| Err(ScriptError::whole(format!("remarklit could not run this test: {cause}"))));
+        let mut outcome = outcome.unwrap_or_else(|error| Outcome::of_error(Code::Unresolved, self.test, error));
         if outcome.code == Code::Unsupported && self.settings.fail_unsupported {
             outcome.code = Code::Fail;
         }
         outcome
+    }
+
+    /// Whether the test would run here, without running it.
+    pub fn is_supported(test: &Test, settings: &Settings) -> bool {
+        let settings = Settings { no_execute: true, gate: None, ..settings.clone() };
+        let (folders, job) = (&OutputFolders::default(), &Job::new(&Default::default()));
+        Execution { test, settings: &settings, folders, job }.run().code.ran()
     }
 
     fn is_listed_in(&self, names: &[String]) -> bool {
@@ -111,7 +123,7 @@ impl Execution<'_> {
         if let Some(foreign) = &test.foreign {
             return Ok(foreign::run(foreign, self.job, expects_failure(false)));
         }
-        let bytes = std::fs::read(test.source())
+        let bytes = files::read(&test.source())
             .map_err(|error| ScriptError::whole(format!("cannot read the test: {error}")))?;
         let script = Script::parse(&bytes)?;
         if !script.has_run_line() && test.config.preamble.is_empty() {
@@ -175,7 +187,7 @@ impl Execution<'_> {
         let output_parent = relocated
             .map_or(exec_folder.clone(), |root| root.join(exec_folder.strip_prefix("/").unwrap_or(&exec_folder)));
         let output = self.folders.claim(&output_parent);
-        let lines = suite::expand(test, script, output.as_ref().map_or(&output_parent, |output| &output.path), false)?;
+        let lines = suite::expand(test, script, output.as_ref().map_or(&output_parent, |output| &output.path))?;
         // A test that writes nothing can run in a read-only tree.
         if lines.iter().any(|line| line.uses_output) || !(output.is_ok() || exec_folder.is_dir()) {
             let unwritable = |error: &std::io::Error| {
@@ -217,7 +229,7 @@ impl Execution<'_> {
         if !settings.external_filecheck && (test.suite.is_native() || test.config.real_shell || has_remark_checks) {
             settings.stand_ins.add_to(&mut environment, !test.suite.is_native());
         }
-        let warm = settings.warm.map(|servers| (servers, &test.config.warm_tools[..]));
+        let warm = settings.warm.map(|tools| Warmth { tools, named: &test.config.warm_tools, may_be_compared: true });
         Shell { pipefail: test.config.pipefail, warm, ..Shell::new(folder, environment) }
     }
 }

@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::outcome::{Code, Outcome, Part};
-use crate::shell::{Environment, Fault, Job, Shell};
+use crate::os::Environment;
+use crate::shell::{Fault, Job, Shell};
 use crate::suite::Foreign;
 
 #[derive(Deserialize)]

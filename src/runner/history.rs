@@ -51,7 +51,7 @@ impl History {
             let mut text = String::new();
             times.iter().for_each(|(name, seconds)| _ = writeln!(text, "{seconds:.6e} {name}"));
             _ = file.parent().map(super::output_folders::create);
-            _ = crate::files::replace(file, text.as_bytes());
+            _ = crate::os::replace_file(file, text.as_bytes());
         }
     }
 }

@@ -1,135 +1,198 @@
-//! Decides whether a RUN line plainly cannot affect another, or be affected by one. In doubt, it says no.
+//! Decides whether a RUN line plainly cannot affect another, or be affected by one.
+//!
+//! It lists what is allowed. A tool, an option or a pass that is not listed may read or write a file, so its line
+//! keeps its place in the order.
 
 use std::path::Path;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use crate::shell::mask::unmask;
 use crate::shell::syntax::{Command, Pipeline};
+use crate::shell::{Invocation, WrapperKind};
 use crate::suite::Test;
+use crate::tools::filecheck::Arguments;
 
-/// Tools that write only to standard output unless an option says otherwise.
-const FILTERS: [&str; 12] = [
-    "FileCheck",
-    "filecheck",
-    "count",
-    "echo",
-    "cat",
-    "opt",
-    "llvm-mc",
-    "llvm-mca",
-    "mlir-opt",
-    "mlir-translate",
-    "yaml2obj",
-    "llvm-opt-report",
-];
-/// Tools that, given a file and no `-o`, write one beside it.
-const COMPILERS: [&str; 3] = ["llc", "llvm-as", "llvm-dis"];
-const CLANGS: [&str; 2] = ["clang", "clang++"];
-/// What keeps clang from writing a file.
-const CLANG_CHECKS_ONLY: [&str; 4] = ["-fsyntax-only", "-emit-llvm-only", "-E", "-###"];
+/// What is known of a family of tools. Options are listed without their dashes and values.
+struct Tools {
+    names: &'static str,
+    switches: &'static str,
+    /// These take their value from the next word, if they have no `=`.
+    with_values: &'static str,
+    /// Any option that starts with one of these.
+    leads: &'static str,
+    /// Unless one of these is given or the input is standard input, the tool writes a file of its own naming.
+    needs_output: Option<&'static str>,
+}
 
-/// An option with one of these in it may name, write or load a file. The exceptions follow.
-const FILE_WORDS: [&str; 27] = [
-    "out",
-    "file",
-    "dir",
-    "path",
-    "dump",
-    "save",
-    "dot",
-    "view",
-    "temps",
-    "record",
-    "prof",
-    "cache",
-    "json",
-    "trace",
-    "load",
-    "plugin",
-    "module",
-    "coverage",
-    "report",
-    "repro",
-    "stats",
-    "split-dwarf",
-    "usage",
-    "export",
-    "-log",
-    "-M",
-    "serialize",
+const LLVM_SWITCHES: &str = "S O0 O1 O2 O3 Os Oz disable-output verify-machineinstrs show-encoding show-inst \
+    show-mc-encoding global-isel fast-isel disassemble simplify-mir pass-remarks-with-hotness asm-verbose opaque-pointers \
+    ppc-asm-full-reg-names ppc-vsr-nums-as-vr verify-loop-info verify-dom-info verify-loop-lcssa verify-each \
+    verify-memoryssa verify-scev emulated-tls position-independent function-sections data-sections force-streaming \
+    force-streaming-compatible inline-deferral inline-cost-full inline-remark-attribute mandatory-inlining-first \
+    amdgpu-scalarize-global-loads simplifycfg-require-and-preserve-domtree experimental-debug-variable-locations \
+    use-constant-int-for-fixed-length-splat d r s t no-print-imm-hex no-show-raw-insn";
+const LLVM_VALUES: &str = "mtriple triple march mcpu mattr filetype target-abi float-abi relocation-model code-model \
+    global-isel-abort fast-isel-abort pass-remarks pass-remarks-missed pass-remarks-analysis pass-remarks-filter \
+    pass-remarks-hotness-threshold inline-threshold unroll-count unroll-threshold force-vector-width \
+    force-vector-interleave prefer-predicate-over-epilogue scalable-vectorization slp-threshold cost-kind aa-pipeline \
+    data-layout frame-pointer aarch64-neon-syntax x86-asm-syntax output-asm-variant stop-after stop-before start-after \
+    start-before M O docnum";
+
+const FAMILIES: [Tools; 4] = [
+    Tools {
+        names: "opt llvm-mc llvm-mca llvm-objdump yaml2obj",
+        switches: LLVM_SWITCHES,
+        with_values: LLVM_VALUES,
+        leads: "",
+        needs_output: None,
+    },
+    Tools {
+        names: "llc llvm-as llvm-dis",
+        switches: LLVM_SWITCHES,
+        with_values: LLVM_VALUES,
+        leads: "",
+        needs_output: Some("disable-output"),
+    },
+    Tools {
+        names: "clang clang++",
+        switches: "cc1 c S E emit-llvm emit-llvm-only fsyntax-only verify pedantic pedantic-errors nostdsysteminc \
+            setup-static-analyzer disable-O0-optnone disable-llvm-passes ffreestanding fexceptions fcxx-exceptions \
+            fms-extensions fopenmp fopenmp-simd fblocks fno-inline fdiagnostics-show-hotness fno-caret-diagnostics \
+            fdiagnostics-parseable-fixits fexperimental-new-constant-interpreter g gno-column-info gline-tables-only w",
+        with_values: "triple target target-cpu target-feature target-abi x std cl-std internal-isystem ferror-limit mcpu \
+            march mtune debug-info-kind fopenmp-version fclang-abi-compat flax-vector-conversions",
+        leads: "O0 O1 O2 O3 Os Oz D U Rpass Wall Wextra Werror Wno- Wuninitialized Wunused",
+        needs_output: Some("fsyntax-only emit-llvm-only E"),
+    },
+    Tools {
+        names: "mlir-opt",
+        switches: "split-input-file verify-diagnostics allow-unregistered-dialect canonicalize cse mlir-print-op-generic \
+            mlir-print-debuginfo mlir-print-local-scope test-remark",
+        with_values: "remarks-filter remark-policy",
+        leads: "",
+        needs_output: None,
+    },
 ];
-const HARMLESS: [&str; 9] = [
-    "disable-output",
-    "split-input-file",
-    "filetype",
-    "dump-input",
-    "profile-summary",
-    "module(",
-    "layout",
-    "outlin",
-    "without",
-];
+
+/// The passes, analyses and parameters that a `-passes` pipeline may name.
+const PASSES: &str = "default O0 O1 O2 O3 Os Oz module cgscc function loop loop-mssa require print verify aa adce \
+    aggressive-instcombine always-inline argpromotion bdce correlated-propagation cost-model dce deadargelim domtree dse \
+    early-cse function-attrs globaldce globalopt gvn indvars inject-tli-mappings inline inliner-wrapper \
+    inliner-wrapper-no-mandatory-first instcombine instsimplify ipsccp irce jump-threading lcssa licm loop-deletion \
+    loop-distribute loop-idiom loop-interchange loop-rotate loop-simplify loop-simplifycfg loop-unroll loop-unroll-full \
+    loop-unroll-and-jam loop-vectorize mem2reg memcpyopt memssa newgvn no-verify-fixpoint opt-remark-emit partial-inliner \
+    profile-summary reassociate sample-profile scalar-evolution sccp simplifycfg slp-vectorizer sroa tailcallelim target-ir \
+    transform-warning vector-combine";
+
+fn is_listed(list: &str, word: &[u8]) -> bool {
+    list.split_whitespace().any(|listed| listed.as_bytes() == word)
+}
 
 pub fn is_independent(line: &[Pipeline], test: &Test) -> bool {
     line.iter().flat_map(|pipeline| &pipeline.commands).all(|command| is_contained(command, test))
 }
 
 fn is_contained(command: &Command, test: &Test) -> bool {
-    let is_source = |word: &str| {
-        let path = unmask(word).to_path_lossy().into_owned();
-        path.starts_with(&test.suite.source_root)
-            && path.is_file()
-            && !path.iter().any(|part| part == "Output" || part == "..")
-    };
     let redirects_are_contained =
         command.redirects.iter().all(|redirect| match (redirect.operator, redirect.target.text.as_str()) {
             (_, "/dev/null") => true,
-            ("<", target) => is_source(target),
+            ("<", target) => is_source(&unmask(target), test),
             (operator, target) => operator == ">&" && target == "1" && redirect.descriptor.is_some(),
         });
-    let name = |word: &str| Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or_default().to_owned();
-    let mut words = command.words.iter().map(|word| word.text.as_str()).skip_while(|word| name(word) == "not");
-    let tool = words.next().map(name).unwrap_or_default();
-    let arguments: Vec<&str> = words.collect();
-    let is_checker = matches!(&*tool, "FileCheck" | "filecheck");
-
-    let (mut previous, mut names_output, mut names_source) = ("", false, false);
-    for &argument in &arguments {
-        let value = argument.split_once('=').map_or(argument, |(_, value)| value);
-        let is_discarded = matches!(argument.trim_start_matches("-o").trim_start_matches('='), "-" | "/dev/null");
-        let is_fine = match argument {
-            _ if previous == "-o" || (argument.len() > 2 && argument.starts_with("-o") && is_discarded) => is_discarded,
-            _ if tool == "echo" || tool == "count" || previous == "-internal-isystem" => true,
-            "-" | "-o" | "/dev/null" => true,
-            _ if !argument.starts_with('-') && is_source(argument) => !may_name_file(previous) || is_checker,
-            _ if is_checker && argument.contains("input-file") => is_source(value),
-            _ if is_checker => {
-                !argument.starts_with('@')
-                    && (argument.starts_with('-') || (previous.starts_with('-') && !argument.contains(['/', '.'])))
-            }
-            _ if argument.starts_with('-') => {
-                !may_name_file(argument) && !argument.contains('/') && !argument.starts_with("-o=")
-            }
-            _ => previous.starts_with('-') && !argument.contains(['/', '.', '@']) && !may_name_file(argument),
-        };
-        if !is_fine {
-            return false;
-        }
-        names_output |= is_discarded && (previous == "-o" || argument.starts_with("-o"));
-        names_source |= is_source(argument);
-        previous = argument;
-    }
-    let writes_nothing = FILTERS.contains(&&*tool)
-        || (COMPILERS.contains(&&*tool) && (names_output || !names_source))
-        || (CLANGS.contains(&&*tool)
-            && (names_output || CLANG_CHECKS_ONLY.iter().any(|option| arguments.contains(option))));
-    writes_nothing
-        && redirects_are_contained
+    let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
+    let invocation = Invocation::of(&words);
+    redirects_are_contained
         && !command.words.iter().any(|word| word.is_glob || word.text.contains("%{readfile"))
+        && invocation.wrappers.iter().all(|wrapper| matches!(wrapper.kind, WrapperKind::Not | WrapperKind::Bang))
+        && reads_only_sources(&invocation, &|path| is_source(path, test))
 }
 
-fn may_name_file(option: &str) -> bool {
-    let rest = HARMLESS.iter().fold(option.to_owned(), |rest, harmless| rest.replace(harmless, ""));
-    FILE_WORDS.iter().any(|word| rest.contains(word))
+fn is_source(path: &[u8], test: &Test) -> bool {
+    let path = path.to_path_lossy();
+    path.starts_with(&test.suite.source_root)
+        && !path.iter().any(|part| part == "Output" || part == "..")
+        && path.is_file()
+}
+
+/// Whether the call reads nothing but sources, and writes nothing but its standard streams.
+fn reads_only_sources(invocation: &Invocation, is_source: &dyn Fn(&[u8]) -> bool) -> bool {
+    let arguments = invocation.arguments();
+    match invocation.tool() {
+        b"echo" | b"count" | b"true" | b"false" => true,
+        b"cat" => arguments.iter().all(|argument| is_source(argument)),
+        _ if invocation.is_filecheck() => {
+            let has_response_file = arguments.iter().any(|argument| argument.starts_with(b"@"));
+            !has_response_file
+                && Arguments::parse(invocation.words, b"", Path::new("")).is_ok_and(|parsed| {
+                    parsed.check_file.iter().chain(&parsed.input_file).all(|file| file == "-" || is_source(file))
+                })
+        }
+        tool => FAMILIES.iter().any(|family| is_listed(family.names, tool) && family.allows(arguments, is_source)),
+    }
+}
+
+impl Tools {
+    fn allows(&self, arguments: &[BString], is_source: &dyn Fn(&[u8]) -> bool) -> bool {
+        let (mut has_output, mut has_input_file) = (false, false);
+        let mut arguments = arguments.iter();
+        while let Some(argument) = arguments.next() {
+            let Some(option) = argument.strip_prefix(b"--").or(argument.strip_prefix(b"-")) else {
+                has_input_file = true;
+                if is_source(argument) { continue } else { return false }
+            };
+            let (name, attached) =
+                option.split_once_str("=").map_or((option, None), |(name, value)| (name, Some(value)));
+            let mut value = || attached.or_else(|| arguments.next().map(|value| value.as_slice())).unwrap_or_default();
+            has_output |= name == b"o" || self.needs_output.is_some_and(|options| is_listed(options, name));
+            let is_harmless = match name {
+                b"" => true,
+                b"o" => matches!(value(), b"-" | b"/dev/null"),
+                b"passes" | b"p" => value()
+                    .split(|mark| b",;()<> ".contains(mark))
+                    .all(|pass| pass.is_empty() || is_listed(PASSES, pass)),
+                // These only read their file.
+                b"sample-profile-file" | b"fprofile-sample-use" => is_source(value()),
+                _ if is_listed(self.with_values, name) => !value().is_empty(),
+                _ => {
+                    is_listed(self.switches, name)
+                        || self.leads.split_whitespace().any(|lead| name.starts_with(lead.as_bytes()))
+                }
+            };
+            if !is_harmless {
+                return false;
+            }
+        }
+        let writes_to_a_stream = !has_input_file && !self.names.starts_with("clang");
+        self.needs_output.is_none() || has_output || writes_to_a_stream
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn only_listed_tools_options_and_passes_are_contained() {
+    for (command, expected) in [
+        ("opt -S -passes=cgscc(inline),print<cost-model> -mtriple x86_64 /src/a.ll", true),
+        ("llc -O2 -mattr=+avx", true),
+        ("llc /src/a.ll -o -", true),
+        ("not clang -cc1 -triple x86_64 -fsyntax-only -verify -DX /src/a.c", true),
+        ("FileCheck /src/a.ll --check-prefix A --input-file=/src/b", true),
+        ("llc /src/a.ll", false),
+        ("opt /src/a.ll -o out", false),
+        ("opt -lowertypetests-write-summary=summary /src/a.ll", false),
+        ("opt -passes=insert-gcov-profiling /src/a.ll", false),
+        ("clang -c -x c -", false),
+        ("clang -fsyntax-only -MD /src/a.c", false),
+        ("cat -v summary", false),
+        ("FileCheck /src/a.ll --input-file summary", false),
+        ("FileCheck @options", false),
+        ("sort", false),
+    ] {
+        let words: Vec<BString> = command.split(' ').map(BString::from).collect();
+        assert_eq!(
+            reads_only_sources(&Invocation::of(&words), &|path| path.starts_with(b"/src/")),
+            expected,
+            "{command}"
+        );
+    }
 }

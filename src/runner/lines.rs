@@ -6,16 +6,23 @@ use std::sync::{Arc, OnceLock, PoisonError};
 use super::execute::Execution;
 use super::independence::is_independent;
 use super::outcome::LineLog;
+use crate::os::Status;
 use crate::shell::syntax::{self, Pipeline};
-use crate::shell::{Job, Shell, Status};
+use crate::shell::{Job, Shell};
 use crate::suite::{Line, ScriptError};
 use crate::tools::Tools;
 
 pub const REAL_SHELL_HINT: &str = "this line uses syntax that only a real shell has; \
     set `shell = \"bash\"` in remarklit.toml, or `ShTest(True)` in lit.cfg.py";
 
+struct ParsedLine<'a> {
+    line: &'a Line,
+    pipelines: Vec<Pipeline>,
+    is_independent: bool,
+}
+
 pub struct Lines<'a> {
-    lines: Vec<(&'a Line, Vec<Pipeline>)>,
+    lines: Vec<ParsedLine<'a>>,
     execution: &'a Execution<'a>,
 }
 
@@ -27,7 +34,9 @@ impl<'a> Lines<'a> {
                 || if syntax::needs_real_shell(&line.command) { format!("; {REAL_SHELL_HINT}") } else { String::new() };
             let error =
                 |cause| ScriptError { line: line.number, message: format!("shell parser error: {cause}{}", hint()) };
-            syntax::parse(&line.command).map(|parsed| (line, parsed)).map_err(error)
+            let pipelines = syntax::parse(&line.command).map_err(error)?;
+            let is_independent = !line.uses_output && is_independent(&pipelines, execution.test);
+            Ok(ParsedLine { line, pipelines, is_independent })
         };
         Ok(Self { lines: lines.iter().map(parse).collect::<Result<_, _>>()?, execution })
     }
@@ -36,7 +45,7 @@ impl<'a> Lines<'a> {
         let Execution { test, settings, job, .. } = *self.execution;
         let may_overlap =
             self.lines.len() > 1 && settings.workers > 1 && !settings.record && test.parallelism_group.is_none();
-        if may_overlap && self.lines.iter().all(|(line, parsed)| !line.uses_output && is_independent(parsed, test)) {
+        if may_overlap && self.lines.iter().all(|line| line.is_independent) {
             return self.run_at_once(&shell);
         }
         let mut logs = Vec::new();
@@ -75,7 +84,9 @@ impl<'a> Lines<'a> {
     }
 
     fn run_line(&self, index: usize, shell: &mut Shell, job: &Job) -> LineLog {
-        let (line, parsed) = &self.lines[index];
+        let ParsedLine { line, pipelines: parsed, is_independent } = &self.lines[index];
+        // What an independent line prints is gone when it ends.
+        shell.warm.iter_mut().for_each(|warm| warm.may_be_compared = !is_independent);
         let settings = self.execution.settings;
         let (external_filecheck, record) = (settings.external_filecheck, settings.record);
         let tools = Tools {

@@ -13,11 +13,10 @@ mod selection;
 mod stand_ins;
 mod watchdog;
 
-pub use execute::Settings;
+pub use execute::{Execution, Settings};
 pub use history::History;
 pub use lines::REAL_SHELL_HINT;
 pub use outcome::{Code, LineLog, Outcome};
 pub use schedule::{Event, Stop, run};
 pub use selection::{Order, Selection};
 pub use stand_ins::StandIns;
-pub use watchdog::Interrupt;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::check::Finding;
-use crate::shell::{Executed, Fault, State, Status};
+use crate::os::Status;
+use crate::shell::{Executed, Fault, State};
 use crate::suite::{Line, ScriptError, Test};
 use crate::tools::filecheck::{Observation, Recording};
 

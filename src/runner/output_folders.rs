@@ -3,11 +3,8 @@
 //! A run locks each one that it uses. If another run holds the lock, this one takes `Output/run-2` and so on.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -56,7 +53,7 @@ impl OutputFolders {
             // A file system with no locks gets none.
             if !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
                 let stale = fs::read_dir(&path)?
-                    .map(|entry| entry.map(|entry| entry.file_name().into_vec()))
+                    .map(|entry| entry.map(|entry| entry.file_name().into_encoded_bytes()))
                     .collect::<io::Result<_>>()?;
                 let folder = Arc::new(OutputFolder { path, stale, _lock: lock });
                 held.insert(exec_folder.to_owned(), Arc::clone(&folder));
@@ -71,12 +68,12 @@ impl OutputFolders {
 impl OutputFolder {
     /// Removes the `%t` files that the test at `source` left in earlier runs.
     pub fn clear(&self, source: &Path) -> io::Result<()> {
-        let own = [source.file_name().unwrap_or_default().as_bytes(), b".tmp"].concat();
+        let own = [source.file_name().unwrap_or_default().as_encoded_bytes(), b".tmp"].concat();
         for name in self.stale.range(own.clone()..).take_while(|name| name.starts_with(&own)) {
             // `a.tmp.c.tmp` belongs to the test `a.tmp.c`, not to `a`.
             let mut longer_owners = name.find_iter(".tmp").filter(|&at| at >= own.len());
             if !longer_owners.any(|at| source.with_file_name(name[..at].to_os_str_lossy()).exists()) {
-                remove(&self.path.join(OsString::from_vec(name.clone())))?;
+                remove(&self.path.join(name.to_os_str_lossy()))?;
             }
         }
         Ok(())
@@ -90,7 +87,7 @@ fn remove(path: &Path) -> io::Result<()> {
         Ok(_) => fs::remove_dir_all(path).or_else(|_| {
             // Tests of permissions leave folders that cannot be emptied as they are.
             let folders = WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
-            folders.for_each(|folder| _ = fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o700)));
+            folders.for_each(|folder| _ = crate::os::make_removable(folder.path()));
             fs::remove_dir_all(path)
         }),
     }

@@ -8,8 +8,9 @@ use regex::{Captures, Regex};
 
 use super::execute::Settings;
 use super::outcome::LineLog;
+use crate::os::Status;
 use crate::shell::mask::{for_real_shell, mask_path};
-use crate::shell::{Fault, Job, Shell, Status};
+use crate::shell::{Fault, Job, Shell};
 use crate::suite::Line;
 
 /// The script prints this and a line's index to standard error before the line runs.

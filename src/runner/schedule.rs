@@ -5,17 +5,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use super::execute::{Execution, Settings};
 use super::outcome::{Code, Outcome};
 use super::output_folders::OutputFolders;
-use super::watchdog::{Interrupt, Watchdog};
+use super::watchdog::Watchdog;
 use crate::check::Finding;
+use crate::os::{Interrupt, ProcessGroup};
 use crate::shell::Job;
 use crate::suite::Test;
 
 const PATROL_INTERVAL: Duration = Duration::from_millis(20);
+/// A longer gap between two patrols is time that the run spent suspended, which counts against no limit.
+const LONGEST_GAP: Duration = Duration::from_millis(250);
 /// Waking the reporter for every quick test would cost more than the test.
 const REPORT_INTERVAL: Duration = Duration::from_millis(10);
 /// Workers wait when this many outcomes are unreported, so that a slow reader cannot pile them up.
@@ -39,7 +43,7 @@ pub enum Stop {
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot start {0} workers: {1}; ask for fewer with -j")]
-pub struct NoWorkers(usize, rayon::ThreadPoolBuildError);
+pub struct NoWorkers(usize, String);
 
 /// The tests that have not started. One whose parallelism group is full waits without holding a worker.
 struct Queue<'t> {
@@ -64,7 +68,7 @@ pub fn run<'t>(
     tests: &[&'t Test],
     groups: &BTreeMap<String, usize>,
     settings: &Settings,
-    interrupt: &Interrupt,
+    interrupt: Interrupt,
     report: &mut dyn FnMut(Event<'t>),
 ) -> Result<Option<Stop>, NoWorkers> {
     let groups = groups.iter().map(|(name, &size)| (name.as_str(), (size, VecDeque::new()))).collect();
@@ -79,53 +83,59 @@ pub fn run<'t>(
         started: Instant::now(),
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.workers).stack_size(WORKER_STACK).build();
-    let pool = pool.map_err(|cause| NoWorkers(settings.workers, cause))?;
+    let no_workers = |cause: &dyn std::error::Error| NoWorkers(settings.workers, cause.to_string());
+    let pool = pool.map_err(|cause| no_workers(&cause))?;
     let (events, inbox) = mpsc::sync_channel(BACKLOG);
     let (working, done) = mpsc::channel::<()>();
     let reporter = &std::thread::current();
     std::thread::scope(|threads| {
         let notices = events.clone();
-        threads.spawn(move || {
+        let patrol = move || {
+            let (mut last, mut awake) = (Instant::now(), Duration::ZERO);
             while done.recv_timeout(PATROL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                run.patrol(interrupt, &notices);
+                let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_GAP);
+                awake += elapsed;
+                run.patrol(elapsed, awake, interrupt, &notices);
             }
             drop(notices);
             reporter.unpark();
-        });
-        threads.spawn(move || {
+        };
+        let work = move || {
             pool.broadcast(|context| run.work(context.index(), &events));
             drop((events, working));
-        });
+        };
+        Builder::new().spawn_scoped(threads, patrol).map_err(|cause| no_workers(&cause))?;
+        Builder::new().spawn_scoped(threads, work).map_err(|cause| no_workers(&cause))?;
         loop {
             match inbox.try_recv() {
                 Ok(event) => report(event),
-                Err(mpsc::TryRecvError::Disconnected) => break,
+                Err(mpsc::TryRecvError::Disconnected) => return Ok(()),
                 Err(mpsc::TryRecvError::Empty) => {
                     report(Event::Pause);
                     std::thread::park_timeout(REPORT_INTERVAL);
                 }
             }
         }
-    });
+    })?;
     Ok(interrupt.signal().map(Stop::Signal).or(run.stop.get().copied()))
 }
 
 impl<'a, 't> Run<'a, 't> {
-    fn patrol(&self, interrupt: &Interrupt, events: &SyncSender<Event<'t>>) {
-        let is_late = self.settings.max_time.is_some_and(|limit| self.started.elapsed() >= limit);
+    fn patrol(&self, elapsed: Duration, awake: Duration, interrupt: Interrupt, events: &SyncSender<Event<'t>>) {
+        let is_late = self.settings.max_time.is_some_and(|limit| awake >= limit);
         if let Some(stop) = interrupt.signal().map(Stop::Signal).or(is_late.then_some(Stop::MaxTime)) {
             _ = self.stop.set(stop);
         }
-        for (test, age) in self.watchdog.patrol(self.stop.get().is_some()) {
+        for (test, age) in self.watchdog.patrol(elapsed, self.stop.get().is_some()) {
             _ = events.try_send(Event::Slow(self.tests[test], age));
         }
     }
 
     fn work(&self, worker: usize, events: &SyncSender<Event<'t>>) {
-        let mut previous = None;
+        let (mut previous, group) = (None, Arc::default());
         while let Some(index) = self.take_next(previous).filter(|_| self.stop.get().is_none()) {
             let started = self.started.elapsed();
-            let outcome = Outcome { started, worker, ..self.execute(index) };
+            let outcome = Outcome { started, worker, ..self.execute(index, &group) };
             let failures = outcome.code.is_failure().then(|| self.failures.fetch_add(1, Ordering::Relaxed) + 1);
             if failures.is_some() && failures == self.settings.max_failures {
                 _ = self.stop.set(Stop::MaxFailures);
@@ -162,8 +172,8 @@ impl<'a, 't> Run<'a, 't> {
         None
     }
 
-    fn execute(&self, index: usize) -> Outcome {
-        let (test, job) = (self.tests[index], Arc::new(Job::default()));
+    fn execute(&self, index: usize, group: &Arc<ProcessGroup>) -> Outcome {
+        let (test, job) = (self.tests[index], Arc::new(Job::new(group)));
         let timeout = self.settings.timeout_for(test);
         self.watchdog.watch(index, &job, timeout);
         let execution = Execution { test, settings: self.settings, folders: &self.folders, job: &job };

@@ -4,10 +4,9 @@
 
 use std::hash::BuildHasher;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::shell::Environment;
+use crate::os::Environment;
 use crate::tools::LLVM_UTILITIES;
 
 pub struct StandIns {
@@ -38,8 +37,7 @@ impl StandIns {
             let points_here = || link.read_link().is_ok_and(|target| target == program);
             if !points_here() {
                 link.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-                std::os::unix::fs::symlink(program, &link)
-                    .or_else(|error| if points_here() { Ok(()) } else { Err(error) })?;
+                crate::os::link(program, &link).or_else(|error| if points_here() { Ok(()) } else { Err(error) })?;
             }
         }
         Ok(links)
@@ -52,7 +50,7 @@ impl StandIns {
     /// Puts the links on PATH. With `yielding`, a suite's own `not`, `count` and the like stay ahead of them.
     pub fn add_to(&self, environment: &mut Environment, yielding: bool) {
         let path = environment.entry("PATH".into()).or_default();
-        let [checker, others] = [&self.checker, &self.others].map(|folder| folder.as_os_str().as_bytes());
+        let [checker, others] = [&self.checker, &self.others].map(|folder| folder.as_os_str().as_encoded_bytes());
         *path =
             if yielding { bstr::join(":", [checker, path, others]) } else { bstr::join(":", [others, path]) }.into();
     }

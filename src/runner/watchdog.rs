@@ -1,39 +1,18 @@
-//! Watches the clock and the signals while tests run, and stops the tests that must stop.
+//! Watches the clock while tests run, and stops the tests that must stop.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use std::time::Duration;
 
 use crate::shell::Job;
 
 /// When a running test is first named as slow. It is named again each time its age doubles.
 const SLOW: Duration = Duration::from_secs(10);
 
-/// The termination signal that this process has received, if any.
-#[derive(Clone, Default)]
-pub struct Interrupt(Arc<AtomicUsize>);
-
-impl Interrupt {
-    /// From now on those signals no longer end the process.
-    pub fn catch() -> std::io::Result<Self> {
-        let interrupt = Self::default();
-        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-            signal_hook::flag::register_usize(signal, Arc::clone(&interrupt.0), signal as usize)?;
-        }
-        Ok(interrupt)
-    }
-
-    pub fn signal(&self) -> Option<u8> {
-        u8::try_from(self.0.load(Ordering::SeqCst)).ok().filter(|&signal| signal != 0)
-    }
-}
-
 struct Watched {
     test: usize,
     job: Arc<Job>,
-    started: Instant,
+    /// `None` until the first patrol that sees it, since it has run for only part of that time.
+    age: Option<Duration>,
     timeout: Option<Duration>,
     slow_at: Duration,
     timed_out: bool,
@@ -51,7 +30,7 @@ impl Watchdog {
         self.watched().push(Watched {
             test,
             job: Arc::clone(job),
-            started: Instant::now(),
+            age: None,
             timeout,
             slow_at: SLOW,
             timed_out: false,
@@ -63,11 +42,12 @@ impl Watchdog {
         self.watched().extract_if(.., |watched| watched.test == test).next().is_some_and(|watched| watched.timed_out)
     }
 
-    /// Stops the overdue tests, or with `stop_all` every test. Returns those that have become slow, with their age.
-    pub fn patrol(&self, stop_all: bool) -> Vec<(usize, Duration)> {
+    /// Ages each test by `elapsed`, and stops the overdue ones, or with `stop_all` every one. Returns those that have
+    /// become slow, with their age.
+    pub fn patrol(&self, elapsed: Duration, stop_all: bool) -> Vec<(usize, Duration)> {
         let mut slow = Vec::new();
         for watched in self.watched().iter_mut().filter(|watched| !watched.job.cancel.is_requested()) {
-            let age = watched.started.elapsed();
+            let age = *watched.age.insert(watched.age.map_or(Duration::ZERO, |age| age + elapsed));
             watched.timed_out = watched.timeout.is_some_and(|timeout| age >= timeout);
             if watched.timed_out || stop_all {
                 watched.job.stop();

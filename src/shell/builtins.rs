@@ -5,10 +5,11 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
-use rustix::process::Resource;
 
-use super::call::{Environment, split_options};
+use super::call::split_options;
 use super::interpreter::{Fault, State};
+use crate::os::{Environment, Resource};
+use crate::shortage;
 
 /// Returns complaints about operands, which fail the command but not the script.
 pub type Builtin = fn(&mut State, &[BString]) -> Result<Vec<String>, Fault>;
@@ -31,23 +32,16 @@ pub fn find(name: &[u8]) -> Option<Builtin> {
     })
 }
 
-/// Applies the `NAME=VALUE`, `-u NAME` and `-i` at the start of `words`, and returns how many words that took.
-pub fn assign(environment: &mut Environment, words: &[BString]) -> usize {
-    let mut taken = 0;
-    while let Some(word) = words.get(taken) {
-        if word == "-i" {
-            environment.clear();
-        } else if word == "-u" && taken + 1 < words.len() {
-            taken += 1;
-            environment.remove(&words[taken]);
-        } else if let Some((name, value)) = word.split_once_str("=") {
-            environment.insert(name.into(), value.into());
-        } else {
-            break;
+/// Applies each `NAME=VALUE`, `-u NAME` and `-i`.
+pub fn assign(environment: &mut Environment, settings: &[BString]) {
+    let mut settings = settings.iter();
+    while let Some(setting) = settings.next() {
+        match (&setting[..], setting.split_once_str("=")) {
+            (b"-i", _) => environment.clear(),
+            (b"-u", _) => _ = settings.next().map(|name| environment.remove(name)),
+            (_, assignment) => environment.extend(assignment.map(|(name, value)| (name.into(), value.into()))),
         }
-        taken += 1;
     }
-    taken
 }
 
 fn only_operand(words: &[BString]) -> Result<&BString, Fault> {
@@ -85,10 +79,10 @@ fn umask(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
 fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
     let [_, option, amount] = words else { return Err(Fault::Command("'ulimit' requires two arguments".into())) };
     let (resource, unit) = match &option[..] {
-        b"-v" => (Resource::As, 1024),
+        b"-v" => (Resource::AddressSpace, 1024),
         b"-s" => (Resource::Stack, 1024),
-        b"-n" => (Resource::Nofile, 1),
-        b"-f" => (Resource::Fsize, 1),
+        b"-n" => (Resource::Descriptors, 1),
+        b"-f" => (Resource::FileSize, 1),
         _ => return Err(Fault::Command(format!("'ulimit' does not support option: {option}"))),
     };
     let parsed = || {
@@ -120,6 +114,7 @@ fn each_operand(
         let path = if operand.is_empty() { PathBuf::new() } else { state.folder.join(operand.to_path_lossy()) };
         let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
         act(&path, &given)
+            .map_err(shortage::noted)
             .err()
             .map(|error| format!("Error: '{}' command failed, {}: {error}", words[0], path.display()))
     };

@@ -1,6 +1,5 @@
 //! What a tool that runs inside this process gets in place of a process of its own.
 
-use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,9 +7,8 @@ use bstr::{BString, ByteSlice};
 
 use super::streams::open_for_reading;
 use crate::cancel::Cancel;
-use crate::limits;
-
-pub type Environment = BTreeMap<BString, BString>;
+use crate::files;
+use crate::os::Environment;
 
 pub struct Call<'a> {
     /// The tool's name, then its arguments.
@@ -30,15 +28,10 @@ impl<'a> Call<'a> {
 
     /// The whole of a file, or of standard input for `-`.
     pub fn read(&mut self, name: &[u8]) -> io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (None, Vec::new());
-        let stream: &mut dyn Read = match name {
-            b"-" | b"/dev/stdin" => self.stdin,
-            _ => file.insert(open_for_reading(&self.path(name), self.cancel)?),
-        };
-        if stream.take(limits::CHECK_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::CHECK_INPUT_BYTES {
-            return Err(io::Error::other(format!("larger than the limit of {} GiB", limits::CHECK_INPUT_BYTES >> 30)));
+        match name {
+            b"-" | b"/dev/stdin" => files::read_all(self.stdin),
+            _ => files::read_all(&mut open_for_reading(&self.path(name), self.cancel)?),
         }
-        Ok(bytes)
     }
 
     /// Resolves a path against the call's folder.

@@ -1,6 +1,5 @@
 //! What happens to a word just before its command runs: `%{readfile:...}` and globs.
 
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
@@ -8,6 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::interpreter::Fault;
 use super::lexer::Word;
 use super::mask::{byte_behind, mask, mask_path, unmask};
+use crate::{files, shortage};
 
 pub fn expand(word: &Word, folder: &Path) -> Result<Vec<BString>, Fault> {
     let matches = if word.is_glob { glob_matches(&word.text, folder) } else { Vec::new() };
@@ -20,7 +20,7 @@ fn with_files_read(mut text: &str, folder: &Path) -> Result<String, Fault> {
         text.split_once("%{readfile:").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
     {
         let path = folder.join(unmask(name).to_path_lossy());
-        let content = std::fs::read(&path)
+        let content = files::read(&path)
             .map_err(|error| Fault::Command(format!("%{{readfile}} cannot read {}: {error}", path.display())))?;
         out.extend([before, &mask(&content)]);
         text = after;
@@ -40,8 +40,9 @@ fn glob_matches(text: &str, folder: &Path) -> Vec<BString> {
         }
     }
     let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let paths = glob::glob_with(&unmask(&pattern).to_str_lossy(), options).into_iter().flatten().flatten();
-    let mut matches: Vec<BString> = paths.map(|path| path.into_os_string().into_vec().into()).collect();
+    let paths = glob::glob_with(&unmask(&pattern).to_str_lossy(), options).into_iter().flatten();
+    let paths = paths.filter_map(|path| path.map_err(|error| shortage::noted(error.into())).ok());
+    let mut matches: Vec<BString> = paths.map(|path| path.into_os_string().into_encoded_bytes().into()).collect();
     matches.sort();
     matches
 }

@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 
-use super::call::{Environment, NoTools, Toolbox};
+use super::call::{NoTools, Toolbox};
 use super::job::Job;
 use super::mask::mask;
-use super::negation::Status;
 use super::pipeline;
-use super::spawn::Limits;
 use super::stage::{Action, Stage};
 use super::syntax::{Command, Pipeline, Word};
-use super::warm::WarmTools;
+use crate::os::{Environment, Limits, Status};
+use crate::shortage;
+use crate::warm::{Cold, WarmTools};
 
 /// What ends a script at once, whatever `not` or `||` surrounds it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +44,8 @@ pub struct Executed {
     pub status: Status,
     pub negated: bool,
     pub in_process: bool,
+    /// Why a tool that could be warm was not.
+    pub cold: Option<Cold>,
     /// The output that went to no file and no other command.
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -53,8 +55,22 @@ pub struct Executed {
 pub struct Shell<'a> {
     pub state: State,
     pub pipefail: bool,
-    /// The servers to use, and the further tools that this suite lets them serve.
-    pub warm: Option<(&'a WarmTools, &'a [String])>,
+    pub warm: Option<Warmth<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Warmth<'a> {
+    pub tools: &'a WarmTools,
+    /// The further tools that this suite lets be warm.
+    pub named: &'a [String],
+    /// Whether the line in hand could leave its output for the test to compare with another's.
+    pub may_be_compared: bool,
+}
+
+impl Fault {
+    pub(super) fn shortage(cause: impl std::fmt::Display) -> Self {
+        Self::Script(format!("remarklit could not carry out this command: {cause}"))
+    }
 }
 
 impl Shell<'_> {
@@ -78,8 +94,11 @@ impl Shell<'_> {
             if (*joint == "&&" && !status.succeeded()) || (*joint == "||" && status.succeeded()) {
                 continue;
             }
-            let result =
-                if job.cancel.is_requested() { Err(Fault::Stopped) } else { self.pipeline(commands, tools, job, log) };
+            if job.cancel.is_requested() {
+                return Err(Fault::Stopped);
+            }
+            let (result, shortage) = shortage::during(|| self.pipeline(commands, tools, job, log));
+            let result = shortage.map_or(result, |cause| Err(Fault::shortage(cause)));
             // A killed command must not satisfy a `not` or a `||`.
             status = if job.cancel.is_requested() { Err(Fault::Stopped) } else { result }?;
         }
@@ -117,11 +136,26 @@ impl Shell<'_> {
             self.state = state;
             vec![executed]
         } else {
+            self.release_named_tools(commands, &stages);
             pipeline::run(self, commands, &stages, tools, job)?
         };
+        let met_a_server =
+            |command: &Executed| !command.own_status.succeeded() && command.stderr.contains_str("Text file busy");
+        if executed.iter().any(met_a_server) && self.warm.is_some_and(|warm| warm.tools.has_servers()) {
+            shortage::note("it wrote to a program that may have been kept warm; run it with --no-warm");
+        }
         let statuses = executed.iter().rev().map(|command| command.status);
         let status = statuses.take(if self.pipefail { usize::MAX } else { 1 }).find(|status| !status.succeeded());
         log.extend(executed);
         Ok(status.unwrap_or(Status::SUCCESS))
+    }
+
+    /// A server would keep its program's file from being written to.
+    fn release_named_tools(&self, commands: &[Command], stages: &[Stage]) {
+        let Some(warm) = self.warm else { return };
+        let programs = stages.iter().filter(|stage| matches!(stage.action, Action::Program(_)));
+        programs.flat_map(|stage| &stage.words()[1..]).for_each(|argument| warm.tools.release_named(argument));
+        let redirects = commands.iter().flat_map(|command| &command.redirects);
+        redirects.for_each(|redirect| warm.tools.release_named(redirect.target.text.as_bytes()));
     }
 }

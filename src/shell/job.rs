@@ -3,42 +3,55 @@
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, WaitOptions};
-use rustix::process::{getpid, kill_process, kill_process_group, test_kill_process_group, waitid, waitpid};
-
-use super::negation::Status;
 use crate::cancel::Cancel;
+use crate::os::{Process, ProcessGroup, Status};
+use crate::warm::UsedServers;
 
-#[derive(Default)]
 pub struct Job {
     pub cancel: Cancel,
+    /// Shared with its parts, and with the worker's earlier and later tests.
+    pub(super) group: Arc<ProcessGroup>,
+    pub(super) used_servers: Arc<UsedServers>,
+    is_part: bool,
     members: Mutex<Members>,
 }
 
 #[derive(Default)]
 struct Members {
-    /// Group leaders. They stay unreaped until the job ends, so their numbers cannot pass to another process.
-    leaders: Vec<Pid>,
+    running: Vec<Process>,
     parts: Vec<Arc<Job>>,
 }
 
 impl Job {
+    pub fn new(group: &Arc<ProcessGroup>) -> Self {
+        let (cancel, used_servers, members) = Default::default();
+        Self { cancel, group: Arc::clone(group), used_servers, is_part: false, members }
+    }
+
     fn members(&self) -> MutexGuard<'_, Members> {
         self.members.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn adopt(&self, leader: Pid) -> Child {
-        self.members().leaders.push(leader);
+    pub(super) fn adopt(&self, process: Process) {
+        self.members().running.push(process);
         if self.cancel.is_requested() {
             self.kill_processes();
         }
-        Child(leader)
+    }
+
+    /// The process leaves the list before it is reaped, so that a kill cannot hit another with its number.
+    pub(super) fn wait(&self, process: Process) -> io::Result<Status> {
+        let status = process.wait()?;
+        self.members().running.retain(|&other| other != process);
+        process.reap();
+        Ok(status)
     }
 
     /// A job that stops with this one, and can also be stopped alone.
     pub fn part(&self) -> Arc<Self> {
-        let part = Arc::new(Self::default());
+        let mut part = Self::new(&self.group);
+        (part.used_servers, part.is_part) = (Arc::clone(&self.used_servers), true);
+        let part = Arc::new(part);
         self.members().parts.push(Arc::clone(&part));
         if self.cancel.is_requested() {
             part.cancel.request();
@@ -46,24 +59,17 @@ impl Job {
         part
     }
 
+    /// Every flag is set before the group is killed, so that no part takes its killed command for a result.
     pub fn stop(&self) {
         self.cancel.request();
-        self.kill_processes();
         self.members().parts.iter().for_each(|part| part.stop());
+        self.kill_processes();
     }
 
-    /// Kills each group, and the descendants that have left it.
     pub(super) fn kill_processes(&self) {
-        for &leader in &self.members().leaders {
-            let mut tree = vec![leader];
-            let mut next = 0;
-            while let Some(&parent) = tree.get(next) {
-                _ = kill_process(parent, Signal::STOP);
-                tree.extend(children_of(parent));
-                next += 1;
-            }
-            _ = kill_process_group(leader, Signal::KILL);
-            tree.into_iter().for_each(|process| _ = kill_process(process, Signal::KILL));
+        self.members().running.iter().for_each(|process| process.kill_tree());
+        if !self.is_part {
+            self.group.kill();
         }
     }
 }
@@ -71,57 +77,7 @@ impl Job {
 impl Drop for Job {
     /// Whatever the test left running goes with it.
     fn drop(&mut self) {
-        for &leader in &self.members().leaders {
-            _ = kill_process_group(leader, Signal::KILL);
-            _ = kill_process(leader, Signal::KILL);
-            _ = retry_on_intr(|| waitpid(Some(leader), WaitOptions::empty()));
-            // Orphans in the group have become our children.
-            if test_kill_process_group(leader).is_ok() {
-                while waitid(WaitId::Pgid(Some(leader)), WaitIdOptions::EXITED).is_ok() {}
-            }
-        }
-    }
-}
-
-pub(super) struct Child(Pid);
-
-impl Child {
-    fn status(&self, options: WaitIdOptions) -> io::Result<Option<WaitIdStatus>> {
-        Ok(retry_on_intr(|| waitid(WaitId::Pid(self.0), options | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))?)
-    }
-
-    pub fn has_ended(&self) -> bool {
-        !matches!(self.status(WaitIdOptions::NOHANG), Ok(None))
-    }
-
-    pub fn wait(&self) -> io::Result<Status> {
-        let status = self.status(WaitIdOptions::empty())?.ok_or(io::ErrorKind::NotFound)?;
-        Ok(status.terminating_signal().map_or(Status::Exited(status.exit_status().unwrap_or(1)), Status::Killed))
-    }
-}
-
-/// Empty where there is no Linux `/proc`, and there only process groups are killed.
-fn children_of(parent: Pid) -> Vec<Pid> {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
-    let lists: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    lists.split_whitespace().filter_map(|number| Pid::from_raw(number.parse().ok()?)).collect()
-}
-
-/// Makes this process the parent of any descendant whose own parent dies, so that [`kill_orphans`] finds it.
-pub fn adopt_orphans() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(getpid()));
-}
-
-/// Kills every remaining child, such as a daemon that left its test's group.
-pub fn kill_orphans() {
-    loop {
-        let killed: Vec<_> =
-            children_of(getpid()).into_iter().filter(|&child| kill_process(child, Signal::KILL).is_ok()).collect();
-        if killed.is_empty() {
-            return;
-        }
-        killed.into_iter().for_each(|child| _ = retry_on_intr(|| waitpid(Some(child), WaitOptions::empty())));
+        self.kill_processes();
+        self.members().running.drain(..).for_each(Process::reap);
     }
 }

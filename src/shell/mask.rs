@@ -3,7 +3,6 @@
 //! Each byte of the path that a shell or a later substitution would act on is replaced by a private-use character,
 //! which nothing acts on. It turns back into the byte once the line has been split into words.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::BString;
@@ -38,7 +37,7 @@ pub fn mask(bytes: &[u8]) -> String {
 }
 
 pub fn mask_path(path: &Path) -> String {
-    mask(path.as_os_str().as_bytes())
+    mask(path.as_os_str().as_encoded_bytes())
 }
 
 pub fn unmask(text: &str) -> BString {

@@ -6,20 +6,21 @@
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use super::call::{Call, Toolbox};
 use super::interpreter::{Executed, Fault, Shell};
-use super::job::{Child, Job};
-use super::negation::Status;
+use super::job::Job;
 use super::redirect::{Routes, Target, routes};
-use super::spawn::Launch;
 use super::stage::{Action, Stage};
-use super::streams::{Capture, PATIENCE, Patient, Pump};
+use super::streams::{CancellableReader, Capture, Pump};
 use super::syntax::Command;
+use crate::cancel::POLL_INTERVAL;
+use crate::os::{self, Launch, Process, Status, pipe};
+use crate::warm::{Cold, Request};
+use crate::{limits, shortage};
 
 /// A write of this size to an empty pipe never blocks.
 const ATOMIC_WRITE: usize = 4096;
@@ -30,13 +31,24 @@ enum Input {
     File(File),
 }
 
-/// A status, with the output and errors to log.
-type Ended = (Status, Vec<u8>, Vec<u8>);
+struct Ended {
+    status: Status,
+    /// The output and the errors to log.
+    logs: [Vec<u8>; 2],
+    /// What the runner ran out of, which makes the status no verdict.
+    shortage: Option<String>,
+}
+
+impl Ended {
+    fn silently(status: Status) -> Self {
+        Self { status, logs: Default::default(), shortage: None }
+    }
+}
 
 enum Running<'scope> {
     Done(Ended),
     Thread(ScopedJoinHandle<'scope, Ended>),
-    Process(Child),
+    Process(Process),
 }
 
 struct Started<'scope> {
@@ -45,6 +57,7 @@ struct Started<'scope> {
     logs: [Option<usize>; 2],
     /// Our own end of the pipe to the next stage, to drain when that stage is gone.
     leftover: Option<File>,
+    cold: Option<Cold>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +84,7 @@ pub fn run(
             let (next, output) =
                 context.start(scope, stage, own_input, routes, stages.get(index + 1), &mut pump).map_err(|error| {
                     job.kill_processes();
+                    let error = shortage::noted(error);
                     Fault::Command(format!(
                         "could not run '{}': {error}",
                         stage.words().first().map_or("env".into(), ToString::to_string)
@@ -80,17 +94,19 @@ pub fn run(
             input = output;
         }
         let mut executed = Vec::new();
-        for (stage, started) in stages.iter().zip(started).rev() {
-            let (status, stdout, stderr) = context.finish(started, &mut pump)?;
-            executed.push(stage.executed(status, stdout, stderr));
+        for (stage, mut started) in stages.iter().zip(started).rev() {
+            let cold = started.cold.take();
+            let Ended { status, logs: [stdout, stderr], shortage } = context.finish(started, &mut pump)?;
+            if let Some(cause) = shortage {
+                // Leaving closes the pipes, which ends the in-process tools that write to them.
+                job.kill_processes();
+                return Err(Fault::shortage(cause));
+            }
+            executed.push(Executed { cold, ..stage.executed(status, stdout, stderr) });
         }
         executed.reverse();
         Ok(executed)
     })
-}
-
-fn pipe() -> io::Result<(File, File)> {
-    io::pipe().map(|(reader, writer)| (OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
 }
 
 impl<'a> Context<'a> {
@@ -104,14 +120,11 @@ impl<'a> Context<'a> {
         next: Option<&Stage>,
         pump: &mut Pump,
     ) -> io::Result<(Started<'scope>, Input)> {
-        let alone = |running| Started { running, logs: [None; 2], leftover: None };
+        let alone = |running| Started { running, logs: [None; 2], leftover: None, cold: None };
         let nothing = Input::Bytes(Vec::new());
         match (&stage.action, next.map(|next| &next.action)) {
             (Action::Print(text), Some(Action::Tool)) if matches!(routes.stdout, Target::Onward) => {
-                return Ok((
-                    alone(Running::Done((Status::SUCCESS, Vec::new(), Vec::new()))),
-                    Input::Bytes(text.clone()),
-                ));
+                return Ok((alone(Running::Done(Ended::silently(Status::SUCCESS))), Input::Bytes(text.clone())));
             }
             (Action::Print(_) | Action::Tool, None) => {
                 return Ok((
@@ -146,7 +159,7 @@ impl<'a> Context<'a> {
     ) -> io::Result<Started<'scope>> {
         let stdin = match input {
             Input::File(file) => file,
-            Input::Bytes(_) => File::open("/dev/null")?,
+            Input::Bytes(_) => File::open(os::NULL_DEVICE)?,
         };
         let errors = matches!(routes.stderr, Target::ErrorLog).then(pipe).transpose()?;
         let [stdout, stderr] = [&routes.stdout, &routes.stderr].map(|target| match (target, &errors) {
@@ -163,12 +176,22 @@ impl<'a> Context<'a> {
             limits,
             streams: [&stdin, stdout, stderr],
         };
-        let warm = self.shell.warm.and_then(|(servers, named)| servers.start(&launch, named));
-        let child = self.job.adopt(warm.map_or_else(|| launch.start(), Ok)?);
+        let warm = self.shell.warm.map_or(Err(Cold::NotWanted), |warm| {
+            let used_servers = warm.may_be_compared.then_some(&*self.job.used_servers);
+            warm.tools.start(&Request {
+                launch: &launch,
+                group: &self.job.group,
+                named_tools: warm.named,
+                used_servers,
+            })
+        });
+        let process = warm.clone().or_else(|_| os::start(&launch, self.job.group.id()?))?;
+        self.job.adopt(process);
         Ok(Started {
-            running: Running::Process(child),
+            running: Running::Process(process),
             logs: [None, errors.map(|(reader, _)| pump.add(reader))],
             leftover: None,
+            cold: warm.err().filter(|cold| *cold != Cold::NotWanted),
         })
     }
 
@@ -183,7 +206,7 @@ impl<'a> Context<'a> {
         let cancel = &self.job.cancel;
         let mut stdin: Box<dyn Read> = match input {
             Input::Bytes(bytes) => Box::new(io::Cursor::new(bytes)),
-            Input::File(file) => Box::new(Patient { file, pump, cancel }),
+            Input::File(file) => Box::new(CancellableReader { file, pump, cancel }),
         };
         let logs = [(); 2].map(|()| RefCell::new(Capture::default()));
         let [mut stdout, mut stderr] = [&routes.stdout, &routes.stderr].map(|target| match (target, &onward) {
@@ -192,29 +215,29 @@ impl<'a> Context<'a> {
             (Target::Onward, None) => Sink::Log(&logs[0]),
             (Target::ErrorLog, _) => Sink::Log(&logs[1]),
         });
-        let code = if let Action::Print(text) = &stage.action {
-            stdout.write_all(text).inspect_err(|error| _ = writeln!(stderr, "echo: {error}")).is_err().into()
-        } else {
-            let (words, folder, environment) = (stage.words(), &*self.shell.state.folder, &*stage.environment);
-            self.tools.run(&mut Call {
-                words,
-                folder,
-                environment,
-                stdin: &mut stdin,
-                stdout: &mut stdout,
-                stderr: &mut stderr,
-                cancel,
-            })
+        let run = || {
+            if let Action::Print(text) = &stage.action {
+                stdout.write_all(text).inspect_err(|error| _ = writeln!(stderr, "echo: {error}")).is_err().into()
+            } else {
+                let (words, folder, environment) = (stage.words(), &*self.shell.state.folder, &*stage.environment);
+                self.tools.run(&mut Call {
+                    words,
+                    folder,
+                    environment,
+                    stdin: &mut stdin,
+                    stdout: &mut stdout,
+                    stderr: &mut stderr,
+                    cancel,
+                })
+            }
         };
-        let [stdout, stderr] = logs.map(|log| log.into_inner().into_bytes());
-        (Status::Exited(code.into()), stdout, stderr)
+        let (code, shortage): (u8, _) = shortage::during(run);
+        Ended { status: Status::Exited(code.into()), logs: logs.map(|log| log.into_inner().into_bytes()), shortage }
     }
 
     /// Waits for a stage whose reader has already ended, and for whatever still holds its pipes.
     fn finish(self, mut started: Started, pump: &mut Pump) -> Result<Ended, Fault> {
-        if let Some(leftover) = started.leftover {
-            started.logs[0] = Some(pump.add(leftover));
-        }
+        let unread = started.leftover.map(|leftover| *started.logs[0].insert(pump.add(leftover)));
         let mut nap = Duration::from_micros(100);
         loop {
             if self.job.cancel.is_requested() {
@@ -222,31 +245,32 @@ impl<'a> Context<'a> {
                 (0..4).for_each(|_| _ = pump.turn(None, Duration::ZERO));
                 pump.close_all();
             }
+            if unread.is_some_and(|pipe| pump.dropped_bytes(pipe) > limits::INPUT_BYTES) {
+                let cause =
+                    format!("it writes more than the limit of {} GiB that nothing reads", limits::INPUT_BYTES >> 30);
+                return Ok(Ended { shortage: Some(cause), ..Ended::silently(os::KILLED) });
+            }
             let has_open_log = started.logs.iter().flatten().any(|&log| pump.is_open(log));
             let has_ended = || match &started.running {
                 Running::Done(_) => true,
                 Running::Thread(thread) => thread.is_finished(),
-                Running::Process(child) => child.has_ended(),
+                Running::Process(process) => process.has_ended(),
             };
             if pump.is_idle() || (!has_open_log && has_ended()) {
                 break;
             }
-            pump.turn(None, if has_open_log { PATIENCE } else { nap });
-            nap = if has_open_log { nap } else { PATIENCE.min(nap * 2) };
+            pump.turn(None, if has_open_log { POLL_INTERVAL } else { nap });
+            nap = if has_open_log { nap } else { POLL_INTERVAL.min(nap * 2) };
         }
-        let (status, mut stdout, mut stderr) = match started.running {
+        let mut ended = match started.running {
             Running::Done(ended) => ended,
             Running::Thread(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Running::Process(child) => (
-                child.wait().map_err(|error| Fault::Script(format!("cannot wait for a process: {error}")))?,
-                Vec::new(),
-                Vec::new(),
-            ),
+            Running::Process(process) => Ended::silently(self.job.wait(process).map_err(Fault::shortage)?),
         };
-        for (log, text) in started.logs.into_iter().zip([&mut stdout, &mut stderr]) {
+        for (log, text) in started.logs.into_iter().zip(&mut ended.logs) {
             text.extend(log.map(|log| pump.take(log)).unwrap_or_default());
         }
-        Ok((status, stdout, stderr))
+        Ok(ended)
     }
 }
 

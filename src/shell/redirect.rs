@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use rustix::fs::OFlags;
 
 use super::expand::expand;
 use super::interpreter::Fault;
-use super::streams::{open, open_as_stdin};
+use super::streams::open_as_stdin;
 use super::syntax::Redirect;
 use crate::cancel::Cancel;
+use crate::os::{self, Access};
 
 #[derive(Clone)]
 pub enum Target {
@@ -37,9 +37,8 @@ pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<
         };
         let unopened = |path: &Path, error| Fault::Script(format!("cannot open {}: {error}", path.display()));
         let output = || {
-            let (path, mode) = (path()?, if *operator == ">>" { OFlags::APPEND } else { OFlags::TRUNC });
-            let file =
-                open(&path, OFlags::WRONLY | OFlags::CREATE | mode, cancel).map_err(|error| unopened(&path, error))?;
+            let (path, mode) = (path()?, if *operator == ">>" { Access::Append } else { Access::Overwrite });
+            let file = os::open(&path, mode, cancel).map_err(|error| unopened(&path, error))?;
             Ok::<_, Fault>(Target::File(Arc::new(file)))
         };
         match (descriptor.as_deref(), *operator) {

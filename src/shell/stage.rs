@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
-use rustix::process::{Resource, getrlimit};
 
 use super::builtins::{self, Builtin, assign};
-use super::call::{Environment, Toolbox};
+use super::call::Toolbox;
 use super::expand::expand;
 use super::interpreter::{Executed, Fault, State};
-use super::negation::{Negation, Status};
-use super::spawn::{Limits, find_program};
+use super::invocation::{Invocation, WrapperKind};
+use super::negation::Negation;
 use super::syntax::Command;
+use crate::os::{self, Environment, Limits, Resource, Status, find_program};
 
 pub enum Action {
     Builtin(Builtin),
@@ -56,35 +56,33 @@ impl<'a> Stage<'a> {
     }
 
     fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), Fault> {
-        while let Some(word) = self.all_words.get(self.first) {
-            let mut negation = match &word[..] {
-                b"env" => {
-                    self.first += 1 + assign(self.environment.to_mut(), &self.all_words[self.first + 1..]);
+        let words = self.all_words.clone();
+        for wrapper in Invocation::of(&words).wrappers {
+            if wrapper.is_path() && !tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
+                break;
+            }
+            self.first += wrapper.words.len();
+            self.negations.push(match wrapper.kind {
+                WrapperKind::Env => {
+                    assign(self.environment.to_mut(), &wrapper.words[1..]);
                     continue;
                 }
-                b"!" => Negation::Any,
-                b"not" => Negation::Failure,
-                path if path.ends_with(b"/not")
-                    && tools.provides(self.words(), &state.folder, &|| self.installed(state)) =>
-                {
-                    Negation::Program
-                }
-                _ => break,
-            };
-            self.first += 1;
-            if negation != Negation::Any && self.words().first().is_some_and(|next| next == "--crash") {
-                (negation, self.first) = (Negation::Crash, self.first + 1);
+                WrapperKind::Bang => Negation::Any,
+                WrapperKind::Not if wrapper.is_path() => Negation::Program,
+                WrapperKind::Not => Negation::Failure,
+                WrapperKind::NotCrash => Negation::Crash,
+            });
+            if wrapper.kind == WrapperKind::NotCrash {
                 self.environment
                     .to_mut()
                     .extend(Negation::QUIET_CRASH.map(|(name, value)| (name.into(), value.into())));
-                if getrlimit(Resource::Core).current != Some(0) {
-                    self.limits.to_mut().resources.push((Resource::Core, Some(0)));
+                if os::dumps_core() {
+                    self.limits.to_mut().resources.push((Resource::CoreSize, Some(0)));
                 }
             }
             if self.words().is_empty() {
                 return Err(Fault::Command(format!("'{}' requires a subcommand", self.all_words[self.first - 1])));
             }
-            self.negations.push(negation);
         }
         // lit runs the real `not` throughout a chain that has `--crash`, and only counts them in any other chain.
         let own = self.negations.iter().filter(|&&negation| negation != Negation::Program).count();
@@ -145,6 +143,7 @@ impl<'a> Stage<'a> {
             status,
             negated: !self.negations.is_empty(),
             in_process,
+            cold: None,
             stdout,
             stderr,
         }

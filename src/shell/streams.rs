@@ -2,19 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
-
-use crate::cancel::Cancel;
+use crate::cancel::{Cancel, POLL_INTERVAL};
 use crate::limits::KEPT_OUTPUT_BYTES;
-
-/// How long a wait may go without looking at the cancellation flag.
-pub const PATIENCE: Duration = Duration::from_millis(50);
+use crate::os::{self, Access};
+use crate::shortage;
 
 /// The first and last bytes written to it.
 #[derive(Default)]
@@ -79,6 +73,10 @@ impl Pump {
         self.pipes.iter().all(|(pipe, _)| pipe.is_none())
     }
 
+    pub fn dropped_bytes(&self, pipe: usize) -> u64 {
+        self.pipes[pipe].1.dropped
+    }
+
     pub fn close_all(&mut self) {
         self.pipes.iter_mut().for_each(|(pipe, _)| *pipe = None);
     }
@@ -88,11 +86,9 @@ impl Pump {
     }
 
     /// Waits for any pipe or for `other`, drains the pipes, and returns whether `other` can be read.
-    pub fn turn(&mut self, other: Option<BorrowedFd>, timeout: Duration) -> bool {
-        let open = self.pipes.iter().filter_map(|(pipe, _)| pipe.as_ref().map(File::as_fd));
-        let mut watched: Vec<_> = open.chain(other).map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        _ = poll(&mut watched, Timespec::try_from(timeout).ok().as_ref());
-        let ready: Vec<bool> = watched.iter().map(|fd| !fd.revents().is_empty()).collect();
+    pub fn turn(&mut self, other: Option<&File>, timeout: Duration) -> bool {
+        let open = self.pipes.iter().filter_map(|(pipe, _)| pipe.as_ref());
+        let ready = os::wait_for_input(open.chain(other), timeout);
         for ((slot, capture), _) in
             self.pipes.iter_mut().filter(|(pipe, _)| pipe.is_some()).zip(&ready).filter(|(_, ready)| **ready)
         {
@@ -108,18 +104,18 @@ impl Pump {
 }
 
 /// A reader that fails once cancelled, and keeps a pump turning while it waits.
-pub struct Patient<'a> {
+pub struct CancellableReader<'a> {
     pub file: File,
     pub pump: Option<&'a mut Pump>,
     pub cancel: &'a Cancel,
 }
 
-impl Patient<'_> {
+impl CancellableReader<'_> {
     fn wait(&mut self) -> io::Result<()> {
         let mut no_pipes = Pump::default();
         let pump = self.pump.as_deref_mut().unwrap_or(&mut no_pipes);
         while !self.cancel.is_requested() {
-            if pump.turn(Some(self.file.as_fd()), PATIENCE) {
+            if pump.turn(Some(&self.file), POLL_INTERVAL) {
                 return Ok(());
             }
         }
@@ -127,37 +123,26 @@ impl Patient<'_> {
     }
 }
 
-impl Read for Patient<'_> {
+impl Read for CancellableReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.wait()?;
         self.file.read(buffer)
     }
 }
 
-/// Opens a file. A FIFO would block until its other end is opened, so that wait is made cancellable.
-pub fn open(path: &Path, flags: OFlags, cancel: &Cancel) -> io::Result<File> {
-    let file = loop {
-        match rustix::fs::open(path, flags | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) {
-            Err(rustix::io::Errno::NXIO)
-                if !cancel.is_requested() && path.metadata().is_ok_and(|m| m.file_type().is_fifo()) =>
-            {
-                std::thread::sleep(PATIENCE);
-            }
-            other => break File::from(other?),
-        }
-    };
-    rustix::fs::fcntl_setfl(&file, flags & OFlags::APPEND)?;
-    Ok(file)
-}
-
 /// Opens a file for an in-process tool.
 pub fn open_for_reading<'a>(path: &Path, cancel: &'a Cancel) -> io::Result<Box<dyn Read + 'a>> {
-    let file = open(path, OFlags::RDONLY, cancel)?;
-    Ok(if file.metadata()?.is_file() { Box::new(file) } else { Box::new(Patient { file, pump: None, cancel }) })
+    let file = os::open(path, Access::Read, cancel).map_err(shortage::noted)?;
+    Ok(if file.metadata()?.is_file() {
+        Box::new(file)
+    } else {
+        Box::new(CancellableReader { file, pump: None, cancel })
+    })
 }
 
 /// Opens a file for `<`. A FIFO reads as empty until it has a writer, so this waits for one.
 pub fn open_as_stdin(path: &Path, cancel: &Cancel) -> io::Result<File> {
-    let mut reader = Patient { file: open(path, OFlags::RDONLY, cancel)?, pump: None, cancel };
+    let mut reader =
+        CancellableReader { file: os::open(path, Access::Read, cancel).map_err(shortage::noted)?, pump: None, cancel };
     reader.wait().map(|()| reader.file)
 }

@@ -1,16 +1,18 @@
 //! `%if CONDITION %{ ... %} %else %{ ... %}`.
 
 use super::condition::Condition;
-use super::features::Features;
 use crate::limits;
 
-/// Keeps the branches whose conditions hold. With no `features`, keeps both, to show all that a line can run.
-pub fn choose(line: &str, features: Option<&Features>) -> Result<String, String> {
-    text(line, features, 0).map(|(chosen, _)| chosen)
+/// Says whether a condition holds, given its text.
+pub type Judge<'a> = &'a dyn Fn(&str, &Condition) -> bool;
+
+/// Keeps the branches whose conditions hold.
+pub fn choose(line: &str, holds: Judge) -> Result<String, String> {
+    text(line, holds, 0).map(|(chosen, _)| chosen)
 }
 
 /// Reads to the end of the line, or inside a branch to its `%}`, and returns what follows that.
-fn text<'a>(mut rest: &'a str, features: Option<&Features>, depth: usize) -> Result<(String, &'a str), String> {
+fn text<'a>(mut rest: &'a str, holds: Judge, depth: usize) -> Result<(String, &'a str), String> {
     if depth > limits::NESTING {
         return Err(format!("%if nests more than {} deep", limits::NESTING));
     }
@@ -24,15 +26,12 @@ fn text<'a>(mut rest: &'a str, features: Option<&Features>, depth: usize) -> Res
         let Some(conditional) = rest[at..].strip_prefix("%if ") else { return Ok((out, &rest[at + 2..])) };
         let (condition, body) = conditional.split_once("%{").ok_or("'%{' is missing for %if substitution")?;
         let (if_true, mut if_false);
-        ((if_true, rest), if_false) = (text(body, features, depth + 1)?, String::new());
+        ((if_true, rest), if_false) = (text(body, holds, depth + 1)?, String::new());
         if let Some(alternative) = rest.trim_start().strip_prefix("%else") {
             let body = alternative.trim_start().strip_prefix("%{").ok_or("'%{' is missing for %else substitution")?;
-            (if_false, rest) = text(body, features, depth + 1)?;
+            (if_false, rest) = text(body, holds, depth + 1)?;
         }
-        let condition = Condition::parse(condition)?;
-        match features.map(|features| condition.holds(features)) {
-            Some(holds) => out.push_str(if holds { &if_true } else { &if_false }),
-            None => out.extend([&if_true, " ", &if_false]),
-        }
+        let is_true = holds(condition.trim(), &Condition::parse(condition)?);
+        out.push_str(if is_true { &if_true } else { &if_false });
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::features::Features;
 use super::substitution::Substitution;
-use crate::shell::Environment;
+use crate::os::Environment;
 
 /// What the command line tells configuration.
 #[derive(Clone, Debug, Default, serde::Serialize)]

@@ -1,17 +1,17 @@
 //! Finds the suite that each path belongs to, and the tests below it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
 use super::config::{Config, Flavour, Listing, LoadError, Request, Suite, Test};
 use super::native;
 use super::python::Bridge;
-use super::script::is_utf16;
+use super::recognize::{has_run_line, is_saved_output};
 use crate::files::walk_failure;
 
 pub struct Discovered {
@@ -34,7 +34,8 @@ pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Discovered, Load
     };
     for path in paths {
         let before = search.tests.len();
-        search.input(path)?;
+        let (found, shortage) = crate::shortage::during(|| search.input(path));
+        shortage.map_or(found, |cause| Err(LoadError(format!("'{}': {cause}", path.display()))))?;
         if search.tests.len() == before {
             let cause = if path.exists() {
                 "contains no tests; check the suite's suffixes and excludes"
@@ -101,9 +102,7 @@ impl Search<'_> {
     }
 
     fn python_file(&self, folder: &Path, kinds: &[&str]) -> Option<PathBuf> {
-        let names =
-            kinds.iter().flat_map(|kind| [".py", ""].map(|end| format!("{}.{kind}{end}", self.request.config_prefix)));
-        names.map(|name| folder.join(name)).find(|file| file.exists())
+        python_file(folder, &self.request.config_prefix, kinds)
     }
 
     fn bridge(&mut self, file: &Path) -> Result<&mut Bridge, LoadError> {
@@ -222,6 +221,24 @@ impl Search<'_> {
     }
 }
 
+fn python_file(folder: &Path, prefix: &str, kinds: &[&str]) -> Option<PathBuf> {
+    let names = kinds.iter().flat_map(|kind| [".py", ""].map(|end| format!("{prefix}.{kind}{end}")));
+    names.map(|name| folder.join(name)).find(|file| file.exists())
+}
+
+pub fn is_configuration(file_name: &OsStr) -> bool {
+    file_name == native::FILE_NAME || file_name.to_string_lossy().contains(".cfg")
+}
+
+/// The configuration file, in `folder` or above it, that now decides how the tests there run.
+pub fn enclosing_configuration(folder: &Path) -> Option<PathBuf> {
+    let file_in = |folder: &Path| {
+        let toml = Some(folder.join(native::FILE_NAME)).filter(|file| file.exists());
+        toml.or_else(|| python_file(folder, "lit", &["site.cfg", "cfg", "local.cfg", "site.cfg.py.in", "site.cfg.in"]))
+    };
+    normalized(&std::path::absolute(folder).ok()?).ancestors().find_map(file_in)
+}
+
 fn is_skipped(folder: &Path, suite: &Suite, config: &Config) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let holds_no_sources =
@@ -234,18 +251,9 @@ fn is_skipped(folder: &Path, suite: &Suite, config: &Config) -> bool {
 fn is_test(file: &Path, config: &Config) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let is_listed = || match &config.listing {
-        Listing::Suffixes(suffixes) => suffixes.iter().any(|suffix| name.ends_with(suffix)),
+        Listing::Suffixes(suffixes) => suffixes.iter().any(|suffix| name.ends_with(suffix)) && !is_saved_output(file),
         Listing::HasRunLine => name != native::FILE_NAME && has_run_line(file),
         Listing::Python | Listing::Standalone => false,
     };
     !name.starts_with('.') && !config.excludes.contains(&*name) && is_listed()
-}
-
-/// A file that cannot be read or is in UTF-16 may be a test, so it is kept, to be reported.
-fn has_run_line(file: &Path) -> bool {
-    let looks_like_test = |bytes: Vec<u8>| match bytes.find("RUN:") {
-        Some(at) => !bytes[..at].contains(&0),
-        None => is_utf16(&bytes) && bytes.contains_str("R\0U\0N\0:"),
-    };
-    file.is_file() && std::fs::read(file).map_or(true, looks_like_test)
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use bstr::BString;
 
 use super::toolchain::Toolchain;
-use crate::shell::find_program;
+use crate::os::find_program;
 
 /// Tools outside LLVM that remark tests often need, each with its Debian package.
 const OTHER_TOOLS: [(&str, &str); 7] = [
@@ -80,11 +80,15 @@ pub struct Detector {
 
 impl Features {
     pub fn has(&self, name: &str) -> bool {
-        self.listed.contains(name) || self.detector.as_ref().is_some_and(|detector| detector.has(name))
+        self.listed.contains(name)
+            || self.detector.as_ref().is_some_and(|detector| detector.noting_shortage(detector.has(name)))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.listed.iter().chain(self.detector.iter().flat_map(|detector| detector.all())).map(String::as_str)
+        self.listed
+            .iter()
+            .chain(self.detector.iter().flat_map(|detector| detector.noting_shortage(detector.all())))
+            .map(String::as_str)
     }
 
     pub fn without(&self, names: &[String]) -> Self {
@@ -126,6 +130,11 @@ fn split_version(name: &str) -> (&str, Option<(u32, bool)>) {
 impl Detector {
     pub fn new(toolchain: Option<Arc<Toolchain>>, search_path: BString, tools: Vec<String>) -> Self {
         Self { toolchain, search_path, tools, all: OnceLock::new() }
+    }
+
+    fn noting_shortage<T>(&self, answer: T) -> T {
+        self.toolchain.iter().for_each(|toolchain| toolchain.note_shortage());
+        answer
     }
 
     fn other_tools(&self) -> impl Iterator<Item = &str> {

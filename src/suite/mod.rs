@@ -10,6 +10,7 @@ mod plan;
 mod python;
 mod python_regex;
 mod python_search;
+mod recognize;
 pub mod script;
 mod substitution;
 #[cfg(test)]
@@ -19,9 +20,10 @@ mod toolchain;
 #[cfg(any(test, fuzzing))]
 pub use config::{Config, Flavour};
 pub use config::{Foreign, Request, Suite, Test};
-pub use discovery::{Discovered, discover};
+pub use discovery::{Discovered, discover, enclosing_configuration, is_configuration};
 pub use features::install_hint;
 pub use native::FILE_NAME as NATIVE_FILE_NAME;
-pub use plan::{Line, expand};
+pub use plan::{Line, expand, expand_as_if};
+pub use recognize::looks_like_test;
 pub use script::{Script, ScriptError};
 pub use toolchain::Toolchain;

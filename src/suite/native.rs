@@ -1,7 +1,6 @@
 //! `remarklit.toml`, and the defaults for a folder with no configuration.
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -174,7 +173,7 @@ impl File {
         config.parallelism_group = keys.parallelism_group.clone().or(config.parallelism_group.take());
         config.fails_on_lint = keys.lint.unwrap_or(config.fails_on_lint);
         pass_variables(config, keys.pass_environment.iter().map(String::as_str));
-        let here = self.folder.as_os_str().as_bytes();
+        let here = self.folder.as_os_str().as_encoded_bytes();
         config.environment.extend(
             keys.environment
                 .iter()
@@ -204,7 +203,7 @@ impl File {
             .cloned()
             .chain(own)
             .chain(llvm)
-            .map(|folder| BString::from(folder.into_os_string().into_vec()));
+            .map(|folder| BString::from(folder.into_os_string().into_encoded_bytes()));
         let path = bstr::join(":", folders.chain(config.environment.remove(b"PATH".as_slice())));
         config.environment.insert("PATH".into(), path.clone().into());
         if let Some(llvm) = toolchain.as_ref().filter(|_| chooses_llvm) {
@@ -249,16 +248,22 @@ impl File {
             );
         }
         for (name, value) in &request.parameters {
-            set(
-                config,
-                Substitution::text(
-                    &format!("%{{{name}}}"),
-                    if value.starts_with('/') { mask(value.as_bytes()) } else { value.clone() },
-                ),
-            );
+            set(config, Substitution::text(&format!("%{{{name}}}"), with_path_masked(value)));
         }
         Ok(())
     }
+}
+
+/// A value that starts with a slash is one path, unless it is a program or a file with further words after it.
+fn with_path_masked(value: &str) -> String {
+    if !value.starts_with('/') {
+        return value.into();
+    }
+    let blanks = value.rmatch_indices(' ').map(|(at, _)| at);
+    let mut ends = [value.len()].into_iter().chain(blanks);
+    let existing = ends.find(|&end| Path::new(&value[..end]).is_file() || Path::new(value).exists());
+    let (path, rest) = value.split_at(existing.or_else(|| value.find(" -")).unwrap_or(value.len()));
+    mask(path.as_bytes()) + rest
 }
 
 /// Adds or replaces a substitution. Longer names go first, so that `%clang` does not take the start of `%clangxx`.
@@ -269,5 +274,7 @@ fn set(config: &mut Config, substitution: Substitution) {
 }
 
 fn pass_variables<'a>(config: &mut Config, names: impl Iterator<Item = &'a str>) {
-    config.environment.extend(names.filter_map(|name| Some((name.into(), std::env::var_os(name)?.into_vec().into()))));
+    config
+        .environment
+        .extend(names.filter_map(|name| Some((name.into(), std::env::var_os(name)?.into_encoded_bytes().into()))));
 }

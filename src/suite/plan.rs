@@ -1,15 +1,13 @@
 //! Turns a script into the commands to run, by making every substitution.
 
 use std::borrow::Cow;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::branches;
+use super::branches::{self, Judge};
 use super::config::Test;
-use super::features::Features;
 use super::script::{Entry, Keyword, Script, ScriptError};
 use super::substitution::Substitution;
 use crate::shell::mask::{mask, mask_path, masked_byte};
@@ -25,11 +23,16 @@ pub struct Line {
     pub uses_output: bool,
 }
 
-/// `output` is the folder for `%t`. With `both_branches`, each `%if` keeps all its text.
-pub fn expand(test: &Test, script: &Script, output: &Path, both_branches: bool) -> Result<Vec<Line>, ScriptError> {
+/// `output` is the folder for `%t`.
+pub fn expand(test: &Test, script: &Script, output: &Path) -> Result<Vec<Line>, ScriptError> {
+    expand_as_if(test, script, output, &|_, condition| condition.holds(&test.config.features))
+}
+
+/// Like [`expand`], with `holds` to decide each `%if`.
+pub fn expand_as_if(test: &Test, script: &Script, output: &Path, holds: Judge) -> Result<Vec<Line>, ScriptError> {
     let mut expander = Expander {
         substitutions: Cow::Borrowed(&test.config.substitutions),
-        features: Some(&test.config.features).filter(|_| !both_branches),
+        holds,
         recursion_limit: test.config.recursion_limit,
         source: test.source(),
         output,
@@ -54,7 +57,7 @@ pub fn expand(test: &Test, script: &Script, output: &Path, both_branches: bool) 
 
 struct Expander<'a> {
     substitutions: Cow<'a, [Arc<Substitution>]>,
-    features: Option<&'a Features>,
+    holds: Judge<'a>,
     recursion_limit: Option<usize>,
     source: PathBuf,
     output: &'a Path,
@@ -88,7 +91,7 @@ impl Expander<'_> {
     fn round(&self, line: &mut Line) -> Result<bool, String> {
         let escape = |text: &str| text.replace("%%", masked_byte(b'%').encode_utf8(&mut [0; 4]));
         let before = escape(&line.command);
-        let mut text = if before.contains("%if ") { branches::choose(&before, self.features)? } else { before.clone() };
+        let mut text = if before.contains("%if ") { branches::choose(&before, self.holds)? } else { before.clone() };
         for substitution in self.substitutions.iter() {
             if let Cow::Owned(changed) = substitution.apply(&text)? {
                 text = escape(&changed);
@@ -107,7 +110,7 @@ impl Expander<'_> {
 
     /// The built-in substitution that `text` starts with, after its `%`: its length and its value.
     fn built_in(&self, text: &str, uses_output: &mut bool) -> Option<(usize, String)> {
-        let file_name = || self.source.file_name().unwrap_or_default().as_bytes();
+        let file_name = || self.source.file_name().unwrap_or_default().as_encoded_bytes();
         let braced = text.strip_prefix('{').and_then(|inside| inside.split_once('}')).map(|(name, _)| name);
         let mut path = |letter: &str| match letter {
             "s" => Some(self.source.clone()),
@@ -131,10 +134,10 @@ impl Expander<'_> {
             ("pathsep", _) => ":".into(),
             ("fs-src-root" | "fs-tmp-root" | "fs-sep", _) => "/".into(),
             ("s:basename" | "t:stem", _) => mask(file_name()),
-            ("s:stem", _) => mask(self.source.file_stem()?.as_bytes()),
+            ("s:stem", _) => mask(self.source.file_stem()?.as_encoded_bytes()),
             (_, Some((letter, "real"))) => mask_path(&real_path(&path(letter)?)),
             (_, Some((letter, "regex_replacement"))) if name.starts_with('/') => {
-                mask(&path(letter)?.as_os_str().as_bytes().replace("@", r"\@").replace("&", r"\&"))
+                mask(&path(letter)?.as_os_str().as_encoded_bytes().replace("@", r"\@").replace("&", r"\&"))
             }
             _ => return None,
         };

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Arc;
@@ -18,6 +16,7 @@ use super::config::{Config, Flavour, Foreign, Listing, LoadError, Request, Suite
 use super::features::Features;
 use super::python_search::{HOW_TO_INSTALL, candidates};
 use super::substitution::Substitution;
+use crate::os::{self, Channel};
 use crate::shell::mask::mask_path;
 
 const BRIDGE: &str = include_str!("bridge.py");
@@ -60,7 +59,7 @@ struct Listed {
 
 pub struct Bridge {
     process: Child,
-    channel: BufReader<UnixStream>,
+    channel: BufReader<Channel>,
     /// Folders mostly share their substitutions, and so can share the compiled regexes.
     rules: HashMap<Rule, Arc<Substitution>>,
     pub parallelism_groups: BTreeMap<String, usize>,
@@ -69,8 +68,8 @@ pub struct Bridge {
 impl Bridge {
     pub fn start(config: &Path, request: &Request) -> Result<Self, LoadError> {
         for (python, lit_folder) in candidates(config) {
-            let (ours, theirs) = UnixStream::pair().map_err(|error| LoadError(error.to_string()))?;
-            let Ok(process) = Command::new(python).args(["-c", BRIDGE]).stdin(OwnedFd::from(theirs)).spawn() else {
+            let (ours, theirs) = os::channel().map_err(|error| LoadError(error.to_string()))?;
+            let Ok(process) = Command::new(python).args(["-c", BRIDGE]).stdin(theirs).spawn() else {
                 continue;
             };
             let mut bridge = Self {

@@ -1,10 +1,9 @@
 //! Where a Python that has the `lit` package may be.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use crate::shell::find_program;
+use crate::os::find_program;
 
 pub const HOW_TO_INSTALL: &str = "a Python configuration needs the `lit` package, and no Python that has it was found.\n\
     Install it with `pip install lit`, or name its interpreter in REMARKLIT_PYTHON.";
@@ -15,10 +14,10 @@ pub type Candidate = (PathBuf, Option<PathBuf>);
 /// Likeliest first. `config` is the configuration file to be loaded.
 pub fn candidates(config: &Path) -> Vec<Candidate> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let search_path = variable("PATH").unwrap_or_default().into_vec();
+    let search_path = variable("PATH").unwrap_or_default().into_encoded_bytes();
     let on_path = |name: &[u8]| find_program(name, &search_path, Path::new(""));
     if let Some(named) = variable("REMARKLIT_PYTHON") {
-        return on_path(&named.into_vec()).map(|python| (python, None)).into_iter().collect();
+        return on_path(&named.into_encoded_bytes()).map(|python| (python, None)).into_iter().collect();
     }
     let in_environment = |root: PathBuf| root.join("bin/python3");
     let active =

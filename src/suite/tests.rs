@@ -23,9 +23,12 @@ fn conditions_follow_precedence_and_match_whole_names() {
 
 #[test]
 fn branches_nest_and_must_close() {
-    assert_eq!(choose("a %if linux %{b%if no %{c%} %else %{d%}%} e", Some(&features())).unwrap(), "a bd e");
-    assert!(choose("%if linux %{ a", Some(&features())).is_err());
-    assert!(choose(&"%if a %{".repeat(100_000), Some(&features())).is_err());
+    assert_eq!(
+        choose("a %if linux %{b%if no %{c%} %else %{d%}%} e", &|_, condition| condition.holds(&features())).unwrap(),
+        "a bd e"
+    );
+    assert!(choose("%if linux %{ a", &|_, condition| condition.holds(&features())).is_err());
+    assert!(choose(&"%if a %{".repeat(100_000), &|_, condition| condition.holds(&features())).is_err());
 }
 
 #[test]

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use crate::shortage;
+
 /// Any one of these marks a folder as LLVM's.
 const LANDMARKS: [&str; 3] = ["llvm-config", "opt", "clang"];
 const HOMEBREW_PREFIXES: [&str; 3] = ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"];
@@ -16,6 +18,8 @@ fn versions() -> impl Iterator<Item = u32> {
 pub struct Toolchain {
     pub bindir: PathBuf,
     version: OnceLock<Option<u32>>,
+    /// Why a tool could not be asked. Answers are remembered, so from then on a missing feature may be a wrong one.
+    shortage: OnceLock<String>,
 }
 
 impl Toolchain {
@@ -24,7 +28,11 @@ impl Toolchain {
             let name = prefix.file_name()?.to_str()?;
             name.strip_prefix("llvm-").or_else(|| name.strip_prefix("llvm@"))?.parse().ok()
         });
-        Self { bindir, version: from_name.map_or_else(OnceLock::new, |version| Some(version).into()) }
+        Self {
+            bindir,
+            version: from_name.map_or_else(OnceLock::new, |version| Some(version).into()),
+            shortage: OnceLock::new(),
+        }
     }
 
     /// The first installation whose major version `accepts` takes: one that the user put on PATH, then an active conda
@@ -98,8 +106,16 @@ impl Toolchain {
         (names.map(family).collect(), self.ask("clang", &["-dumpmachine"]).map(|triple| triple.trim().into()))
     }
 
+    pub fn note_shortage(&self) {
+        self.shortage.get().into_iter().for_each(shortage::note);
+    }
+
     fn ask(&self, tool: &str, arguments: &[&str]) -> Option<String> {
-        let output = Command::new(self.bindir.join(tool)).args(arguments).stdin(Stdio::null()).output().ok()?;
+        let output = Command::new(self.bindir.join(tool)).args(arguments).stdin(Stdio::null()).output();
+        let output =
+            output.inspect_err(|error| _ = shortage::is_shortage(error).then(|| self.shortage.set(error.to_string())));
+        self.note_shortage();
+        let output = output.ok()?;
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::error::Error;
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -77,7 +76,7 @@ impl Settings {
                 writeln!(call.stdout, "Only in {}: {}", folders[1 - missing].display(), name.display())?;
                 differ = true;
             } else {
-                let [left, right] = paths.map(|path| path.into_os_string().into_vec());
+                let [left, right] = paths.map(|path| path.into_os_string().into_encoded_bytes());
                 differ |= self.differ(call, [&left, &right])?;
             }
         }

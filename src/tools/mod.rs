@@ -12,7 +12,8 @@ use bstr::{BString, ByteSlice};
 
 use self::filecheck::{Arguments, Observation};
 use crate::check::scan::first_remark_modifier;
-use crate::shell::{Call, Toolbox};
+use crate::shell::{Call, Toolbox, base_name, is_filecheck};
+use crate::{files, shortage};
 
 /// The tools that LLVM builds for tests, and that remarklit stands in for.
 pub const LLVM_UTILITIES: [&str; 3] = ["not", "count", "split-file"];
@@ -24,15 +25,7 @@ pub const EXTERNAL_IGNORES_REMARKS: &str =
 fn reads_remark_checks(words: &[BString], folder: &Path) -> bool {
     let check_file = Arguments::parse(words, b"", folder).ok().and_then(|arguments| arguments.check_file);
     let path = check_file.map(|name| folder.join(name.to_path_lossy())).filter(|path| path.is_file());
-    path.and_then(|path| std::fs::read(path).ok()).is_some_and(|text| first_remark_modifier(&text).is_some())
-}
-
-fn base_name(path: &[u8]) -> &[u8] {
-    path.rsplit_str("/").next().unwrap_or(path)
-}
-
-pub fn is_filecheck(command: &[u8]) -> bool {
-    matches!(base_name(command), b"FileCheck" | b"filecheck")
+    path.and_then(|path| files::read(&path).ok()).is_some_and(|text| first_remark_modifier(&text).is_some())
 }
 
 /// Runs any tool but FileCheck and `not`.
@@ -44,6 +37,7 @@ pub fn run_utility(call: &mut Call) -> u8 {
         _ => split_file::run(call),
     };
     result.unwrap_or_else(|error| {
+        let error = error.downcast().map_or_else(|other| other, |cause| shortage::noted(*cause).into());
         _ = writeln!(call.stderr, "{error}");
         1
     })

@@ -57,7 +57,9 @@ pub fn run(call: &mut Call) -> Outcome {
     for (name, content) in parts {
         let path = folder.join(name.trim_start_with(|c| c == '/').to_path_lossy());
         let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, content));
-        written.map_err(|error| format!("split-file: error: {}: {error}", path.display()))?;
+        written
+            .map_err(crate::shortage::noted)
+            .map_err(|error| format!("split-file: error: {}: {error}", path.display()))?;
     }
     Ok(0)
 }

@@ -7,8 +7,10 @@ use foldhash::HashSet;
 
 use super::edits::{Change, Document};
 use crate::check::scan::Scanner;
-use crate::remarks::decisions::{INLINE, VECTORIZE, decision_pass, was_optimized};
-use crate::remarks::{Kind, Record, names};
+use crate::remarks::decision::{INLINE, VECTORIZE};
+use crate::remarks::decisions::{decision_pass, was_optimized};
+use crate::remarks::names::Symbol;
+use crate::remarks::{Kind, Record};
 use crate::tools::filecheck::Recording;
 
 /// Passes whose many small remarks would bury the decisions that a test is about.
@@ -67,7 +69,7 @@ fn decisions(records: &[Record], document: &Document) -> Vec<Decision> {
     let is_main = |record: &&Record| {
         !INCIDENTAL.contains(&record.pass().unwrap_or_default())
             && record.name() != Some("NoDefinition")
-            && !record.argument("Callee").is_some_and(names::is_library)
+            && !record.argument("Callee").is_some_and(|callee| Symbol::parse(callee).is_library())
     };
     let has_main = decided().any(|record| is_main(&record));
     // Each success gets a check, so that losing one of two shows. A miss may be reported again on each visit.
@@ -93,8 +95,10 @@ fn decision(record: &Record, document: &Document) -> Decision {
         let is_named = record.kind == Some(Kind::Passed) || decision_pass(record) != Some(VECTORIZE);
         terms.extend([("name", record.name().filter(|_| is_named)), ("function", record.function())]);
     }
-    let terms: String =
-        terms.into_iter().filter_map(|(key, found)| Some(format!(" {key}={}", value(&names::short(found?))))).collect();
+    let terms: String = terms
+        .into_iter()
+        .filter_map(|(key, found)| Some(format!(" {key}={}", value(&Symbol::parse(found?).short()))))
+        .collect();
     let here = record.location().filter(|at| {
         !is_call && at.line > 0 && at.file.rsplit('/').next().map(str::as_bytes) == Some(document.file_name())
     });

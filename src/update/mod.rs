@@ -26,8 +26,9 @@ use self::edits::{Change, Document, Hold};
 pub use self::negative::may_be_stale;
 use crate::check::scan::{Modifier, Scanner};
 use crate::check::{Detail, Finding, Outcome as Found};
+use crate::os::Status;
 use crate::runner::Outcome;
-use crate::shell::{Executed, Status};
+use crate::shell::Executed;
 use crate::suite::Test;
 use crate::tools::filecheck::Recording;
 
@@ -203,7 +204,7 @@ impl Rewrite {
         if self.file.metadata()?.permissions().readonly() {
             return Err(std::io::Error::other("it is read-only"));
         }
-        crate::files::replace(&self.file, &self.new)
+        crate::os::replace_file(&self.file, &self.new)
     }
 }
 

@@ -1,37 +1,94 @@
-//! A query as a filter over a stream of records, for `--where`.
+//! Queries as a filter over a stream of records, for `--where`.
 
-use super::query::Query;
-use super::select::{Answer, Selector, undecidable};
+use super::query::{Comparison, Field, Query};
+use super::select::{Answer, Ready, Selector, spelling_of, undecidable};
 use super::validate::Survey;
 use crate::cancel::Cancel;
 use crate::check::options::Options;
 use crate::check::pattern_parser::PatternParser;
 use crate::check::variables::Values;
 use crate::remarks::Record;
+use crate::remarks::names::Namespaces;
 
-/// Runs `read` with a test for records. Like a check, it is an error if the terms are mistyped, or if a record's
-/// format leaves the answer open.
-pub fn with_filter<R>(terms: &str, read: impl FnOnce(&mut dyn FnMut(&Record) -> bool) -> R) -> Result<R, String> {
+/// A query, with what the records so far have shown of each term that names something.
+struct Choice<'q, 'a> {
+    ready: Ready<'q, 'a>,
+    /// The terms that no record has satisfied, each with any near spelling.
+    unmet: Vec<(usize, Option<String>)>,
+}
+
+/// Runs `read` with a test for the records that any of the queries selects. Like a check, it is an error if terms are
+/// mistyped, or if a record's format leaves the answer open. So is naming a function, file or pass that is absent.
+pub fn with_filter<R>(
+    queries: &[String],
+    read: impl FnOnce(&mut dyn FnMut(&Record) -> bool) -> R,
+) -> Result<R, String> {
     let options = Options::default();
-    let query = Query::parse(terms.as_bytes(), None, &mut PatternParser::new(&options))
-        .map_err(|problem| problem.message.to_string())?;
-    let (selector, mut values) = (Selector::new(&options, &Cancel::default()), Values::default());
-    let mut ready = selector.ready(&query, &values).map_err(|halt| halt.to_string())?;
+    let queries = queries.iter().map(|terms| {
+        let query = Query::parse(terms.as_bytes(), None, &mut PatternParser::new(&options));
+        query.map_err(|problem| problem.message.to_string())
+    });
+    let queries = queries.collect::<Result<Vec<_>, _>>()?;
+    let (selector, mut values) =
+        (Selector::new(&options, &Cancel::default(), Namespaces::default()), Values::default());
+    let choices = queries.iter().map(|query| Choice::new(query, &selector, &values));
+    let mut choices = choices.collect::<Result<Vec<_>, _>>()?;
     let (mut survey, mut error) = (Survey::default(), None);
     let result = read(&mut |record| {
         survey.add(record);
-        let answer = selector.answer(&mut ready, record, &mut values);
-        ready.undo_definitions(&mut values);
-        if error.is_none() {
-            error = match answer {
-                Err(halt) => Some(halt.to_string()),
-                Ok(Answer::Unknown) => Some(undecidable(&query, record, false).message.to_string()),
-                Ok(_) => ready.problems.first().map(|problem| problem.message.to_string()),
-            };
+        let mut is_selected = false;
+        for choice in &mut choices {
+            match choice.selects(record, &selector, &mut values) {
+                Ok(selects) => is_selected |= selects,
+                Err(cause) => _ = error.get_or_insert(cause),
+            }
         }
-        ready.problems.clear();
-        answer == Ok(Answer::Yes)
+        is_selected
     });
-    survey.admit(&query).map_err(|problem| problem.message.to_string())?;
-    error.map_or(Ok(result), Err)
+    if survey.records == 0 {
+        return Ok(result);
+    }
+    for query in &queries {
+        survey
+            .admit(query)
+            .and_then(|()| survey.admit_as_exclusion(query))
+            .map_err(|problem| problem.message.to_string())?;
+    }
+    error.or_else(|| choices.iter().find_map(Choice::absence)).map_or(Ok(result), Err)
+}
+
+impl<'q, 'a> Choice<'q, 'a> {
+    fn new(query: &'q Query<'a>, selector: &Selector, values: &Values<'a>) -> Result<Self, String> {
+        let names_something = |&index: &usize| {
+            let term = &query.terms[index];
+            let is_named = term.names_a_function() || matches!(term.field, Field::File | Field::Pass | Field::Name);
+            is_named && term.comparison == Comparison::Equal && term.value.substitutions().next().is_none()
+        };
+        let unmet = (0..query.terms.len()).filter(names_something).map(|index| (index, None)).collect();
+        Ok(Self { ready: selector.ready(query, values).map_err(|halt| halt.to_string())?, unmet })
+    }
+
+    fn selects(&mut self, record: &Record, selector: &Selector, values: &mut Values<'a>) -> Result<bool, String> {
+        let ready = &mut self.ready;
+        self.unmet.retain_mut(|(index, near)| {
+            let answer = selector.term_answer(ready, *index, record, values);
+            if answer == Ok(Answer::Near) {
+                near.get_or_insert_with(|| spelling_of(&ready.query.terms[*index], record));
+            }
+            answer != Ok(Answer::Yes)
+        });
+        let answer = selector.answer(ready, record, values);
+        ready.undo_definitions(values);
+        let problem = ready.problems.drain(..).next();
+        match answer.map_err(|halt| halt.to_string())? {
+            Answer::Unknown => Err(undecidable(ready.query, record, false).message.to_string()),
+            answer => problem.map_or(Ok(answer == Answer::Yes), |problem| Err(problem.message.to_string())),
+        }
+    }
+
+    fn absence(&self) -> Option<String> {
+        let (index, near) = self.unmet.first()?;
+        let advice = near.as_ref().map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
+        Some(format!("no remark has {}{advice}", self.ready.with_value(*index)))
+    }
 }

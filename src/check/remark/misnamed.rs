@@ -9,33 +9,32 @@ use crate::check::problem::Problem;
 use crate::check::scan::first_remark_modifier;
 use crate::check::template::{is_word_part, words};
 use crate::remarks::Record;
-use crate::remarks::names::demangle;
-use crate::spelling;
+use crate::remarks::names::{Namespaces, Symbol, likeness};
+use crate::spelling::{self, Likeness};
 
 /// The names of an input's remarks and functions.
 #[derive(Default)]
 pub struct Names<'r> {
     remarks: BTreeSet<&'r str>,
     /// By their last part, such as `f` for `n::f<int>(int)`.
-    functions: BTreeMap<String, BTreeSet<String>>,
+    functions: BTreeMap<String, BTreeSet<&'r str>>,
+    namespaces: Namespaces,
     /// The last parts of those that the compiler had a body for. A library's `calloc` is no slip for `malloc`.
     defined: BTreeSet<String>,
     /// The words of the check file outside its remark checks, since it is often the source too.
     in_source: BTreeSet<&'r [u8]>,
 }
 
-fn last_part(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or_default()
-}
-
 impl<'r> Names<'r> {
     pub fn of(records: &'r [Record], check_text: &'r [u8]) -> Self {
+        let namespaces = Namespaces::declared_in(&check_text.to_str_lossy());
         // A source that pastes tokens has names that it never spells.
         let check_text = if check_text.contains_str("##") { b"" } else { check_text };
         let source = check_text.lines().map(|line| &line[..first_remark_modifier(line).unwrap_or(line.len())]);
         let mut names = Self {
             remarks: records.iter().filter_map(Record::name).collect(),
             in_source: source.flat_map(words).collect(),
+            namespaces,
             ..Self::default()
         };
         let symbols = records.iter().flat_map(|record| {
@@ -43,9 +42,9 @@ impl<'r> Names<'r> {
         });
         let symbols: BTreeSet<_> = symbols.filter_map(|(symbol, is_defined)| Some((symbol?, is_defined))).collect();
         for (symbol, is_defined) in symbols {
-            let bare = demangle(symbol).map_or(symbol.into(), |demangled| demangled.bare.clone());
-            names.defined.extend(is_defined.then(|| last_part(&bare).into()));
-            names.functions.entry(last_part(&bare).into()).or_default().insert(bare);
+            let last = Symbol::parse(symbol).name.last_word().to_owned();
+            names.defined.extend(is_defined.then(|| last.clone()));
+            names.functions.entry(last).or_default().insert(symbol);
         }
         names
     }
@@ -53,8 +52,15 @@ impl<'r> Names<'r> {
     pub fn admit<'a>(&self, term: &Term<'a>) -> Result<(), Problem<'a>> {
         let Some(wanted) = term.literal().map(ByteSlice::to_str_lossy) else { return Ok(()) };
         let near = match term.key {
-            "name" if !self.remarks.contains(&*wanted) => spelling::nearest(&wanted, self.remarks.iter().copied()),
-            "function" | "Callee" | "Caller" => self.with_namespace(&wanted).or_else(|| self.respelt(&wanted)),
+            "name" if !self.remarks.contains(&*wanted) => {
+                spelling::nearest(&wanted, self.remarks.iter().copied()).map(String::from)
+            }
+            _ if term.names_a_function() => {
+                let wanted = Symbol::parse(&wanted);
+                self.with_namespace(&wanted)
+                    .or_else(|| self.respelt(&wanted))
+                    .map(|near| Symbol::parse(near).name.bare())
+            }
             _ => None,
         };
         let complaint =
@@ -62,20 +68,26 @@ impl<'r> Names<'r> {
         near.map_or(Ok(()), |near| Err(Problem::new(term.text, complaint(near))))
     }
 
-    fn with_namespace(&self, wanted: &str) -> Option<&str> {
-        let mut alike = self.functions.get(last_part(wanted)).filter(|alike| !alike.contains(wanted))?.iter();
-        alike.find(|name| name.strip_suffix(wanted).is_some_and(|scope| scope.ends_with("::"))).map(String::as_str)
+    /// A function of the input that `wanted` names but for its scopes, unless it names another in full.
+    fn with_namespace(&self, wanted: &Symbol) -> Option<&str> {
+        let alike = self.functions.get(wanted.name.last_word()).filter(|_| !wanted.base.contains(['(', '<']))?;
+        let compared = alike.iter().map(|found| (likeness(wanted, &Symbol::parse(found), &self.namespaces), *found));
+        compared
+            .rev()
+            .max_by_key(|(likeness, _)| *likeness)
+            .filter(|(best, _)| *best == Likeness::Near)
+            .map(|(_, found)| found)
     }
 
     /// A function may rightly have no remarks, so only a name that the source lacks, beside one that it has, is a slip.
-    fn respelt(&self, wanted: &str) -> Option<&str> {
-        let (name, is_in_source) = (last_part(wanted), |name: &str| self.in_source.contains(name.as_bytes()));
+    fn respelt(&self, wanted: &Symbol) -> Option<&str> {
+        let (name, is_in_source) = (wanted.name.last_word(), |name: &str| self.in_source.contains(name.as_bytes()));
         let is_plain_word = name.len() > 3 && name.bytes().all(is_word_part);
         if !is_plain_word || self.functions.contains_key(name) || is_in_source(name) {
             return None;
         }
         let known = self.defined.iter().map(String::as_str);
         let near = spelling::nearest(name, known.filter(|near| is_in_source(near)))?;
-        self.functions[near].first().filter(|_| spelling::have_same_digits(name, near)).map(String::as_str)
+        self.functions[near].first().filter(|_| spelling::have_same_digits(name, near)).copied()
     }
 }

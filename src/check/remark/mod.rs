@@ -6,6 +6,7 @@ mod nearest;
 mod query;
 mod select;
 mod validate;
+mod values;
 
 pub use filter::with_filter;
 pub use nearest::Hint;

@@ -143,6 +143,11 @@ impl<'a> Term<'a> {
         if let (Comparison::Equal, Pattern::Literal(text)) = (self.comparison, &self.value) { Some(text) } else { None }
     }
 
+    pub fn names_a_function(&self) -> bool {
+        self.field == Field::Function
+            || ["Callee", "Caller", "Function", "FunctionName", "DirectCallee"].contains(&self.key)
+    }
+
     fn check_operands(&self) -> Result<(), Problem<'a>> {
         let counts = matches!(self.field, Field::Line | Field::Column | Field::Hotness);
         let complaint = match &self.value {

@@ -1,7 +1,7 @@
 //! Decides whether a record satisfies a query.
 //!
-//! Text formats leave fields out, so a term has three answers. A record that might match never counts as a match,
-//! and never lets a negative check pass.
+//! Text formats leave fields out, and people misspell values, so a term has more than two answers. A record that
+//! might match never counts as a match, and never lets a negative check pass.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,17 +9,22 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::query::{Comparison, Field, Query, Term, number};
+use super::values::Comparer;
 use crate::cancel::Cancel;
-use crate::check::ere::{Budget, Halt, Searcher};
+use crate::check::ere::Halt;
 use crate::check::options::Options;
 use crate::check::pattern::Prepared;
 use crate::check::problem::Problem;
 use crate::check::variables::{Value, Values};
-use crate::remarks::{Record, names};
+use crate::remarks::names::{Namespaces, Symbol};
+use crate::remarks::{Dialect, KNOWN_KEYS, Record};
+use crate::spelling::Likeness;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Answer {
     No,
+    /// Only a spelling stands in the way.
+    Near,
     /// The record's format does not carry the field.
     Unknown,
     Yes,
@@ -43,6 +48,9 @@ pub struct Ready<'q, 'a> {
     /// What the variables were before the record in hand defined them.
     shadowed: Vec<(&'a [u8], Option<Value<'a>>)>,
     pub problems: Vec<Problem<'a>>,
+    is_negative: bool,
+    /// The terms that some record of the input matches exactly. A value near such a one is simply another value.
+    well_spelt: Vec<usize>,
 }
 
 impl<'a> Ready<'_, 'a> {
@@ -64,37 +72,55 @@ impl<'a> Ready<'_, 'a> {
 }
 
 pub struct Selector<'o> {
-    options: &'o Options,
-    cancel: Cancel,
+    comparer: Comparer<'o>,
 }
 
 /// The values that a record has for a term's key, or `None` if its format cannot say.
 pub fn field_values<'r>(term: &'r Term, record: &'r Record) -> Option<impl Iterator<Item = Cow<'r, str>>> {
     let count = |value: Option<u64>| value.map(|value| Cow::Owned(value.to_string()));
-    let (own, always_carried) = match term.field {
-        Field::Pass => (record.pass().map(Cow::from), false),
-        Field::Name => (record.name().map(Cow::from), false),
-        Field::Function => (record.function().map(Cow::from), false),
+    let is_complete = record.dialect.is_complete();
+    let (own, is_carried) = match term.field {
+        Field::Pass => (record.pass().map(Cow::from), record.dialect == Dialect::Mlir),
+        Field::Name => (record.name().map(Cow::from), is_complete),
+        Field::Function => (record.function().map(Cow::from), is_complete),
         Field::File => (record.location().map(|at| at.file.into()), true),
         Field::Line => (count(record.location().map(|at| at.line.into())), true),
         Field::Column => (count(record.location().map(|at| at.column.into())), true),
         Field::Hotness => (count(record.hotness), true),
         Field::Message => (Some(record.message().into()), true),
         // Decoding recovers the named arguments, but not how the rest was cut into `String`s.
-        Field::Argument => (None, record.decoded && term.key != "String"),
+        Field::Argument => {
+            (None, is_complete || (record.decoded && term.key != "String") || record.argument(term.key).is_some())
+        }
     };
     let arguments = record.arguments().filter(|(key, _)| term.field == Field::Argument && *key == term.key);
-    (own.is_some() || always_carried || record.dialect.is_complete())
-        .then(|| own.into_iter().chain(arguments.map(|(_, value)| value.into())))
+    (own.is_some() || is_carried).then(|| own.into_iter().chain(arguments.map(|(_, value)| value.into())))
+}
+
+/// How to write a term so that it matches a record.
+pub fn spelling_of(term: &Term, record: &Record) -> String {
+    let value = field_values(term, record).and_then(|mut found| found.next()).unwrap_or_default();
+    match term.field {
+        _ if !term.names_a_function() => value.split_whitespace().collect::<Vec<_>>().join(" "),
+        _ if term.text.contains(&b'(') || term.text.contains(&b'<') => Symbol::parse(&value).readable.clone(),
+        _ => Symbol::parse(&value).name.bare(),
+    }
 }
 
 impl<'o> Selector<'o> {
-    pub fn new(options: &'o Options, cancel: &Cancel) -> Self {
-        Self { options, cancel: cancel.clone() }
+    pub fn new(options: &'o Options, cancel: &Cancel, namespaces: Namespaces) -> Self {
+        Self { comparer: Comparer { options, cancel: cancel.clone(), namespaces } }
     }
 
     pub fn ready<'q, 'a>(&self, query: &'q Query<'a>, values: &Values<'a>) -> Result<Ready<'q, 'a>, Halt> {
-        let mut ready = Ready { query, prepared: Vec::new(), shadowed: Vec::new(), problems: Vec::new() };
+        let mut ready = Ready {
+            query,
+            prepared: Vec::new(),
+            shadowed: Vec::new(),
+            problems: Vec::new(),
+            is_negative: false,
+            well_spelt: Vec::new(),
+        };
         let mut after_definition = false;
         for term in &query.terms {
             let late = after_definition && term.value.substitutions().next().is_some();
@@ -109,7 +135,7 @@ impl<'o> Selector<'o> {
     }
 
     fn prepare<'a>(&self, term: &Term<'a>, values: &Values<'a>) -> Result<Prepared<'a>, Halt> {
-        let prepared = term.value.prepare(values, self.options.ignore_case)?;
+        let prepared = term.value.prepare(values, self.comparer.options.ignore_case)?;
         Ok(match prepared.as_text() {
             Some(text) if term.comparison.is_numeric() && number(text).is_none() => {
                 Prepared::Invalid(vec![Problem::new(term.text, format!("'{}' is not a number", text.as_bstr()))])
@@ -128,23 +154,64 @@ impl<'o> Selector<'o> {
         values: &mut Values<'a>,
     ) -> Result<Selection<'a>, Halt> {
         let mut ready = self.ready(query, values)?;
-        let mut undecided = None;
+        ready.is_negative = negative;
+        let mut doubt = None;
         for index in range {
             if !ready.problems.is_empty() {
                 break;
             }
-            if index % 1024 == 0 && self.cancel.is_requested() {
+            if index % 1024 == 0 && self.comparer.cancel.is_requested() {
                 return Err(Halt::Cancelled);
             }
-            let answer = self.answer(&mut ready, &records[index], values)?;
+            let record = &records[index];
+            let mut answer = self.answer(&mut ready, record, values)?;
+            // A near name settles a positive check only through `!=`.
+            let may_matter = negative || query.terms.iter().any(|term| term.comparison == Comparison::NotEqual);
+            if answer == Answer::Near && doubt.is_none() && may_matter {
+                doubt = self.misspelling(&mut ready, record, records, values)?;
+                answer = self.answer(&mut ready, record, values)?;
+            }
             if answer == Answer::Yes {
                 return Ok(Selection::Found(Some(index)));
             }
             ready.undo_definitions(values);
-            undecided = undecided.or((answer == Answer::Unknown).then_some(index));
+            if answer == Answer::Unknown && doubt.is_none() {
+                doubt = Some(undecidable(query, record, negative));
+            }
         }
-        ready.problems.extend(undecided.map(|index| undecidable(query, &records[index], negative)));
+        ready.problems.extend(doubt);
         Ok(if ready.problems.is_empty() { Selection::Found(None) } else { Selection::Invalid(ready.problems) })
+    }
+
+    /// Looks into the terms that nearly match `record`. It is a slip if no record of the input matches any exactly.
+    fn misspelling<'a>(
+        &self,
+        ready: &mut Ready<'_, 'a>,
+        record: &Record,
+        records: &[Record],
+        values: &mut Values<'a>,
+    ) -> Result<Option<Problem<'a>>, Halt> {
+        let mut slip = None;
+        for (index, term) in ready.query.terms.iter().enumerate() {
+            if self.term_answer(ready, index, record, values)? != Answer::Near {
+                continue;
+            }
+            let exact = if term.comparison == Comparison::Equal { Answer::Yes } else { Answer::No };
+            let has_key = |other: &&Record| field_values(term, other).is_some_and(|mut found| found.next().is_some());
+            let mut others = records.iter().filter(has_key);
+            if others.any(|other| self.term_answer(ready, index, other, values) == Ok(exact)) {
+                ready.well_spelt.push(index);
+            } else if slip.is_none() {
+                let (written, meant) = (ready.with_value(index), spelling_of(term, record));
+                let advice = "If not, write the value as a regex between ^ and $";
+                slip =
+                    Some(Problem::new(term.text, format!("no remark has {written}; did you mean '{meant}'? {advice}")));
+            }
+        }
+        ready.undo_definitions(values);
+        let is_still_near = self.answer(ready, record, values)? == Answer::Near;
+        ready.undo_definitions(values);
+        Ok(slip.filter(|_| is_still_near))
     }
 
     /// The weakest answer of any term. Variables stay defined until [`Ready::undo_definitions`].
@@ -185,17 +252,20 @@ impl<'o> Selector<'o> {
             return Ok(Answer::No);
         }
         let Some(found) = field_values(term, record) else { return Ok(could_hold(term, wanted, record)) };
-        let mut present = false;
+        if term.comparison.is_numeric() {
+            let bound = wanted.as_text().and_then(number);
+            let holds = |value: Cow<str>| {
+                number(value.as_bytes()).zip(bound).is_some_and(|(a, b)| compare(term.comparison, a, b))
+            };
+            return Ok(found.into_iter().any(holds).into());
+        }
+        let (is_equality, is_well_spelt) = (term.comparison == Comparison::Equal, ready.well_spelt.contains(&index));
+        let mut closest = None;
         for value in found {
-            present = true;
-            if term.comparison.is_numeric() {
-                if number(value.as_bytes())
-                    .zip(wanted.as_text().and_then(number))
-                    .is_some_and(|(a, b)| compare(term.comparison, a, b))
-                {
-                    return Ok(Answer::Yes);
-                }
-            } else if let Some(captured) = self.equals(term, wanted, &value)? {
+            let finds_near_text = ready.is_negative && is_equality && !is_well_spelt;
+            let (likeness, captured) = self.comparer.compare(term, wanted, &value, finds_near_text)?;
+            closest = closest.max(Some(likeness));
+            if likeness == Likeness::Same {
                 for (definition, text) in term.value.definitions().iter().zip(captured) {
                     match definition.value(text.into()) {
                         Ok(value) => {
@@ -204,52 +274,16 @@ impl<'o> Selector<'o> {
                         Err(problem) => ready.problems.push(problem),
                     }
                 }
-                return Ok((term.comparison == Comparison::Equal).into());
+                break;
             }
         }
-        Ok((present && term.comparison == Comparison::NotEqual).into())
-    }
-
-    /// If any spelling of `value` matches as a whole, returns the text of each variable that the term defines.
-    fn equals(&self, term: &Term, wanted: &Prepared, value: &str) -> Result<Option<Vec<Vec<u8>>>, Halt> {
-        let demangled = names::demangle(value);
-        let message = (term.field == Field::Message).then(|| names::demangle_all(value));
-        let symbols = demangled.iter().flat_map(|names| [&*names.full, &names.without_parameters, &names.bare]);
-        let path = if term.field == Field::File { value } else { "" };
-        let path_ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-        for spelling in [value].into_iter().chain(symbols).chain(path_ends).chain(message.as_deref()) {
-            let text = self.comparable(spelling);
-            let (text, fold_case) = (text.as_bytes(), self.options.ignore_case);
-            if let Some(wanted) = wanted.as_text() {
-                if text == wanted || (fold_case && text.eq_ignore_ascii_case(wanted)) {
-                    return Ok(Some(Vec::new()));
-                }
-                continue;
-            }
-            let mut searcher = Searcher::new(text, fold_case, Budget::for_bytes(text.len(), self.cancel.clone()));
-            if let Some(found) =
-                wanted.find(&mut searcher, 0..text.len())?.filter(|found| found.range.len() == text.len())
-            {
-                let captured = term
-                    .value
-                    .definitions()
-                    .iter()
-                    .map(|d| text.get(found.groups[d.group].clone()).unwrap_or_default().to_vec());
-                return Ok(Some(captured.collect()));
-            }
-        }
-        Ok(None)
-    }
-
-    /// A check line cannot hold a newline, and its blanks are collapsed, so a value gets the same treatment.
-    fn comparable<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.options.strict_whitespace {
-            if text.contains('\n') { text.replace('\n', " ").into() } else { text.into() }
-        } else if text.contains(['\n', '\t']) || text.contains("  ") {
-            text.split_ascii_whitespace().collect::<Vec<_>>().join(" ").into()
-        } else {
-            text.into()
-        }
+        Ok(match closest {
+            None => Answer::No,
+            Some(Likeness::Same) => is_equality.into(),
+            Some(Likeness::Unknown) => Answer::Unknown,
+            Some(Likeness::Near) if !is_well_spelt => Answer::Near,
+            Some(Likeness::Near | Likeness::Different) => (!is_equality).into(),
+        })
     }
 }
 
@@ -270,30 +304,44 @@ fn compare(comparison: Comparison, found: f64, wanted: f64) -> bool {
     }
 }
 
-/// A message is its arguments joined, so one that lacks the wanted text cannot have such an argument.
+/// A message is its arguments joined, so one that lacks the wanted text cannot have such an argument. Some passes add
+/// arguments that they do not print, but none with a known key.
 fn could_hold(term: &Term, wanted: &Prepared, record: &Record) -> Answer {
     let message = record.message();
-    let ruled_out = match wanted.as_text() {
-        _ if term.field != Field::Argument => false,
+    let is_printed = KNOWN_KEYS.contains(&term.key) && record.dialect != Dialect::Gcc;
+    let is_ruled_out = match wanted.as_text().map(ByteSlice::to_str_lossy) {
+        Some(name)
+            if term.field == Field::Argument && term.names_a_function() && term.comparison == Comparison::Equal =>
+        {
+            let symbol = Symbol::parse(&name);
+            let is_mentioned = |text: &str| text.to_lowercase().contains(&symbol.name.last_word().to_lowercase());
+            !is_mentioned(message) && !is_mentioned(&record.readable_message())
+        }
+        _ if term.field != Field::Argument || !is_printed => false,
         _ if term.comparison.is_numeric() => !message.bytes().any(|byte| byte.is_ascii_digit()),
-        Some(text) if term.comparison == Comparison::Equal => ![message, &record.readable_message()]
-            .iter()
-            .any(|m| m.to_ascii_lowercase().as_bytes().contains_str(text.to_ascii_lowercase())),
+        Some(text) if term.comparison == Comparison::Equal => !message.to_lowercase().contains(&text.to_lowercase()),
         _ => false,
     };
-    if ruled_out { Answer::No } else { Answer::Unknown }
+    if is_ruled_out { Answer::No } else { Answer::Unknown }
 }
 
-/// The error for a record that only its missing fields keep from being judged.
+/// The error for a record that only what it leaves out keeps from being judged.
 pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> Problem<'a> {
-    let term = query.terms.iter().find(|term| field_values(term, record).is_none());
-    let (at, key) = term.map_or((query.text, "kind"), |term| (term.text, term.key));
     let doubt = if negative { "cannot rule out" } else { "cannot judge" };
     let format = record.dialect.describe();
-    Problem::new(
-        at,
-        format!(
-            "{doubt} the remark \"{record}\", because {format} does not carry its '{key}'; check YAML or bitstream remarks instead"
+    let lacks = |key: &str| format!("{format} does not carry its '{key}'; check YAML or bitstream remarks instead");
+    let is_on_clone = |term: &&Term| {
+        term.names_a_function()
+            && field_values(term, record).into_iter().flatten().any(|name| !Symbol::parse(&name).clone.is_empty())
+    };
+    let unknown = query.terms.iter().find(|term| field_values(term, record).is_none());
+    let (at, cause) = match (unknown, query.terms.iter().find(is_on_clone)) {
+        (Some(term), _) => (term.text, lacks(term.key)),
+        (None, Some(term)) if record.kind.is_some() => (
+            term.text,
+            format!("a clone's name has no scope or parameters; write {}={}", term.key, spelling_of(term, record)),
         ),
-    )
+        _ => (query.text, lacks("kind")),
+    };
+    Problem::new(at, format!("{doubt} the remark \"{record}\", because {cause}"))
 }

@@ -6,17 +6,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 
 use super::misnamed::Names;
-use super::query::{Field, OWN_FIELDS, Query, Term};
+use super::query::{Comparison, Field, OWN_FIELDS, Query, Term};
 use crate::check::file::{Body, CheckFile};
 use crate::check::input::Input;
 use crate::check::options::Options;
 use crate::check::problem::Problem;
 use crate::check::scan::Kind;
-use crate::remarks::{Dialect, KNOWN_KEYS, Record};
+use crate::remarks::{Dialect, GCC_PASSES, KNOWN_KEYS, Record};
 use crate::spelling;
 
 /// Passes whose names are worth suggesting even when the input has none of their remarks.
 const WELL_KNOWN_PASSES: [&str; 4] = ["inline", "loop-vectorize", "slp-vectorizer", "loop-unroll"];
+
+/// A key that repeats does so early in a record.
+const KEYS_COMPARED: usize = 32;
 
 /// What some records carry.
 #[derive(Default)]
@@ -31,11 +34,18 @@ pub struct Survey {
     all: Carried,
     by_pass: BTreeMap<String, Carried>,
     pub records: usize,
+    /// The keys that one record has had twice.
+    repeated: BTreeSet<String>,
 }
 
 impl Survey {
     pub fn add(&mut self, record: &Record) {
         self.records += 1;
+        for (index, (key, _)) in record.arguments().enumerate().take(KEYS_COMPARED) {
+            if !self.repeated.contains(key) && record.arguments().take(index).any(|(earlier, _)| earlier == key) {
+                self.repeated.insert(key.to_owned());
+            }
+        }
         let located = record.location().is_some();
         let present = [
             record.pass().is_some(),
@@ -70,6 +80,11 @@ impl Survey {
             let longer = || candidates().find(|other| other.split('-').any(|part| part == pass));
             if let Some(of_pass) = self.by_pass.get(&*pass) {
                 carried = of_pass;
+            } else if self.all.dialect == Dialect::Gcc && !GCC_PASSES.contains(&&*pass) {
+                return Err(Problem::new(
+                    term.text,
+                    format!("gcc's remarks have only the passes {}", GCC_PASSES.join(", ")),
+                ));
             } else if let Some(near) =
                 spelling::nearest(&pass, candidates()).or_else(longer).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass))
             {
@@ -82,6 +97,39 @@ impl Survey {
         for term in query.terms.iter().filter(|term| !carried.keys.contains(term.key)) {
             if let Some(complaint) = self.complaint(term, carried, query) {
                 return Err(Problem::new(term.text, complaint));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses the terms that no remark could satisfy, in a query that is to rule remarks out or to select them.
+    pub fn admit_as_exclusion<'a>(&self, query: &Query<'a>) -> Result<(), Problem<'a>> {
+        let is_demand = |term: &&Term| term.comparison == Comparison::Equal && term.value.definitions().is_empty();
+        let demands: Vec<_> = query.terms.iter().filter(is_demand).collect();
+        for (index, term) in demands.iter().enumerate() {
+            let key = term.key;
+            let value = |term: &Term| {
+                term.text[key.len()..]
+                    .trim_start_with(|mark| "=\"'".contains(mark))
+                    .trim_end_with(|mark| "\"'".contains(mark))
+                    .to_str_lossy()
+                    .into_owned()
+            };
+            let plain = term.value.plain_text();
+            let is_prose = matches!(term.field, Field::Argument | Field::Message) && !term.names_a_function();
+            let is_quoted = term.text.ends_with(b"\"") || term.text.ends_with(b"'");
+            if plain.contains(&b'|') && !plain.contains_str("operator|") && !(is_prose && is_quoted) {
+                let message = format!("'|' is plain text outside a regex; write {key}={{{{{}}}}}", value(term));
+                return Err(Problem::new(term.text, message));
+            }
+            if let Some(earlier) =
+                demands[..index].iter().find(|earlier| earlier.key == key && !self.repeated.contains(key))
+            {
+                let either = format!("{key}={{{{{}|{}}}}}", value(earlier), value(term));
+                let message = format!(
+                    "a remark has one '{key}', and it would have to match both terms; for either, write {either}"
+                );
+                return Err(Problem::new(term.text, message));
             }
         }
         Ok(())
@@ -145,6 +193,7 @@ pub fn validate<'a>(
         }
         survey.admit(query)?;
         if directive.header.kind == Kind::Not {
+            survey.admit_as_exclusion(query)?;
             query.terms.iter().try_for_each(|term| names.admit(term))?;
         }
     }

@@ -212,7 +212,7 @@ fn expand_response_files(mut pending: Vec<BString>, folder: &Path) -> Result<Vec
         if expansions > limits::RESPONSE_FILES {
             return Err(format!("recursive expansion of: '{}'\n", path.display()));
         }
-        let text = std::fs::read(&path).map_err(|error| format!("cannot read '{}': {error}\n", path.display()))?;
+        let text = crate::files::read(&path).map_err(|error| format!("cannot read '{}': {error}\n", path.display()))?;
         pending.extend(split_words(without_bom(&text)).into_iter().rev());
     }
     Ok(words)

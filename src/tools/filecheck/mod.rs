@@ -114,7 +114,7 @@ fn check(
     }
     let read_input = |folder_will_do| {
         let input = recorded.map_or_else(|| read(call, input_name, "input", folder_will_do), Ok)?;
-        let has_more = || folder_will_do && !matches!(input.several_files(), Ok(None));
+        let has_more = || folder_will_do && input.several_files.is_some();
         if input.bytes.is_empty() && !arguments.options.allow_empty && !has_more() {
             let command_line = bstr::join(" ", call.words);
             return Err([
@@ -148,7 +148,12 @@ fn read(call: &mut Call, name: &[u8], role: &str, folder_will_do: bool) -> Resul
     };
     let unopened =
         |error| [b"Could not open ", role.as_bytes(), b" file '", name, b"': ", os_message(&error).as_bytes()].concat();
-    Ok(RawInput { bytes: bytes.map_err(unopened)?, name: if path.is_some() { name } else { b"<stdin>" }.into(), path })
+    let shown = if path.is_some() { name } else { b"<stdin>" };
+    let mut input = RawInput { bytes: bytes.map_err(unopened)?, name: shown.into(), path, several_files: None };
+    if folder_will_do {
+        input.find_remark_files().map_err(|error| format!("error: {error}"))?;
+    }
+    Ok(input)
 }
 
 /// The C library's wording, without Rust's "(os error 2)".

@@ -1,0 +1,77 @@
+//! Files, links and modes.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use bstr::ByteSlice;
+
+pub const NULL_DEVICE: &str = "/dev/null";
+/// The kernel follows no more.
+const LONGEST_CHAIN: usize = 40;
+
+/// Replaces the content of `path` in one step, keeping its mode and any link to it. What is not a regular file is
+/// written to in place.
+pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    let target = final_name(path)?.filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file));
+    let Some((target, folder)) = target.as_ref().and_then(|target| Some((target, target.parent()?))) else {
+        return fs::OpenOptions::new().append(true).open(path)?.write_all(content);
+    };
+    let mut file = tempfile::Builder::new()
+        .prefix(".remarklit-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.as_file_mut().write_all(content)?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.persist(target).map(drop).map_err(|error| error.error)
+}
+
+/// Where a chain of links ends, whether or not a file is there. `None` if it leads to an open descriptor, as
+/// `/dev/stdout` does, since whoever opened that file would not see a new one.
+fn final_name(path: &Path) -> io::Result<Option<PathBuf>> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..LONGEST_CHAIN {
+        let folder = path.parent().unwrap_or(&path).canonicalize()?;
+        if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
+            return Ok(None);
+        }
+        match path.read_link() {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(Some(path)),
+        }
+    }
+    Err(rustix::io::Errno::LOOP.into())
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let identity =
+        |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map(|found| (found.dev(), found.ino()));
+    identity(a).is_some_and(|first| identity(b) == Some(first))
+}
+
+/// Unlike the modification time, this cannot be set back, and a rename moves it too.
+pub fn changed_at(file: &fs::Metadata) -> Option<SystemTime> {
+    Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
+}
+
+pub fn link(target: &Path, name: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, name)
+}
+
+/// Lets a folder be emptied.
+pub fn make_removable(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, Permissions::from_mode(0o700))
+}
+
+/// The file that a command's name stands for. As in lit, it need not be executable.
+pub fn find_program(name: &[u8], search_path: &[u8], folder: &Path) -> Option<PathBuf> {
+    let file = name.to_path_lossy();
+    let here = name.contains(&b'/').then(|| folder.join(&file));
+    let on_path = search_path.split_str(":").map(|entry| folder.join(entry.to_path_lossy()).join(&file));
+    here.into_iter().chain(on_path).find(|path| path.is_file())
+}

@@ -1,0 +1,144 @@
+//! Whether a name that a person wrote means a function that a remark names.
+
+use std::collections::BTreeMap;
+
+use super::demangle::{Mangling, looks_mangled};
+use super::name::{CLOSURE, Part};
+use super::symbol::Symbol;
+use super::types::{is_built_in, is_library_version};
+use crate::spelling::Likeness::{self, Different, Near, Same, Unknown};
+
+/// Which C++ namespaces are inline. A mangled name does not say, so the source does, or else the namespace's name.
+#[derive(Default)]
+pub struct Namespaces(BTreeMap<String, bool>);
+
+impl Namespaces {
+    pub fn declared_in(source: &str) -> Self {
+        let declaration = |(at, keyword): (usize, &str)| {
+            let name = source[at + keyword.len()..].split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+            Some((name.to_owned(), source[..at].trim_end().ends_with("inline")))
+        };
+        Self(source.match_indices("namespace ").filter_map(declaration).collect())
+    }
+
+    fn is_inline(&self, word: &str) -> bool {
+        is_library_version(word) || self.0.get(word).copied().unwrap_or_else(|| is_version(word))
+    }
+}
+
+/// Such as `v2`, `_V1_4`, `lts_20240116` or `json_abi_v3_11_2`.
+fn is_version(word: &str) -> bool {
+    let lead = word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_');
+    let last = lead.rsplit('_').next().unwrap_or_default();
+    word.ends_with(|letter: char| letter.is_ascii_digit()) && matches!(last, "v" | "V" | "lts" | "abi")
+}
+
+/// `written` may leave out what its author would: parameters, template arguments, and inline namespaces.
+pub fn likeness(written: &Symbol, found: &Symbol, namespaces: &Namespaces) -> Likeness {
+    let clone = if found.clone.starts_with(&written.clone) { Same } else { Different };
+    if written.base == found.base || looks_mangled(&written.base) {
+        return if written.base == found.base { clone } else { Different };
+    }
+    let (wanted, name) = (&written.name, &found.name);
+    if wanted.last_word() != name.last_word() {
+        return if resembles(wanted.last_word(), found) { Near } else { Different };
+    }
+    let comparison = Comparison { found, namespaces };
+    let by_type = comparison.paths(&wanted.path, &name.path);
+    let path = match (&wanted.of_trait, &name.of_trait) {
+        (None, None) => by_type,
+        (Some(_), None) => by_type.min(Near),
+        (Some((wanted, _)), Some((found, _))) => by_type.min(comparison.paths(wanted, found)),
+        (None, Some((of_trait, type_length))) => {
+            by_type.max(comparison.paths(&wanted.path, &[of_trait, &name.path[*type_length..]].concat()))
+        }
+    };
+    let parameters = match (&wanted.parameters, &name.parameters) {
+        (None, _) => Same,
+        // `f()` is also how prose names a function.
+        (Some(wanted), None) if wanted.is_empty() => Same,
+        (Some(_), None) => missing_detail(found).max(Near),
+        (Some(wanted), Some(found)) if wanted.is_empty() && !found.is_empty() => Near,
+        (Some(wanted), Some(found)) if wanted.len() != found.len() => Different,
+        (Some(wanted), Some(found)) => types(wanted, found),
+    };
+    let is_as_qualified = wanted.qualifiers.is_empty() || wanted.qualifiers == name.qualifiers;
+    let qualifiers = if is_as_qualified { Same } else { missing_detail(found).max(Near) };
+    clone.min(path).min(parameters).min(qualifiers)
+}
+
+/// What it means that a symbol lacks a scope, arguments or parameters that were written.
+fn missing_detail(found: &Symbol) -> Likeness {
+    match (found.mangling, &found.name.parameters) {
+        // gcc names a clone by its last part alone.
+        (None, None) if !found.clone.is_empty() => Unknown,
+        // So does `extern "C"` or `#[no_mangle]`, where the author knows it.
+        (None, None) => Near,
+        _ => Different,
+    }
+}
+
+/// Whether a symbol with another last part may still be the function, in a form that was not understood.
+fn resembles(word: &str, found: &Symbol) -> bool {
+    let last = found.name.last_word();
+    let is_unread = found.mangling.is_none() && (looks_mangled(&found.base) || found.base.starts_with(['$', '_']));
+    last.eq_ignore_ascii_case(word)
+        || last.split(['.', '$', '@', ' ', '[', ']', ':']).any(|piece| piece == word)
+        || (is_unread && [format!("{}{word}", word.len()), format!("?{word}@")].iter().any(|part| last.contains(part)))
+        // gcc's name for a clone of any conversion operator.
+        || (last.starts_with("__conv_op") && word.starts_with("operator "))
+}
+
+/// Two spellings may be one type, unless both are built in.
+fn types(wanted: &[String], found: &[String]) -> Likeness {
+    let pair = |(wanted, found): (&String, &String)| match wanted == found {
+        true => Same,
+        false if is_built_in(wanted) && is_built_in(found) => Different,
+        false => Near,
+    };
+    wanted.iter().zip(found).map(pair).min().unwrap_or(Same)
+}
+
+struct Comparison<'a> {
+    found: &'a Symbol,
+    namespaces: &'a Namespaces,
+}
+
+impl Comparison<'_> {
+    /// Goes outward from the last part, passing over the scopes that `wanted` leaves out.
+    fn paths(&self, wanted: &[Part], found: &[Part]) -> Likeness {
+        let (mut likeness, mut wanted) = (Same, wanted.iter().rev().peekable());
+        for (index, part) in found.iter().enumerate().rev() {
+            let is_last = index + 1 == found.len();
+            let own = match wanted.next_if(|next| self.is_same_word(&next.word, &part.word, index)) {
+                Some(next) if next.arguments.is_some() && part.arguments.is_none() => {
+                    missing_detail(self.found).max(Near)
+                }
+                Some(next) => arguments(next, part, is_last),
+                None if self.found.mangling != Some(Mangling::Rust) && self.namespaces.is_inline(&part.word) => Same,
+                None => Near,
+            };
+            likeness = likeness.min(own);
+        }
+        likeness.min(if wanted.next().is_none() { Same } else { missing_detail(self.found) })
+    }
+
+    fn is_same_word(&self, wanted: &str, found: &str, index: usize) -> bool {
+        let is_crate = index == 0 && self.found.mangling == Some(Mangling::Rust);
+        let is_library = matches!(found, "std" | "core" | "alloc");
+        wanted == found
+            || (is_crate && wanted == if is_library { "std" } else { "crate" })
+            || (self.found.is_library() && found.strip_prefix("basic_") == Some(wanted))
+    }
+}
+
+fn arguments(wanted: &Part, found: &Part, is_function: bool) -> Likeness {
+    match (&wanted.arguments, &found.arguments) {
+        (None, _) | (_, None) => Same,
+        (Some(wanted_number), Some(number)) if found.word == CLOSURE => Likeness::of(wanted_number == number),
+        (Some(wanted), Some(found)) if wanted.len() > found.len() => types(wanted, found).min(Near),
+        // A call leaves out the arguments that are deduced. A class's further ones may be defaults, or another class.
+        (Some(wanted), Some(found)) if wanted.len() < found.len() && !is_function => types(wanted, found).min(Near),
+        (Some(wanted), Some(found)) => types(wanted, found),
+    }
+}

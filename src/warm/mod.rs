@@ -1,0 +1,35 @@
+//! Warm tools: a tool is loaded once, held before its own code starts, and forked for each call.
+//!
+//! Anything that a fork cannot reproduce makes the call run cold instead. `docs/warm-tools.md` has the rules.
+
+#[cfg(warm_tools)]
+mod allowance;
+mod cold;
+#[cfg(warm_tools)]
+mod copies;
+#[cfg(warm_tools)]
+mod eligibility;
+#[cfg(warm_tools)]
+mod extents;
+#[cfg(warm_tools)]
+mod huge_pages;
+#[cfg(not(warm_tools))]
+mod no_pool;
+#[cfg(warm_tools)]
+mod observe;
+#[cfg(warm_tools)]
+mod pool;
+mod request;
+#[cfg(warm_tools)]
+mod server;
+#[cfg(warm_tools)]
+mod stamp;
+#[cfg(warm_tools)]
+mod tool;
+
+pub use cold::Cold;
+#[cfg(not(warm_tools))]
+pub use no_pool::WarmTools;
+#[cfg(warm_tools)]
+pub use pool::WarmTools;
+pub use request::{Request, UsedServers};

@@ -1,0 +1,24 @@
+//! Where the system has no warm tools, every call is cold.
+
+use super::cold::Cold;
+use super::request::Request;
+use crate::os::Process;
+
+#[derive(Default)]
+pub struct WarmTools {}
+
+impl WarmTools {
+    pub fn prepare_during<T>(&self, wait: impl FnOnce() -> T) -> T {
+        wait()
+    }
+
+    pub fn start(&self, _: &Request) -> Result<Process, Cold> {
+        Err(Cold::NotWanted)
+    }
+
+    pub fn release_named(&self, _: &[u8]) {}
+
+    pub fn has_servers(&self) -> bool {
+        false
+    }
+}
