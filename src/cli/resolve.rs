@@ -208,8 +208,7 @@ impl ReportOptions {
         asked
             .map(|(format, path)| {
                 outputs::refuse_like_input(path, |head| match path.file_name() {
-                    _ if head.is_empty() => None,
-                    Some(name) if suite::is_configuration(name) => Some("a suite's configuration"),
+                    Some(name) if path.exists() && suite::is_configuration(name) => Some("a suite's configuration"),
                     _ => suite::looks_like_test(head).then_some("a test"),
                 })?;
                 Ok((format, prepare(path).with_context(|| format!("cannot write the report {}", path.display()))?))

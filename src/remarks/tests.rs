@@ -107,6 +107,76 @@ fn a_file_name_keeps_its_non_breaking_space() {
 }
 
 #[test]
+fn a_log_prefix_changes_nothing() {
+    let prefixes = [
+        "2027-01-04T13:38:44.1234567Z ",
+        "build\tRun make\t2027-01-04T13:38:44.1234567Z ",
+        "2027-01-04T13:38:44.123456Z 01E ",
+        "[2027-01-04T13:38:44.123Z] ",
+        "13:38:44 ",
+        "#12 3.456 ",
+        "2027-01-04T13:38:44.1234567Z #12 3.456 ",
+        "builder-1  | ",
+        "7: ",
+        "1>",
+        "warning: kernels@0.1.0: ",
+        "[kernels 0.1.0] ",
+        "[kernels 0.1.0] cargo:warning=",
+    ];
+    let names = [
+        "clang-22.names.txt",
+        "clang-22.multiline.txt",
+        "clang-22.names.yaml",
+        "gcc-12.optimized.txt",
+        "rustc-1.95.nodebug.txt",
+        "opt-22.never.txt",
+    ];
+    for (prefix, name) in prefixes.into_iter().flat_map(|prefix| names.map(|name| (prefix, name))) {
+        let log: String =
+            String::from_utf8(sample(name)).unwrap().lines().map(|line| format!("{prefix}{line}\n")).collect();
+        assert_eq!(
+            read(log.as_bytes()).unwrap().iter().map(fields).collect::<Vec<_>>(),
+            all_fields(name),
+            "{prefix}{name}"
+        );
+    }
+}
+
+#[test]
+fn a_line_that_holds_a_remark_is_read_or_refused() {
+    let remark = "a.c:4:3: remark: 'f' is not inlined into 'g': incompatible GC [-Rpass-missed=inline]";
+    for lead in ["make[2]: Entering directory '/b'", "make[1]: ", "[3/9] Building a.o\r", "  "] {
+        assert_eq!(read(format!("{lead}{remark}\n").as_bytes()).unwrap()[0].location().unwrap().file, "a.c", "{lead}");
+    }
+    for spliced in [
+        format!("make[2]: Entering directory {remark}"),
+        format!("[ 50%] Building C object b.o{remark}"),
+        format!("b.c:1:2: warning: unused{remark}"),
+        format!("b.c:7:2: {remark}"),
+        format!("b.c:1:2: remark: 'h' inl{remark}"),
+        remark.replace("inlined into", "inl[ 50%] Building\nined into"),
+        "ined into 'g': incompatible GC [-Rpass-missed=inline]".into(),
+        "b.c:7:2: a.c:4:3: missed:   not inlinable: k/2 -> slow/0, function not inlinable".into(),
+        "a.c:4:3: missed: b.c:7:2: optimized: loop vectorized using 16 byte vectors".into(),
+        "Compiling b: note: a.rs:4:3 inline (missed): 'f' is not inlined into 'g'".into(),
+        "step 1: --- !Missed".into(),
+    ] {
+        assert!(read(spliced.as_bytes()).is_err_and(|error| error.contains("torn")), "{spliced}");
+    }
+    let unknown_first = "a.c:1:1: a wording of tomorrow\na.c:2:1: 'f' inlined into 'g'\n";
+    assert_eq!(read(unknown_first.as_bytes()).unwrap().len(), 2);
+}
+
+#[test]
+fn a_call_that_gcc_inlines_in_the_end_was_not_missed() {
+    let log = "a.c:4:3: missed:   not inlinable: k/2 -> f/0, --param max-inline-insns-auto limit reached\n\
+        a.c:5:3: missed:   not inlinable: k/2 -> g/1, function body not available\n\
+        a.c:4:3: optimized:  Inlined f/0 into k/2 which now has time 9.0 and size 70, net change of -4.\n";
+    let kinds: Vec<_> = read(log.as_bytes()).unwrap().iter().filter_map(|record| record.kind).collect();
+    assert_eq!(kinds, [Kind::Analysis, Kind::Missed, Kind::Passed]);
+}
+
+#[test]
 fn other_output_is_no_remark() {
     let echoed = "a.c:1:1: warning: unused [-Wunused]\nb.c:1:2: remark: 'f' inlined into 'g' [-Rpass=inline]\n  ^\n";
     let others = "a.c:3:1: note: declared here\na.c:1:1: remark: building module 'm' [-Rmodule-build]\na.c:7:3: a match from grep\n";

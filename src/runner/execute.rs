@@ -152,7 +152,7 @@ impl Execution<'_> {
         let mut outcome = if settings.no_execute {
             Outcome { code: Code::Pass, ..Outcome::default() }
         } else {
-            self.run_script(&script, remark_check.is_some())?
+            self.run_script(&script, &bytes, remark_check.is_some())?
         };
         if expects_failure {
             outcome.code = outcome.code.against_xfail();
@@ -180,7 +180,7 @@ impl Execution<'_> {
         Some(Outcome { missing_features, ..Outcome::because(Code::Unsupported, reason) })
     }
 
-    fn run_script(&self, script: &Script, has_remark_checks: bool) -> Result<Outcome, ScriptError> {
+    fn run_script(&self, script: &Script, text: &[u8], has_remark_checks: bool) -> Result<Outcome, ScriptError> {
         let Self { test, settings, job, .. } = *self;
         let (source, exec_folder) = (test.source(), test.exec_folder());
         let relocated = settings.output_root.as_ref().filter(|_| test.suite.exec_root == test.suite.source_root);
@@ -199,7 +199,7 @@ impl Execution<'_> {
             output.as_ref().map_err(unwritable)?.clear(&source).map_err(|error| unwritable(&error))?;
         }
         let shell = self.shell(exec_folder, has_remark_checks);
-        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, self)).transpose()?;
+        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, text, self)).transpose()?;
         let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
         for attempt in 1..=allowed {
             let logs = parsed.as_ref().map_or_else(

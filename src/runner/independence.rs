@@ -110,8 +110,8 @@ fn is_contained(command: &Command, test: &Test) -> bool {
 
 fn is_source(path: &[u8], test: &Test) -> bool {
     let path = path.to_path_lossy();
-    path.starts_with(&test.suite.source_root)
-        && !path.iter().any(|part| part == "Output" || part == "..")
+    path.strip_prefix(&test.suite.source_root)
+        .is_ok_and(|below| !below.iter().any(|part| part == "Output" || part == ".."))
         && path.is_file()
 }
 

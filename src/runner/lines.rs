@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError};
 
+use super::comparison::may_compare;
 use super::execute::Execution;
 use super::independence::is_independent;
 use super::outcome::LineLog;
@@ -23,12 +24,13 @@ struct ParsedLine<'a> {
 
 pub struct Lines<'a> {
     lines: Vec<ParsedLine<'a>>,
+    may_compare: bool,
     execution: &'a Execution<'a>,
 }
 
 impl<'a> Lines<'a> {
     /// As in lit, a syntax error on any line stops the test before its first.
-    pub fn parse(lines: &'a [Line], execution: &'a Execution) -> Result<Self, ScriptError> {
+    pub fn parse(lines: &'a [Line], text: &[u8], execution: &'a Execution) -> Result<Self, ScriptError> {
         let parse = |line: &'a Line| {
             let hint =
                 || if syntax::needs_real_shell(&line.command) { format!("; {REAL_SHELL_HINT}") } else { String::new() };
@@ -38,7 +40,9 @@ impl<'a> Lines<'a> {
             let is_independent = !line.uses_output && is_independent(&pipelines, execution.test);
             Ok(ParsedLine { line, pipelines, is_independent })
         };
-        Ok(Self { lines: lines.iter().map(parse).collect::<Result<_, _>>()?, execution })
+        let lines = lines.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        let may_compare = may_compare(lines.iter().map(|line| &line.pipelines[..]), &execution.test.source(), text);
+        Ok(Self { lines, may_compare, execution })
     }
 
     pub fn run(&self, mut shell: Shell) -> Vec<LineLog> {
@@ -86,7 +90,7 @@ impl<'a> Lines<'a> {
     fn run_line(&self, index: usize, shell: &mut Shell, job: &Job) -> LineLog {
         let ParsedLine { line, pipelines: parsed, is_independent } = &self.lines[index];
         // What an independent line prints is gone when it ends.
-        shell.warm.iter_mut().for_each(|warm| warm.may_be_compared = !is_independent);
+        shell.warm.iter_mut().for_each(|warm| warm.may_be_compared = self.may_compare && !is_independent);
         let settings = self.execution.settings;
         let (external_filecheck, record) = (settings.external_filecheck, settings.record);
         let tools = Tools {

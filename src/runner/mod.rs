@@ -1,5 +1,6 @@
 //! Running tests: choosing and ordering them, executing each, and sending events to whoever reports.
 
+mod comparison;
 mod execute;
 mod foreign;
 mod history;

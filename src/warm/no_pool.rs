@@ -12,6 +12,10 @@ impl WarmTools {
         wait()
     }
 
+    pub fn can_have_huge_pages() -> bool {
+        false
+    }
+
     pub fn start(&self, _: &Request) -> Result<Process, Cold> {
         Err(Cold::NotWanted)
     }

@@ -22,6 +22,8 @@ use crate::os::Process;
 
 /// The shim closes this descriptor, which no program would, when it takes over.
 const LOADED: i32 = -2;
+/// How many words a server is started with.
+pub const STAND_IN_WORDS: usize = 233;
 const WORD: u64 = 8;
 const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
 
@@ -82,7 +84,7 @@ struct Tracee {
 
 const UNOBSERVED: Cold = Cold::System("the system does not let its loading be watched");
 
-/// `process` was started traced, with one argument. Returns the paths that the loader tried, and lets it run on.
+/// `process` was started traced, with [`STAND_IN_WORDS`]. Returns the paths that the loader tried, and lets it run on.
 pub fn observe(process: Process) -> Result<BTreeSet<PathBuf>, Cold> {
     stopping_signal(process).filter(|&signal| signal == libc::SIGTRAP).ok_or(UNOBSERVED)?;
     let memory = File::options().read(true).write(true).open(format!("/proc/{}/mem", process.0.as_raw_nonzero()));
@@ -91,12 +93,12 @@ pub fn observe(process: Process) -> Result<BTreeSet<PathBuf>, Cold> {
     let entry = tracee.system_call()?;
     let loader = tracee.mappings()?.into_iter().map(|mapping| mapping.address.0..mapping.address.1);
     let loader = loader.into_iter().find(|range| range.contains(&entry.instruction)).ok_or(UNOBSERVED)?;
-    // A constructor that reads the argument now crashes.
+    // A constructor that reads an argument now crashes.
     let vector = entry.stack + WORD;
-    let argument = tracee.swap(vector + WORD, 1)?;
+    let poison = 1_u64.to_ne_bytes().repeat(STAND_IN_WORDS - 1);
+    tracee.memory.write_all_at(&poison, vector + WORD).map_err(|_| UNOBSERVED)?;
     let paths = tracee.follow(&loader)?;
-    tracee.swap(vector + WORD, argument)?;
-    if tracee.library_holds(vector)? {
+    if tracee.keeps_arguments(vector)? {
         return Err(Cold::Libraries("keep its arguments".into()));
     }
     tracee.request(libc::PTRACE_DETACH, 0, 0).map(|()| paths)
@@ -161,15 +163,9 @@ impl Tracee {
         bytes.split_str("\0").next().unwrap_or_default().to_path_lossy().into_owned()
     }
 
-    fn swap(&self, address: u64, value: u64) -> Result<u64, Cold> {
-        let mut old = [0; WORD as usize];
-        let swapped = self.memory.read_exact_at(&mut old, address);
-        let swapped = swapped.and_then(|()| self.memory.write_all_at(&value.to_ne_bytes(), address));
-        swapped.map(|()| u64::from_ne_bytes(old)).map_err(|_| UNOBSERVED)
-    }
-
-    /// Whether an address is stored in the heap, or in the data of a library other than the C library and its loader.
-    fn library_holds(&self, address: u64) -> Result<bool, Cold> {
+    /// Whether the vector and its length are stored side by side, in a library other than the C library and its loader.
+    /// The vector alone is often left in padding, and the shim fills it in for each call.
+    fn keeps_arguments(&self, vector: u64) -> Result<bool, Cold> {
         let is_system = |file: &Path| {
             let name = file.file_name().unwrap_or_default().as_encoded_bytes();
             name.starts_with(b"libc.so") || name.starts_with(b"ld-")
@@ -180,12 +176,14 @@ impl Tracee {
             is_skipped = match &mapping.pathname {
                 MMapPath::Path(file) => is_system(file),
                 MMapPath::Anonymous => is_skipped,
-                other => *other != MMapPath::Heap,
+                _ => true,
             };
             if !is_skipped && mapping.perms.contains(MMPermissions::WRITE) {
                 bytes.resize((mapping.address.1 - mapping.address.0) as usize, 0);
                 self.memory.read_exact_at(&mut bytes, mapping.address.0).map_err(|_| UNOBSERVED)?;
-                if bytes.contains_str(address.to_ne_bytes()) {
+                let around = |at: usize| &bytes[at.saturating_sub(16)..bytes.len().min(at + 24)];
+                let length = (STAND_IN_WORDS as u32).to_ne_bytes();
+                if bytes.find_iter(&vector.to_ne_bytes()).any(|at| around(at).contains_str(length)) {
                     return Ok(true);
                 }
             }
@@ -199,6 +197,9 @@ fn is_harmless(call: &SystemCall) -> bool {
     match call.number as c_long {
         libc::SYS_mmap => argument(3) & (libc::MAP_ANONYMOUS | libc::MAP_SHARED) == libc::MAP_ANONYMOUS,
         libc::SYS_futex => argument(1) == libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
+        // LLVM's stream for errors asks whether it could seek, and never does.
+        libc::SYS_lseek => call.arguments[..3] == [2, 0, libc::SEEK_CUR as u64],
+        libc::SYS_fstat | libc::SYS_newfstatat => argument(0) == 2,
         libc::SYS_prlimit64 => call.arguments[2] == 0,
         number => HARMLESS.contains(&number),
     }

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::cold::Cold;
 use super::eligibility::environment_qualifies;
+use super::huge_pages::HugePages;
 use super::request::Request;
 use super::server::Server;
 use super::tool::{Shared, Tool};
@@ -38,6 +39,10 @@ impl WarmTools {
     /// Puts an idle core to use while the run waits for its configuration.
     pub fn prepare_during<T>(&self, wait: impl FnOnce() -> T) -> T {
         self.shared.copies.prepare_during(wait)
+    }
+
+    pub fn can_have_huge_pages() -> bool {
+        HugePages::new().and_then(|mut pages| pages.make_page()).is_some()
     }
 
     fn tools(&self) -> RwLockReadGuard<'_, Tools> {
@@ -79,12 +84,13 @@ impl WarmTools {
         Ok(tool)
     }
 
-    /// Stops the servers of any program that a word names by a path, since the command may be about to write to it.
+    /// Stops the servers of any program that a word names by a path, since the command may be about to write to it, and
+    /// a running program's file cannot be written to.
     pub fn release_named(&self, word: &[u8]) {
         for path in word.fields_with(|mark| mark.is_whitespace() || "\"';".contains(mark)) {
             let Some((_, name)) = path.rsplit_once_str("/") else { continue };
             let named = self.tools().get(name).cloned();
-            named.iter().flatten().for_each(|tool| tool.stop_servers());
+            named.iter().flatten().for_each(|tool| drop(tool.take_servers()));
         }
     }
 

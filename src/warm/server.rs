@@ -20,7 +20,7 @@ use super::allowance;
 use super::cold::Cold;
 use super::copies::{Copies, Library};
 use super::extents::Extent;
-use super::observe::observe;
+use super::observe::{STAND_IN_WORDS, observe};
 use super::request::Request;
 use crate::os::{self, Environment, Launch, Process};
 
@@ -90,7 +90,8 @@ impl Server {
         let (ours, theirs) = sockets.map_err(|_| NO_START)?;
         let mut environment = environment.clone();
         environment.insert("LD_PRELOAD".into(), shim.as_os_str().as_encoded_bytes().into());
-        let (theirs, words) = (File::from(theirs), [request.launch.words[0].clone(), "(warm)".into()]);
+        let (theirs, mut words) = (File::from(theirs), vec![request.launch.words[0].clone()]);
+        words.resize(STAND_IN_WORDS, "".into());
         let launch = Launch { words: &words, environment: &environment, streams: [&theirs; 3], ..*request.launch };
         let process = request.group.id().and_then(|group| start(&launch, group)).map_err(|_| NO_START)?;
         ALIVE.fetch_add(1, Ordering::Relaxed);

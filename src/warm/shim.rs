@@ -115,8 +115,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn __libc_start_main(
     main: usize,
-    _: c_int,
-    _: usize,
+    own_count: c_int,
+    own_arguments: *mut *mut u8,
     init: usize,
     fini: usize,
     loader_fini: usize,
@@ -131,6 +131,10 @@ pub unsafe extern "C" fn __libc_start_main(
         let (Some(start), Some((count, arguments))) = (dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()), serve()) else {
             _exit(127)
         };
+        // A library may have kept the server's vector.
+        if count <= own_count {
+            own_arguments.copy_from_nonoverlapping(arguments, count as usize + 1);
+        }
         *__errno_location() = errno;
         start(main, count, arguments, init, fini, loader_fini, stack_end)
     }

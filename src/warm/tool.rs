@@ -1,12 +1,13 @@
 //! The servers of one tool, in one environment.
 //!
-//! A call takes a server out, so calls never queue for one. Each server was loaded apart, and has its own addresses.
+//! A call takes a server out for as long as the fork takes. There are as many as keep calls from queueing, and each was
+//! loaded apart, so it has its own addresses.
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use bstr::BString;
 
@@ -19,6 +20,9 @@ use super::server::Server;
 use super::stamp::{Dependencies, Stamp};
 use crate::limits;
 use crate::os::{Environment, Process};
+
+/// About what starting a server takes. Calls queue for that long in all before they get another.
+const WAIT_TO_EARN: Duration = Duration::from_millis(20);
 
 /// What all the tools of a run share.
 pub struct Shared {
@@ -43,32 +47,38 @@ pub struct Tool {
     is_earned: AtomicBool,
     is_claimed: AtomicBool,
     loading: OnceLock<Result<Loading, Cold>>,
-    idle: Mutex<Vec<Server>>,
-    in_use: AtomicUsize,
+    servers: Mutex<Servers>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct Servers {
+    idle: Vec<Server>,
+    in_use: usize,
+    /// How long calls have queued since the last server was added.
+    waited: Duration,
 }
 
 impl Tool {
     pub fn new(path: PathBuf, name: BString, environment: Environment, is_earned: bool) -> Self {
-        let (is_claimed, loading, idle, in_use) = Default::default();
-        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, loading, idle, in_use }
+        let (is_claimed, loading, servers, returned) = Default::default();
+        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, loading, servers, returned }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Server>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    fn servers(&self) -> MutexGuard<'_, Servers> {
+        self.servers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn call(&self, request: &Request, shared: &Shared) -> Result<Process, Cold> {
         let loading = self.loading(request, shared)?;
-        loading.dependencies.check().inspect_err(|_| self.stop_servers())?;
-        self.in_use.fetch_add(1, Ordering::SeqCst);
-        let result = self.take_server(request, shared, loading).and_then(|mut server| {
-            let result = server.call(request, &shared.copies);
-            if server.is_alive() {
-                self.idle().push(server);
-            }
-            result
-        });
-        self.in_use.fetch_sub(1, Ordering::SeqCst);
+        loading.dependencies.check().inspect_err(|_| drop(self.take_servers()))?;
+        let mut server = self.take_server(request, shared, loading)?;
+        request.used_servers.iter().for_each(|used| used.add(server.number));
+        let result = server.call(request, &shared.copies);
+        let mut servers = self.servers();
+        servers.in_use -= 1;
+        servers.idle.extend(Some(server).filter(Server::is_alive));
+        self.returned.notify_all();
         result
     }
 
@@ -96,43 +106,45 @@ impl Tool {
             dependencies.files().filter_map(|(path, stamp)| shared.copies.library(path, stamp)).collect();
         libraries.sort_by_key(|library| Reverse(library.size()));
         server.awaited.clone_from(&libraries);
-        self.idle().push(server);
+        self.servers().idle.push(server);
         Ok(Loading { dependencies, libraries })
     }
 
-    /// Starts another if each is busy, or has served a call that this one's output could be compared with.
+    /// Starts another if calls have queued for long, or if each has served one that this could be compared with.
     fn take_server(&self, request: &Request, shared: &Shared, loading: &Loading) -> Result<Server, Cold> {
-        let mut idle = self.idle();
         let is_fresh = |server: &Server| request.used_servers.is_none_or(|used| !used.has(server.number));
-        let server = match idle.iter().rposition(is_fresh) {
-            Some(index) => idle.remove(index),
-            None if idle.len() >= limits::WARM_LAYOUTS => return Err(Cold::NoFreshLayout),
-            None => {
-                drop(idle);
-                let mut server = Server::start(shared.next_number()?, request, &self.environment)?;
-                server.awaited.clone_from(&loading.libraries);
-                server
+        let mut servers = self.servers();
+        loop {
+            if let Some(index) = servers.idle.iter().rposition(is_fresh) {
+                servers.in_use += 1;
+                return Ok(servers.idle.remove(index));
             }
-        };
-        request.used_servers.iter().for_each(|used| used.add(server.number));
+            if servers.in_use == 0 || servers.waited >= WAIT_TO_EARN {
+                break;
+            }
+            let since = Instant::now();
+            servers = self.returned.wait_timeout(servers, WAIT_TO_EARN).unwrap_or_else(PoisonError::into_inner).0;
+            servers.waited += since.elapsed();
+        }
+        if servers.idle.len() >= limits::WARM_LAYOUTS {
+            return Err(Cold::NoFreshLayout);
+        }
+        servers.waited = Duration::ZERO;
+        drop(servers);
+        let mut server = Server::start(shared.next_number()?, request, &self.environment)?;
+        server.awaited.clone_from(&loading.libraries);
+        self.servers().in_use += 1;
         Ok(server)
     }
 
-    /// A running program's file cannot be written to. Later calls start new servers.
-    pub fn stop_servers(&self) {
-        let deadline = SystemTime::now() + std::time::Duration::from_millis(100);
-        while self.in_use.load(Ordering::SeqCst) > 0 && SystemTime::now() < deadline {
-            std::thread::yield_now();
-        }
-        drop(std::mem::take(&mut *self.idle()));
-    }
-
     pub fn has_servers(&self) -> bool {
-        !self.idle().is_empty()
+        !self.servers().idle.is_empty()
     }
 
+    /// Dropping them stops them. Later calls start new ones.
     pub fn take_servers(&self) -> Vec<Server> {
-        std::mem::take(&mut self.idle())
+        let waited = self.returned.wait_timeout_while(self.servers(), WAIT_TO_EARN, |servers| servers.in_use > 0);
+        std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0.idle)
     }
 }
 

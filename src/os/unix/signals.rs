@@ -8,7 +8,7 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::stdio::{dup2_stderr, dup2_stdout, stderr, stdout};
 use signal_hook::low_level::{exit, register};
@@ -32,6 +32,11 @@ impl Interrupt {
         for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&signal| !is_ignored(signal)) {
             // SAFETY: the handler uses only an atomic and `alarm`.
             unsafe { register(signal, move || receive(signal))? };
+        }
+        // A write past `ulimit -f` then fails, in place of ending the run. Programs start with the default again.
+        if !is_ignored(SIGXFSZ) {
+            // SAFETY: the handler does nothing.
+            unsafe { register(SIGXFSZ, || {})? };
         }
         if !is_ignored(SIGALRM) {
             // SAFETY: the handler uses only atomics and bare system calls.

@@ -9,6 +9,7 @@ use msvc_demangler::DemangleFlags;
 const LONGEST_NAME: usize = 64 << 10;
 /// The demangler for MSVC has no limit of its own on depth. MSVC replaces a longer name by its hash.
 const LONGEST_MSVC_SYMBOL: usize = 4096;
+const MOST_CUTS: usize = 100;
 
 /// What compilers and linkers put after a `.` to name a copy or a piece of a function. A number does so too.
 const CLONE_WORDS: &str = "__part __uniq _loopfn _omp_cpyfn _omp_fn argelim argprom cfi cfi_jt cleanup clone cold \
@@ -20,6 +21,8 @@ const TARGET_LEADS: [&str; 9] = ["arch_", "avx", "sse", "ssse", "fma", "bmi", "p
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mangling {
     Cpp,
+    /// C++ that could be read only up to some template arguments.
+    PartOfCpp,
     Rust,
 }
 
@@ -63,7 +66,18 @@ pub fn demangle(symbol: &str) -> Option<(String, Mangling)> {
     if !looks_mangled(symbol) {
         return None;
     }
-    rust(symbol).map(|text| (text, Mangling::Rust)).or_else(|| itanium(symbol).map(|text| (text, Mangling::Cpp)))
+    (rust(symbol).map(|text| (text, Mangling::Rust)))
+        .or_else(|| itanium(symbol).map(|text| (text, Mangling::Cpp)))
+        .or_else(|| itanium_path(symbol).map(|text| (text, Mangling::PartOfCpp)))
+}
+
+/// The demangler does not know C++20's constraints. They follow the function's name, which is the longest start of
+/// the symbol that makes a whole one.
+fn itanium_path(symbol: &str) -> Option<String> {
+    let ending = if symbol.trim_start_matches('_').starts_with("ZN") { "Ev" } else { "v" };
+    let cuts = symbol.match_indices(['I', 'Q']).map(|(at, _)| at).take(MOST_CUTS).collect::<Vec<_>>();
+    let text = cuts.into_iter().rev().find_map(|cut| itanium(&[&symbol[..cut], ending].concat()))?;
+    Some(text.rsplit_once("()").map_or(&*text, |(path, _)| path).into())
 }
 
 fn rust(symbol: &str) -> Option<String> {

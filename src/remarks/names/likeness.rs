@@ -62,6 +62,9 @@ pub fn likeness(written: &Symbol, found: &Symbol, namespaces: &Namespaces) -> Li
         (Some(wanted), Some(found)) if wanted.len() != found.len() => Different,
         (Some(wanted), Some(found)) => types(wanted, found),
     };
+    // A template's parameters are written in terms of its arguments, and the demangler loses some of them.
+    let is_template = name.path.last().is_some_and(|last| last.arguments.is_some());
+    let parameters = if is_template { parameters.max(Near) } else { parameters };
     let is_as_qualified = wanted.qualifiers.is_empty() || wanted.qualifiers == name.qualifiers;
     let qualifiers = if is_as_qualified { Same } else { missing_detail(found).max(Near) };
     clone.min(path).min(parameters).min(qualifiers)
@@ -74,6 +77,7 @@ fn missing_detail(found: &Symbol) -> Likeness {
         (None, None) if !found.clone.is_empty() => Unknown,
         // So does `extern "C"` or `#[no_mangle]`, where the author knows it.
         (None, None) => Near,
+        (Some(Mangling::PartOfCpp), _) => Near,
         _ => Different,
     }
 }
@@ -81,10 +85,11 @@ fn missing_detail(found: &Symbol) -> Likeness {
 /// Whether a symbol with another last part may still be the function, in a form that was not understood.
 fn resembles(word: &str, found: &Symbol) -> bool {
     let last = found.name.last_word();
-    let is_unread = found.mangling.is_none() && (looks_mangled(&found.base) || found.base.starts_with(['$', '_']));
+    let is_unread =
+        matches!(found.mangling, None | Some(Mangling::PartOfCpp)) && found.base.starts_with(['$', '_', '?']);
     last.eq_ignore_ascii_case(word)
         || last.split(['.', '$', '@', ' ', '[', ']', ':']).any(|piece| piece == word)
-        || (is_unread && [format!("{}{word}", word.len()), format!("?{word}@")].iter().any(|part| last.contains(part)))
+        || (is_unread && [format!("{}{word}", word.len()), format!("?{word}@")].iter().any(|part| found.base.contains(part)))
         // gcc's name for a clone of any conversion operator.
         || (last.starts_with("__conv_op") && word.starts_with("operator "))
 }

@@ -32,6 +32,8 @@ fn a_cpp_name_may_leave_out_what_its_author_would() {
         ("std::vector<int>::size", "_ZNKSt6vectorIiSaIiEE4sizeEv", Same),
         ("A::operator<", "_ZN1AltERKS_", Same),
         ("A::operator<<", "_ZN1AltERKS_", Different),
+        ("twice", "_Z5twiceITkSt8integraliET_S0_", Same),
+        ("twice<int>", "_Z5twiceITkSt8integraliET_S0_", Near),
         ("größe", "_Z7größei", Same),
         ("S::get", "?get@S@@QEBAHXZ", Same),
     ]);

@@ -22,7 +22,7 @@ static void show_lines(const char *path, const char *lead, int separator) {
   char *line = NULL;
   size_t size = 0;
   while (getdelim(&line, &size, separator, file) > 0)
-    if (!strncmp(line, lead, strlen(lead)) && !strstr(line, "SigQ"))
+    if (!strncmp(line, lead, strlen(lead)) && !strstr(line, "SigQ") && !strstr(line, "file locks"))
       printf("%s: %s\n", path, line);
   fclose(file);
 }

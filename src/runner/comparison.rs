@@ -1,0 +1,76 @@
+//! Decides whether a test could compare the output of one call with that of another.
+//!
+//! It lists what cannot compare. Any other command, such as `diff`, `cmp`, `sort` or a script, may.
+
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use crate::shell::Invocation;
+use crate::shell::mask::unmask;
+use crate::shell::syntax::{Command, Pipeline};
+use crate::tools::filecheck::Arguments;
+
+/// These turn their inputs into an output, and say nothing of whether two are equal.
+const PRODUCERS: &str = "opt llc lli clang clang++ clang-cl lld ld.lld ld64.lld lld-link wasm-ld ld.gold mlir-opt \
+    mlir-translate yaml2obj obj2yaml llvm-ar llvm-as llvm-bcanalyzer llvm-dis llvm-dwarfdump llvm-link llvm-lto llvm-lto2 \
+    llvm-mc llvm-mca llvm-nm llvm-objcopy llvm-objdump llvm-opt-report llvm-profdata llvm-readelf llvm-readobj \
+    llvm-strip cat";
+const BYSTANDERS: &str = "cd chmod count echo export false mkdir rm split-file touch true";
+
+/// `source` is the test's path, and `text` its content.
+pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path, text: &[u8]) -> bool {
+    let is_listed = |list: &str, tool: &[u8]| list.split_whitespace().any(|listed| listed.as_bytes() == tool);
+    let mut joins_outputs = false;
+    for command in lines.flatten().flat_map(|pipeline| &pipeline.commands) {
+        let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
+        let invocation = Invocation::of(&words);
+        let is_harmless = match invocation.tool() {
+            _ if command.words.iter().any(|word| word.text.contains("%{readfile")) => false,
+            _ if invocation.is_filecheck() => Arguments::parse(invocation.words, b"", Path::new(""))
+                .is_ok_and(|parsed| parsed.check_file.is_some_and(|file| file.to_path_lossy() == source)),
+            tool if is_listed(PRODUCERS, tool) => {
+                joins_outputs |= joins(command, &invocation, source);
+                true
+            }
+            tool => is_listed(BYSTANDERS, tool),
+        };
+        if !is_harmless {
+            return true;
+        }
+    }
+    // FileCheck compares two parts of one input only through a variable or a back-reference.
+    joins_outputs && (defines_variable(text) || text.contains_str(r"\1"))
+}
+
+/// Whether a command may put several files' content into one stream.
+fn joins(command: &Command, invocation: &Invocation, source: &Path) -> bool {
+    let is_input = |pair: &&[BString]| {
+        let (previous, word) = (&pair[0], &pair[1]);
+        previous != "-o" && (word == "-" || !word.starts_with(b"-")) && word.to_path_lossy() != source
+    };
+    command.redirects.iter().any(|redirect| redirect.operator == ">>")
+        || command.words.iter().any(|word| word.is_glob)
+        || invocation.words.windows(2).filter(is_input).count() > 1
+}
+
+fn defines_variable(text: &[u8]) -> bool {
+    text.split_str("[[").skip(1).any(|block| block.split_str("]]").next().is_some_and(|inside| inside.contains(&b':')))
+}
+
+#[cfg(test)]
+#[test]
+fn only_listed_commands_cannot_compare() {
+    for (script, checks, expected) in [
+        ("opt /a.ll -pass-remarks-output=t && cat t | FileCheck /a.ll", "[[X:.*]]", false),
+        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "text", false),
+        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
+        ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", "[[X:.*]]", true),
+        ("opt /a.ll -o 1 && opt /a.ll | FileCheck 1", "", true),
+        ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", "", true),
+        ("opt /a.ll -o 1 && opt /a.ll | FileCheck /a.ll -DX=%{readfile:1}", "", true),
+    ] {
+        let line = crate::shell::syntax::parse(script).unwrap();
+        assert_eq!(may_compare([&line[..]].into_iter(), Path::new("/a.ll"), checks.as_bytes()), expected, "{script}");
+    }
+}
