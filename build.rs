@@ -7,6 +7,9 @@ use std::{env, fs};
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(warm_tools, fuzzing)");
+    if variable("CARGO_FEATURE_CLI").is_empty() {
+        return;
+    }
     let out = PathBuf::from(variable("OUT_DIR"));
     if variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu" {
         link_filecheck_statically(&out);

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::cancel::Cancel;
-use crate::check::{Options, Printer, RawInput, Session};
-use crate::tools::filecheck::{Arguments, report};
+use crate::check::render::dump::{DumpOptions, report};
+use crate::check::{self, CheckError, CheckFile, Input, Options, ParseErrors, Printer, RawInput, Sources};
 
 /// FileCheck directives, with the options to run them under.
 ///
@@ -78,26 +78,29 @@ impl FileCheck {
     /// Fails if a check does not hold, or if the checks are malformed.
     pub fn check(&self, input: impl AsRef<[u8]>) -> Result<(), Failure> {
         self.options.validate_prefixes().map_err(Failure)?;
-        let input = RawInput { name: "<input>".into(), bytes: input.as_ref().into(), ..RawInput::default() };
-        let is_usable = self.options.allow_empty || !input.bytes.is_empty();
-        let read_input = |_| if is_usable { Ok(input) } else { Err("error: the input is empty".into()) };
-        let (mut messages, arguments) = (Vec::new(), Arguments::for_check_file(&self.name));
-        let printer = &mut Printer { out: &mut messages, coloured: false };
-        let passed = Session::new(self.name.as_str(), self.checks.clone(), &self.options).run(
-            read_input,
-            &Cancel::default(),
-            printer,
-            |checked, printer| {
-                report(checked, &arguments, printer);
-                checked.passed()
-            },
-        );
+        let mut messages = Vec::new();
+        let passed = self.run(input.as_ref(), &mut Printer { out: &mut messages, coloured: false });
         // A malformed implicit NOT leaves a message and, on the command line, a pass.
-        if matches!(passed, Ok(true)) && messages.is_empty() {
-            Ok(())
-        } else {
-            Err(Failure(String::from_utf8_lossy(&messages).into()))
+        if passed && messages.is_empty() { Ok(()) } else { Err(Failure(String::from_utf8_lossy(&messages).into())) }
+    }
+
+    fn run(&self, input: &[u8], printer: &mut Printer) -> bool {
+        let sources = Sources::new(self.name.as_str(), self.checks.clone(), &self.options);
+        let mut errors = ParseErrors::default();
+        let file = CheckFile::parse(&sources, &self.options, &mut errors);
+        errors.printed.iter().for_each(|error| printer.check_error(&sources, error));
+        let Some(file) = file else { return false };
+        let input = match input {
+            [] if !self.options.allow_empty => Err(CheckError::unplaced("error: the input is empty")),
+            bytes => Input::new(RawInput { name: "<input>".into(), bytes: bytes.into(), ..RawInput::default() }, &file),
+        };
+        let checked =
+            input.as_ref().map_err(CheckError::clone).and_then(|input| check::check(&file, input, &Cancel::default()));
+        match &checked {
+            Ok(checked) => report(checked, self.name.as_bytes(), DumpOptions::default(), printer),
+            Err(error) => printer.check_error(&sources, error),
         }
+        checked.is_ok_and(|checked| checked.passed())
     }
 
     /// Checks `input`, for use in a `#[test]`.
@@ -113,9 +116,16 @@ impl FileCheck {
 }
 
 /// FileCheck's messages for a check that failed. `Debug` prints them too, so that `unwrap` is readable.
-#[derive(Clone, thiserror::Error)]
-#[error("{0}")]
+#[derive(Clone)]
 pub struct Failure(String);
+
+impl std::error::Error for Failure {}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

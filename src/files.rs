@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::{limits, shortage};
 
@@ -31,4 +31,16 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
 pub fn walk_failure(error: &walkdir::Error) -> String {
     error.io_error().filter(|cause| shortage::is_shortage(cause)).into_iter().for_each(shortage::note);
     error.path().zip(error.io_error()).map_or(error.to_string(), |(path, cause)| format!("{}: {cause}", path.display()))
+}
+
+/// `path` with its `.` and `..` folded away, and its links left alone.
+pub fn normalized(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut out, part| {
+        if part != Component::ParentDir {
+            out.push(part)
+        } else {
+            _ = out.pop()
+        }
+        out
+    })
 }

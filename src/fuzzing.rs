@@ -1,15 +1,14 @@
 //! One entry point for each parser, for `cargo xtask fuzz`. None may panic or hang on any input.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use bstr::ByteSlice;
 
 use crate::check::{Options, RawInput};
-use crate::remarks::decisions::Decisions;
+use crate::gate::decisions::Decisions;
 use crate::shell::syntax;
-use crate::suite::condition::Condition;
-use crate::suite::{Config, Flavour, Script, Suite, Test};
+use crate::suite::script::condition::Condition;
+use crate::suite::{Config, Script, Test};
 use crate::tools::filecheck::Recording;
 use crate::{FileCheck, lint, remarks, update};
 
@@ -23,47 +22,36 @@ pub fn feed(parser: &str, data: &[u8]) {
                 _ = FileCheck::new([b"CHECK: ", before.as_bytes(), first, after.as_bytes()].concat()).check(second);
             }
         }
-        "script" => script(data),
+        "script" => _ = Script::parse(data).map(|script| lint::gate(&Test::example("a.c"), data, &script)),
         "condition" => {
             _ = Condition::parse(&data.to_str_lossy()).map(|condition| condition.holds(&Config::default().features))
         }
-        "shell" => _ = (syntax::parse(&data.to_str_lossy()), syntax::needs_real_shell(&data.to_str_lossy())),
+        "shell" => {
+            let line = crate::shell::mask::Masked::from_syntax(data.to_str_lossy());
+            _ = (syntax::parse(&line), syntax::needs_real_shell(&line));
+        }
         "remarks" => {
             let mut decisions = Decisions::default();
             _ = remarks::read_stream("", None, &mut &data[..], &mut |record| {
                 std::hint::black_box(record.to_string());
                 decisions.add(record);
             });
-            _ = remarks::baseline::read("", &data.to_str_lossy());
+            _ = crate::gate::baseline::read("", &data.to_str_lossy());
         }
         "update" => {
             let input = RawInput { bytes: second.into(), ..RawInput::default() };
             let recording = Recording { check_file: "a.c".into(), options: Options::default(), input };
-            let permission = update::Permission { decisions: true, own_shifts: &[].into() };
-            update::plan_file(
+            let permission = update::plan::Permission { decisions: true, own_shifts: &[].into() };
+            update::plan::plan_file(
                 Path::new("a.c"),
                 first.into(),
                 &[&recording],
                 &[],
                 permission,
-                &mut update::Plan::default(),
+                &mut update::plan::Plan::default(),
             );
             lint::examine_recording(&recording, first);
         }
         _ => panic!("there is no parser called {parser}"),
     }
-}
-
-fn script(data: &[u8]) {
-    let config = Arc::new(Config { recursion_limit: Some(3), ..Config::default() });
-    let root = PathBuf::from("/suite");
-    let suite = Suite {
-        name: "suite".into(),
-        source_root: root.clone(),
-        exec_root: root,
-        flavour: Flavour::Toml,
-        config: Arc::clone(&config),
-    };
-    _ = Script::parse(data)
-        .map(|script| lint::gate(&Test::new(&Arc::new(suite), "a.c".into(), &config), data, &script));
 }

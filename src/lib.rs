@@ -1,30 +1,49 @@
 //! FileCheck as a library: check a string against `CHECK` lines, `{REMARK}` checks included. Start at [`FileCheck`].
 //!
-//! The package also has the programs `remarklit` and `filecheck`.
+//! The package also has the programs `remarklit` and `filecheck`. `default-features = false` leaves them out.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "the engine also serves the programs"))]
 
 mod api;
 mod cancel;
 mod check;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod files;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzzing;
+#[cfg(feature = "cli")]
+mod gate;
 mod limits;
+#[cfg(feature = "cli")]
 mod lint;
+#[cfg(feature = "cli")]
 mod os;
 mod remarks;
+#[cfg(feature = "cli")]
 mod report;
+#[cfg(feature = "cli")]
 mod runner;
+#[cfg(feature = "cli")]
 mod shell;
 mod shortage;
 mod spelling;
+#[cfg(feature = "cli")]
 mod suite;
+#[cfg(feature = "cli")]
+mod terminal;
+#[cfg(feature = "cli")]
 mod tools;
+#[cfg(feature = "cli")]
 mod update;
+#[cfg(feature = "cli")]
+mod view;
+#[cfg(feature = "cli")]
 mod warm;
+#[cfg(feature = "cli")]
+mod watch;
 
-pub use api::{Failure, FileCheck};
+pub use crate::api::{Failure, FileCheck};

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
-use super::options::Options;
+use super::error::CheckError;
+use super::file::CheckFile;
 use super::source::Source;
 use crate::remarks::{self, ReadError, Record, RemarkFiles};
 
@@ -47,8 +48,10 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn new(mut raw: RawInput, with_records: bool, options: &Options) -> Result<Self, ReadError> {
-        let mut records = if with_records { raw.records()? } else { Vec::new() };
+    pub fn new(mut raw: RawInput, file: &CheckFile) -> Result<Self, CheckError<'static>> {
+        let (with_records, options) = (file.has_remark_checks(), file.options);
+        let records = if with_records { raw.records() } else { Ok(Vec::new()) };
+        let mut records = records.map_err(|error| CheckError::unplaced(format!("error: {error}")))?;
         if with_records && (raw.several_files.is_some() || remarks::is_binary(&raw.bytes)) {
             // These have no text of their own, so each record gets a line.
             raw.bytes.clear();

@@ -1,41 +1,29 @@
-//! FileCheck's engine. Matching returns a [`Trace`] and never prints; messages, the input dump, the runner's
-//! failure view, `--update` and `lint` all read that trace.
+//! FileCheck's engine, in three steps: parse a [`CheckFile`], check an [`Input`] against it, and render the result.
+//!
+//! Matching returns a trace and never prints. LLVM's messages, the input dump, the runner's failure view, `--update`
+//! and `lint` all read that trace.
 
-pub mod cursor;
-mod defines;
-pub mod dump;
-pub mod ere;
-mod expression;
+mod error;
 mod file;
-mod finding;
 mod input;
-mod matcher;
-mod messages;
-mod nearest;
-mod number;
-mod numeric_block;
+mod matching;
 mod options;
-mod pattern;
-pub mod pattern_parser;
-mod problem;
+pub mod pattern;
+pub mod regex;
 pub mod remark;
-pub mod scan;
-mod session;
+pub mod render;
 mod source;
-mod style;
-pub mod template;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
-mod trace;
-mod unordered;
-mod variables;
 
-pub use file::Body;
-pub use finding::Finding;
-pub use input::RawInput;
-pub use nearest::word_hash;
-pub use options::{Detail, Options, is_word_byte};
-pub use session::{Checked, Session};
-pub use source::Source;
-pub use style::Printer;
-pub use trace::{Attempt, Outcome};
+pub use self::error::CheckError;
+pub use self::file::{Body, CheckFile, ParseErrors};
+pub use self::input::{Input, RawInput};
+pub use self::matching::matcher::check;
+pub use self::matching::nearest::word_hash;
+pub use self::matching::trace::{Attempt, Checked, MatchResult};
+pub use self::options::{Detail, Options, is_word_byte};
+pub use self::render::diagnostic::Diagnostic;
+pub use self::render::style::Printer;
+pub use self::source::{Source, Sources};

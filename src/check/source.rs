@@ -6,8 +6,8 @@ use std::ops::Range;
 use bstr::{BString, ByteSlice};
 use memchr::memmem;
 
-use super::cursor::is_blank;
 use super::options::Options;
+use super::syntax::cursor::is_blank;
 
 pub struct Source {
     pub name: BString,

@@ -9,7 +9,7 @@ use clap_complete::Shell;
 
 use super::run_options::{REFUSED, RunOptions};
 use super::{init, linting, remark_commands, run};
-use crate::report;
+use crate::terminal;
 use crate::tools::filecheck;
 
 const EXAMPLES: &str = "\
@@ -36,15 +36,15 @@ Exit status: 0 if the run is good, 1 if a test failed or none ran, 2 if it could
 #[command(disable_help_subcommand = true)]
 struct CommandLine {
     #[command(subcommand)]
-    command: Command,
+    command: Subcommands,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Write a configuration and a first remark test
-    Init(init::Options),
+    Init(init::InitOptions),
     /// Find checks that check nothing
-    Lint(linting::Options),
+    Lint(linting::LintOptions),
     /// List remarks, one a line
     Show(remark_commands::Show),
     /// Compare two builds, and fail if an optimization was lost
@@ -74,7 +74,7 @@ pub fn dispatch(mut arguments: Vec<OsString>) -> Result<u8> {
     let definition = definition();
     match arguments.get(1).filter(|first| definition.find_subcommand(first).is_some()) {
         Some(name) if Path::new(name).exists() => {
-            super::warn(&format!(
+            crate::terminal::warn(&format!(
                 "'{0}' is taken as the command; to run the tests at that path, write ./{0}",
                 name.display()
             ));
@@ -87,17 +87,19 @@ pub fn dispatch(mut arguments: Vec<OsString>) -> Result<u8> {
         let options = RunOptions::from_arg_matches(&matches)?;
         return run::main(&options, options.display.verbosity(&matches));
     }
-    match Command::from_arg_matches(&matches)? {
-        Command::Init(options) => init::run(&options),
-        Command::Lint(options) => linting::run(&options),
-        Command::Show(show) => show.run(),
-        Command::Diff(diff) => diff.run(),
-        Command::Baseline(baseline) => baseline.run(),
-        Command::Report(report) => report.run(),
-        Command::Completions { shell, filecheck } => {
+    match Subcommands::from_arg_matches(&matches)? {
+        Subcommands::Init(options) => init::run(&options),
+        Subcommands::Lint(options) => linting::run(&options),
+        Subcommands::Show(show) => show.run(),
+        Subcommands::Diff(diff) => diff.run(),
+        Subcommands::Baseline(baseline) => baseline.run(),
+        Subcommands::Report(report) => report.run(),
+        Subcommands::Completions { shell, filecheck } => {
             completions(shell, if filecheck { filecheck::command() } else { self::definition() })
         }
-        Command::Man { folder } => man_pages(&folder).with_context(|| format!("cannot write to {}", folder.display())),
+        Subcommands::Man { folder } => {
+            man_pages(&folder).with_context(|| format!("cannot write to {}", folder.display()))
+        }
     }
 }
 
@@ -131,7 +133,7 @@ fn run_arguments(given: Vec<OsString>) -> Result<Vec<OsString>> {
 fn completions(shell: Shell, mut command: clap::Command) -> Result<u8> {
     let (name, mut script) = (command.get_name().to_owned(), Vec::new());
     clap_complete::generate(shell, &mut command, name, &mut script);
-    report::print(&String::from_utf8_lossy(&script));
+    terminal::print(&String::from_utf8_lossy(&script));
     Ok(0)
 }
 

@@ -10,7 +10,7 @@ use crate::os::find_program;
 use crate::suite::{self, NATIVE_FILE_NAME, Toolchain};
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct InitOptions {
     /// Where the suite goes
     #[arg(default_value = ".")]
     folder: PathBuf,
@@ -80,7 +80,7 @@ impl Compiler {
     }
 }
 
-pub fn run(Options { folder, compiler }: &Options) -> Result<u8> {
+pub fn run(InitOptions { folder, compiler }: &InitOptions) -> Result<u8> {
     let found =
         || [Compiler::Clang, Compiler::Rustc, Compiler::Gcc].into_iter().find(|compiler| compiler.is_installed());
     let [name, test, arguments, program] =
@@ -111,7 +111,7 @@ pub fn run(Options { folder, compiler }: &Options) -> Result<u8> {
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     let [(configuration, _), (test, _)] = files;
-    crate::report::print(&format!(
+    crate::terminal::print(&format!(
         "Wrote {} and {}.\nRun the test with: remarklit {}\n",
         configuration.display(),
         test.display(),

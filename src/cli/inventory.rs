@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::run_options::SelectOptions;
-use crate::shell::mask::unmask;
+use crate::shell::mask::Masked;
 use crate::suite::{Script, Test};
 
 /// The text that the options ask for in place of a run, if they ask for any.
@@ -15,13 +14,13 @@ pub fn listing(options: &SelectOptions, tests: &[Test]) -> Result<Option<String>
     let mut text = String::new();
     if options.show_suites {
         text.push_str("-- Test Suites --\n");
-        for group in tests.chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite)) {
+        for group in tests.chunk_by(|a, b| a.suite.home == b.suite.home) {
             let suite = &group[0].suite;
             let substitutions: BTreeSet<_> = suite
                 .config
                 .substitutions
                 .iter()
-                .map(|s| format!("{} => {}", s.pattern, unmask(&s.replacement)))
+                .map(|s| format!("{} => {}", s.pattern, Masked::from_syntax(&s.replacement)))
                 .collect();
             writeln!(text, "  {} - {} tests", suite.name, group.len())?;
             writeln!(

@@ -5,22 +5,21 @@ mod init;
 mod inventory;
 mod linting;
 mod outputs;
+mod process;
 mod remark_commands;
 mod resolve;
 mod run;
 mod run_options;
+mod runner;
 mod tool;
-mod updating;
 mod watch;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
-use owo_colors::OwoColorize;
+use anyhow::anyhow;
 
 pub use self::tool::filecheck;
-use crate::os;
+use crate::{os, terminal};
 
 /// The status for a run that could not be carried out, as opposed to one that found failures.
 const COULD_NOT_RUN: u8 = 2;
@@ -30,32 +29,13 @@ pub fn remarklit() -> ExitCode {
     os::expect_children();
     tool::by_name(&arguments).unwrap_or_else(|| {
         let status = command_line::dispatch(arguments).and_then(|status| {
-            crate::report::write_error().map_or(Ok(status), |error| Err(anyhow!("cannot write the output: {error}")))
+            terminal::write_error().map_or(Ok(status), |error| Err(anyhow!("cannot write the output: {error}")))
         });
         os::dismiss_guardian();
         let status = status.unwrap_or_else(|error| {
-            complain(&format!("{error:#}"));
+            terminal::complain(&format!("{error:#}"));
             COULD_NOT_RUN
         });
         status.into()
     })
-}
-
-/// Left to its first use, rayon would panic where it cannot have its threads.
-fn start_threads() -> Result<()> {
-    rayon::ThreadPoolBuilder::new().build_global().context("cannot start threads")
-}
-
-/// Sets this process up to run tests.
-fn prepare_to_run() -> Result<os::Interrupt> {
-    os::raise_descriptor_limit();
-    os::Interrupt::catch().context("cannot catch signals")
-}
-
-fn complain(message: &str) {
-    _ = writeln!(anstream::stderr(), "{} {message}", "error:".red().bold());
-}
-
-fn warn(message: &str) {
-    _ = writeln!(anstream::stderr(), "{} {message}", "warning:".yellow().bold());
 }

@@ -9,12 +9,14 @@ use clap::{Args, ValueEnum};
 
 use super::outputs::{refuse_input, refuse_like_input, save};
 use crate::check::remark::with_filter;
-use crate::remarks::compare::compare;
-use crate::remarks::decisions::Decisions;
-use crate::remarks::{self, Record, RemarkFiles, baseline};
-use crate::report::annotated::Annotated;
-use crate::report::listing::{self, Counts, Grouping};
-use crate::report::{self, changes, page, source_view};
+use crate::gate::compare::compare;
+use crate::gate::decisions::Decisions;
+use crate::gate::{baseline, output};
+use crate::remarks::{self, Record, RemarkFiles};
+use crate::terminal;
+use crate::view::annotated::Annotated;
+use crate::view::listing::{self, Counts, Grouping};
+use crate::view::{page, source_view};
 
 #[derive(Args)]
 struct Inputs {
@@ -98,11 +100,11 @@ impl Show {
         if let Some(grouping) = self.count_by {
             let mut counts = Counts::new(grouping);
             self.inputs.read(&mut |record| counts.add(record))?;
-            report::print_with(|out| counts.write(self.json, out));
+            terminal::print_with(|out| counts.write(self.json, out));
             return Ok(0);
         }
         let mut read = Ok(());
-        report::print_with(|out| {
+        terminal::print_with(|out| {
             let mut written = Ok(());
             read = self.inputs.read(&mut |record| {
                 if written.is_ok() {
@@ -145,7 +147,7 @@ pub struct Diff {
 impl Diff {
     pub fn run(&self) -> Result<u8> {
         ensure!(self.old != Path::new("-") || self.new != Path::new("-"), "only one side can be standard input");
-        super::start_threads()?;
+        super::process::start_threads()?;
         let (old, new) = rayon::join(|| baseline_or_build(&self.old), || build(&self.new));
         let (old, new) = (old?, new?);
         ensure!(
@@ -155,14 +157,16 @@ impl Diff {
         );
         let changes = compare(&old, &new).map_err(anyhow::Error::msg)?;
         let text = match if self.json { DiffFormat::Json } else { self.format } {
-            DiffFormat::Text => changes::text(&changes),
-            DiffFormat::Json => changes::json(&changes)?,
-            DiffFormat::Markdown => changes::markdown(&changes),
+            DiffFormat::Text => output::text(&changes),
+            DiffFormat::Json => output::json(&changes)?,
+            DiffFormat::Markdown => output::markdown(&changes),
         };
-        report::print(&text);
+        terminal::print(&text);
         if let Some(example) = changes.gone.first() {
             let gone = changes.gone.len();
-            super::warn(&format!("guarded functions that the new build has no remark on: {gone}, such as '{example}'"));
+            crate::terminal::warn(&format!(
+                "guarded functions that the new build has no remark on: {gone}, such as '{example}'"
+            ));
         }
         Ok(u8::from(!changes.lost.is_empty()))
     }
@@ -215,7 +219,7 @@ impl Baseline {
         );
         match &self.output {
             Some(path) => save(path, &text)?,
-            None => report::print(&text),
+            None => terminal::print(&text),
         }
         Ok(0)
     }
@@ -260,7 +264,7 @@ impl Report {
                 refuse_input(path, annotated.files().into_iter().filter_map(|file| annotated.source_path(file)))?;
                 save(path, &page::render(&annotated)?)?
             }
-            None => report::print_with(|out| source_view::write(&annotated, out)),
+            None => terminal::print_with(|out| source_view::write(&annotated, out)),
         }
         Ok(0)
     }

@@ -9,7 +9,7 @@ use clap::{ArgMatches, ValueEnum};
 use super::outputs;
 use super::run_options::{DisplayOptions, ReportOptions, RunOptions, SelectOptions, SuiteOptions};
 use crate::limits;
-use crate::report::{Format, Level, Verbosity};
+use crate::report::{Level, ReportFormat, Verbosity};
 use crate::runner::{Code, Order, Selection, Settings, StandIns};
 use crate::suite::{self, Request};
 use crate::warm::WarmTools;
@@ -182,11 +182,11 @@ impl DisplayOptions {
 
 impl ReportOptions {
     /// Each report and its path. A path that cannot be written is refused now, not after the run.
-    pub fn destinations(&self) -> Result<Vec<(Format, PathBuf)>> {
+    pub fn destinations(&self) -> Result<Vec<(ReportFormat, PathBuf)>> {
         let asked = [
-            (Format::Json, &self.output),
-            (Format::Junit, &self.xunit_xml_output),
-            (Format::TimeTrace, &self.time_trace_output),
+            (ReportFormat::Json, &self.output),
+            (ReportFormat::Junit, &self.xunit_xml_output),
+            (ReportFormat::TimeTrace, &self.time_trace_output),
         ];
         let prepare = |path: &PathBuf| -> std::io::Result<PathBuf> {
             let unique = format!("{:08x}.{}", fastrand::u32(..), path.extension().unwrap_or_default().display());

@@ -1,30 +1,17 @@
-//! `remarklit PATH...`: find the tests, run them, report, and choose the exit status.
-
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::Instant;
+//! `remarklit PATH...`: finds and chooses the tests, and runs them once or on each change.
 
 use anyhow::{Context, Result, bail};
-use foldhash::HashSet;
 
 use super::resolve::scratch_folder;
 use super::run_options::RunOptions;
-use super::{inventory, outputs, updating, watch};
-use crate::os::{self, Interrupt};
-use crate::report::{self, Console, Format, Summary, Verbosity, Verdict};
-use crate::runner::{self, Code, Event, Execution, History, Outcome, Settings, StandIns, Stop};
-use crate::suite::{self, Discovered, Test};
+use super::runner::Runner;
+use super::{inventory, outputs, watch};
+use crate::os::{self};
+use crate::report::Verbosity;
+use crate::runner::{History, StandIns};
+use crate::suite::{self, Test};
+use crate::terminal::{self};
 use crate::warm::WarmTools;
-
-/// What stays the same over the runs of one process.
-#[derive(Clone)]
-pub struct Runner<'a> {
-    pub options: &'a RunOptions,
-    pub settings: Settings<'a>,
-    pub interrupt: Interrupt,
-    verbosity: Verbosity,
-    reports: Vec<(Format, PathBuf)>,
-}
 
 pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     os::seal_inherited_descriptors();
@@ -35,7 +22,7 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     let discover = || suite::discover(&options.paths, &request);
     let discovered = if options.may_repeat_tools() { warm.prepare_during(discover) } else { discover() }?;
     if let Some(listing) = inventory::listing(&options.select, &discovered.tests)? {
-        report::print(&listing);
+        terminal::print(&listing);
         return Ok(0);
     }
     for (_, report) in &reports {
@@ -53,11 +40,11 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
     let all_shards = if selection.shard.is_some() { matching.clone() } else { Vec::new() };
     let selected = selection.arrange(matching, &mut history);
     if selected.is_empty() && !none_match {
-        super::warn("shard does not contain any tests. Consider decreasing the number of shards.");
+        crate::terminal::warn("shard does not contain any tests. Consider decreasing the number of shards.");
     }
 
     let stand_ins = StandIns::create(scratch.path()).context("cannot link the built-in tools")?;
-    let interrupt = super::prepare_to_run()?;
+    let interrupt = super::process::prepare_to_run()?;
     let runner = Runner {
         options,
         settings: options.settings(scratch.path(), &stand_ins, &warm),
@@ -77,116 +64,4 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         drop(discovered);
     });
     status
-}
-
-impl<'a> Runner<'a> {
-    /// The same runner with other servers, for a run after tools may have been rebuilt.
-    pub fn with_warm(&self, warm: &'a WarmTools) -> Self {
-        Self { settings: Settings { warm: self.settings.warm.map(|_| warm), ..self.settings.clone() }, ..self.clone() }
-    }
-
-    /// Runs `selected`, prints everything, and returns the exit status. If they are a shard, `all_shards` has the
-    /// tests of every shard, and the reports leave out the others.
-    pub fn run(
-        &self,
-        discovered: &Discovered,
-        selected: &[&Test],
-        all_shards: &[&Test],
-        history: &mut History,
-    ) -> Result<u8> {
-        let (options, started) = (self.options, Instant::now());
-        let mut console = Console::new(self.verbosity, selected.len(), discovered.tests.len(), self.settings.workers);
-        let mut verdicts = Vec::with_capacity(discovered.tests.len());
-        let keeps = |format: Format| self.reports.iter().any(|(asked, _)| *asked == format);
-        let mut updates = options.edit.update.map(|what| updating::Updates::new(what, options.edit.dry_run));
-        let mut conclude = |test, outcome: Outcome, console: &mut Console| {
-            console.finished(test, &outcome);
-            history.note(test, &outcome);
-            let with_output = keeps(Format::Json) || (keeps(Format::Junit) && outcome.code.is_failure());
-            verdicts.extend(Verdict::all_of(test, outcome, with_output));
-        };
-        let mut stop =
-            runner::run(selected, &discovered.parallelism_groups, &self.settings, self.interrupt, &mut |event| {
-                match event {
-                    Event::Finished(_, outcome) if outcome.code == Code::Skipped => {}
-                    Event::Finished(test, outcome) => {
-                        match updates.as_mut().and_then(|updates| updates.wants(test, &outcome).then_some(updates)) {
-                            Some(updates) => updates.defer(test, *outcome),
-                            None => conclude(test, *outcome, &mut console),
-                        }
-                    }
-                    Event::Slow(test, age) => console.slow(test, age),
-                    Event::Pause => console.flush(),
-                }
-            })?;
-        if let Some(updates) = updates {
-            updates.apply(self, &discovered.parallelism_groups, stop.is_none(), &mut console, &mut conclude)?;
-            stop = self.interrupt.signal().map(Stop::Signal).or(stop);
-        }
-        drop(console);
-        let elapsed = started.elapsed();
-
-        let identity = |test: &Test| std::ptr::from_ref(test);
-        let concluded: HashSet<_> = verdicts.iter().map(|verdict| identity(verdict.test)).collect();
-        let chosen: HashSet<_> = selected.iter().map(|test| identity(test)).collect();
-        let not_run = discovered.tests.iter().filter(|test| !concluded.contains(&identity(test)));
-        verdicts.extend(not_run.map(|test| {
-            Verdict::not_run(test, if chosen.contains(&identity(test)) { Code::Skipped } else { Code::Excluded })
-        }));
-        verdicts.sort_by(|a, b| (identity(a.test), &a.path).cmp(&(identity(b.test), &b.path)));
-        // A limit that was reached as the last test ended has skipped nothing.
-        let stop = stop.filter(|stop| matches!(stop, Stop::Signal(_)) || concluded.len() < selected.len());
-
-        if !options.execute.skip_test_time_recording && !options.execute.no_execute {
-            history.save();
-        }
-        let display = &options.display;
-        let (listed, terse, relative_paths, slowest) =
-            (&display.listed_results(), display.is_terse(), display.relative_paths, display.time_tests);
-        report::print(&Summary { verdicts: &verdicts, elapsed, listed, terse, relative_paths, slowest }.to_string());
-        let is_reported = |verdict: &&Verdict| {
-            verdict.code.is_failure()
-                || !(options.reports.report_failures_only || (!all_shards.is_empty() && verdict.code == Code::Excluded))
-        };
-        let reported: Vec<_> = verdicts.iter().filter(is_reported).collect();
-        for (format, path) in &self.reports {
-            report::write_report(*format, path, &reported, elapsed)
-                .with_context(|| format!("cannot write the report {}", path.display()))?;
-        }
-        Ok(self.exit_status(&verdicts, all_shards, stop))
-    }
-
-    fn exit_status(&self, verdicts: &[Verdict], all_shards: &[&Test], stop: Option<Stop>) -> u8 {
-        if let Some(stop) = stop {
-            let (cause, status) = match stop {
-                Stop::Signal(signal) => ("interrupted", 128 + signal),
-                Stop::MaxTime => ("reached --max-time", 1),
-                Stop::MaxFailures => {
-                    ("reached maximum number of test failures", u8::from(!self.options.execute.ignore_fail))
-                }
-            };
-            super::warn(&format!("{cause}, skipping remaining tests"));
-            return status;
-        }
-        let mut ran_any: BTreeMap<_, bool> = BTreeMap::new();
-        for Verdict { test, code, .. } in
-            verdicts.iter().filter(|verdict| verdict.test.suite.is_native() && verdict.code != Code::Excluded)
-        {
-            *ran_any.entry((&test.suite.name, &test.suite.source_root)).or_default() |= code.ran();
-        }
-        let runs_in_another_shard = |root: &PathBuf| {
-            all_shards
-                .iter()
-                .any(|test| test.suite.source_root == *root && Execution::is_supported(test, &self.settings))
-        };
-        if let Some(((name, _), _)) = ran_any.iter().find(|((_, root), ran)| !**ran && !runs_in_another_shard(root)) {
-            super::complain(&format!("no test ran in the suite '{name}'"));
-            return 1;
-        }
-        let has_failure = verdicts.iter().any(|verdict| verdict.code.is_failure());
-        if has_failure && self.options.execute.ignore_fail {
-            super::warn("exiting with status 0 instead of 1 because '--ignore-fail' was specified");
-        }
-        u8::from(has_failure && !self.options.execute.ignore_fail)
-    }
 }

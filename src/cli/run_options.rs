@@ -4,10 +4,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgAction, Args, ValueEnum, ValueHint};
+use clap::{ArgAction, Args, ValueHint};
 
 use crate::report::Level;
 use crate::runner::Order;
+use crate::update::Update;
 
 #[derive(Args, Debug)]
 pub struct RunOptions {
@@ -143,14 +144,6 @@ pub struct ExecuteOptions {
     pub no_gtest_sharding: bool,
     #[arg(long, hide = true)]
     pub gtest_sharding: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Update {
-    /// Only where the compiler decided the same
-    Wording,
-    /// Changed decisions too
-    All,
 }
 
 #[derive(Args, Debug)]

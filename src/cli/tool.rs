@@ -53,7 +53,7 @@ fn not(arguments: &[OsString]) -> ExitCode {
     let (negation, variables) =
         if expects_crash { (Negation::Crash, &Negation::QUIET_CRASH[..]) } else { (Negation::Program, &[][..]) };
     let status = Command::new(program).args(arguments).envs(variables.iter().copied()).status();
-    let status =
-        status.inspect_err(|error| super::complain(&format!("unable to run `{}`: {error}", program.display())));
+    let status = status
+        .inspect_err(|error| crate::terminal::complain(&format!("unable to run `{}`: {error}", program.display())));
     u8::from(!status.is_ok_and(|status| negation.apply(status.into()).succeeded())).into()
 }

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::Issue;
+use super::rule::Lint;
 use super::usage::Usage;
-use crate::check::cursor::Cursor;
-use crate::check::is_word_byte;
-use crate::check::scan::{self, Kind};
+use crate::check::syntax::SyntaxTree;
+use crate::check::syntax::cursor::Cursor;
+use crate::check::syntax::directives::DirectiveKind;
+use crate::check::{Options, Source, is_word_byte};
 use crate::files::without_bom;
 use crate::spelling;
-use crate::suite::script::{Keyword, keyword_in};
+use crate::suite::script::keywords::{Keyword, keyword_in};
 
 /// Words that open a comment in capitals, and are not prefixes.
 const PROSE: [&str; 26] = [
@@ -68,43 +69,47 @@ pub fn opening(line: &[u8]) -> Option<Opening<'_>> {
 /// Splits `A-B-NEXT` into `A-B` and whether it had a suffix.
 fn without_suffix(word: &str) -> (&str, bool) {
     let counted = word.rsplit_once("-COUNT-").filter(|(_, count)| count.parse::<u32>().is_ok()).map(|(base, _)| base);
-    let suffixed = || Kind::SUFFIXES.iter().find_map(|(suffix, _)| word.strip_suffix(suffix)?.strip_suffix('-'));
+    let suffixed =
+        || DirectiveKind::SUFFIXES.iter().find_map(|(suffix, _)| word.strip_suffix(suffix)?.strip_suffix('-'));
     counted.or_else(suffixed).map_or((word, false), |base| (base, true))
-}
-
-fn is_directive(line: &[u8], prefix: &str) -> bool {
-    let starts_word = |&at: &usize| at == 0 || !is_word_byte(line[at - 1]);
-    line.find_iter(prefix)
-        .filter(starts_word)
-        .any(|at| scan::header(prefix.as_bytes(), &mut Cursor(&line[at + prefix.len()..])).is_some())
 }
 
 /// What is known of a word that opens lines as a prefix would.
 #[derive(Default)]
-struct Stranger {
+struct UnknownPrefix {
     lines: Vec<usize>,
     has_suffix: bool,
     has_pattern_syntax: bool,
     always_in_comment: bool,
 }
 
-pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Issue> {
+/// The numbers of the lines that some call reads as a directive, well formed or not.
+fn lines_read(lines: &[&[u8]], prefixes: &BTreeSet<&str>) -> BTreeSet<usize> {
+    // Comments are no obstacle here, since a line that one switches off is not a slip.
+    let prefixes = prefixes.iter().map(|prefix| prefix.to_string()).collect();
+    let options = Options { prefixes, comment_prefixes: vec!["\0".into()], ..Options::default() };
+    let source = Source::verbatim("", bstr::join("\n", lines));
+    let tree = SyntaxTree::parse(&source.text, &options);
+    let malformed = tree.errors.iter().filter_map(|(_, error)| source.offset_of(error.at?)).map(|at| source.line(at));
+    tree.lines.iter().map(|found| found.line).chain(malformed).collect()
+}
+
+pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
     let prefixes = usage.prefixes();
-    let is_read = |line: &[u8]| prefixes.iter().any(|prefix| is_directive(line, prefix));
-    let (mut issues, mut strangers) = (Vec::new(), BTreeMap::<&str, Stranger>::new());
+    let read = if prefixes.is_empty() { BTreeSet::new() } else { lines_read(lines, &prefixes) };
+    let (mut lints, mut unknowns) = (Vec::new(), BTreeMap::<&str, UnknownPrefix>::new());
     for (index, &line) in lines.iter().enumerate() {
         let Some(opening @ Opening { word, rest, in_comment }) = opening(line) else { continue };
         let is_capitalized =
             word.bytes().filter(u8::is_ascii_uppercase).count() > word.bytes().filter(u8::is_ascii_lowercase).count();
         if !(is_capitalized || prefixes.iter().any(|prefix| word.starts_with(prefix)))
-            || is_read(line)
+            || read.contains(&(index + 1))
             || keyword_in(line).is_some()
             || usage.is_comment_prefix(word)
         {
             continue;
         }
-        let beside_directive =
-            [index.wrapping_sub(1), index + 1].iter().any(|&other| lines.get(other).is_some_and(|line| is_read(line)));
+        let beside_directive = read.contains(&index) || read.contains(&(index + 2));
         if let Some((meant, certain)) = mistyped(&opening, &prefixes, beside_directive) {
             let written = format!(
                 "{word}{}",
@@ -115,7 +120,7 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Issue> {
                     .as_bstr()
             );
             let message = format!("FileCheck ignores this line, because '{written}' is not a directive");
-            issues.push(Issue {
+            lints.push(Lint {
                 line: index + 1,
                 rule: "mistyped-directive",
                 message,
@@ -124,17 +129,18 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Issue> {
             });
         } else if rest.starts_with(b":") || rest.starts_with(b"{LITERAL}:") || rest.starts_with(b"{REMARK}:") {
             let (base, has_suffix) = without_suffix(word);
-            let stranger = strangers.entry(base).or_insert(Stranger { always_in_comment: true, ..Stranger::default() });
-            stranger.lines.push(index + 1);
-            stranger.has_suffix |= has_suffix || rest[0] == b'{';
-            stranger.has_pattern_syntax |= rest.contains_str("{{") || rest.contains_str("[[");
-            stranger.always_in_comment &= in_comment;
+            let unknown =
+                unknowns.entry(base).or_insert(UnknownPrefix { always_in_comment: true, ..UnknownPrefix::default() });
+            unknown.lines.push(index + 1);
+            unknown.has_suffix |= has_suffix || rest[0] == b'{';
+            unknown.has_pattern_syntax |= rest.contains_str("{{") || rest.contains_str("[[");
+            unknown.always_in_comment &= in_comment;
         }
     }
     if !usage.is_partial {
-        issues.extend(strangers.iter().filter_map(|(word, stranger)| unused_prefix(word, stranger, &prefixes, usage)));
+        lints.extend(unknowns.iter().filter_map(|(word, unknown)| unused_prefix(word, unknown, &prefixes, usage)));
     }
-    issues
+    lints
 }
 
 /// The directive that an opening was meant to be, and whether that is certain.
@@ -171,7 +177,7 @@ fn mistyped(
     if undashed != word && prefixes.contains(without_suffix(undashed).0) {
         return Some((format!("{} {undashed}", &word[..word.len() - undashed.len()]), true));
     }
-    let suffixes = || Kind::SUFFIXES.map(|(suffix, _)| suffix);
+    let suffixes = || DirectiveKind::SUFFIXES.map(|(suffix, _)| suffix);
     for prefix in prefixes.iter().rev() {
         let Some(tail) = word.strip_prefix(prefix).map(|tail| tail.trim_start_matches(['-', '_'])) else { continue };
         let first = tail.split(['-', '_']).next().unwrap_or_default();
@@ -199,7 +205,7 @@ fn mistyped(
         .then(|| (word.replacen(base, near, 1), true))
 }
 
-fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usage: &Usage) -> Option<Issue> {
+fn unused_prefix(word: &str, unknown: &UnknownPrefix, prefixes: &BTreeSet<&str>, usage: &Usage) -> Option<Lint> {
     let stem = word.split(['-', '_']).next().unwrap_or(word);
     let is_prose = PROSE.contains(&word) || PROSE.contains(&stem.trim_end_matches(|c: char| c.is_ascii_digit()));
     let is_disabled_keyword =
@@ -207,7 +213,7 @@ fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usa
     // Another tool may be given the word, as `grep` or `sed` is to pick out lines.
     let is_given_away =
         usage.commands.split(|c: char| !c.is_ascii() || !is_word_byte(c as u8)).any(|other| other == word);
-    let is_directive = stranger.has_suffix || stem.starts_with("CHECK");
+    let is_directive = unknown.has_suffix || stem.starts_with("CHECK");
     let is_switched_off = word.split(['-', '_']).any(|part| PROSE.contains(&part) || SWITCHED_OFF.contains(&part))
         || prefixes
             .iter()
@@ -215,13 +221,13 @@ fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usa
     let certain = is_directive && !is_switched_off && !usage.depends_on_configuration;
     let has_relative = prefixes.iter().any(|prefix| prefix.split(['-', '_']).next() == Some(stem));
     let is_likely = !prefixes.is_empty()
-        && stranger.always_in_comment
+        && unknown.always_in_comment
         && word.len() > 2
-        && (has_relative || stranger.has_pattern_syntax || !is_prose);
+        && (has_relative || unknown.has_pattern_syntax || !is_prose);
     if is_disabled_keyword || is_given_away || !(is_directive || is_likely) {
         return None;
     }
-    let lines = if let count @ 2.. = stranger.lines.len() {
+    let lines = if let count @ 2.. = unknown.lines.len() {
         format!("its {count} lines check")
     } else {
         "this line checks".into()
@@ -231,8 +237,8 @@ fn unused_prefix(word: &str, stranger: &Stranger, prefixes: &BTreeSet<&str>, usa
     } else {
         format!("add --check-prefix={word} to a FileCheck call, or delete the lines")
     };
-    Some(Issue {
-        line: stranger.lines[0],
+    Some(Lint {
+        line: unknown.lines[0],
         rule: "unused-prefix",
         message: format!("no RUN line uses the prefix '{word}', so {lines} nothing"),
         fix,

@@ -2,19 +2,19 @@
 
 use bstr::ByteSlice;
 
-use super::Issue;
 use super::directives::{Opening, opening};
+use super::rule::Lint;
 use super::usage::Usage;
 use crate::spelling;
-use crate::suite::script::{Keyword, keyword_in};
+use crate::suite::script::keywords::{Keyword, keyword_in};
 use crate::suite::{Script, Test};
 
-pub fn examine(lines: &[&[u8]], script: &Script, test: &Test, usage: &Usage) -> Vec<Issue> {
+pub fn examine(lines: &[&[u8]], script: &Script, test: &Test, usage: &Usage) -> Vec<Lint> {
     let mistyped = lines.iter().zip(1..).filter_map(|(line, number)| mistyped_keyword(line, number, usage));
     mistyped.chain(stray_continuations(script)).chain(impossible_features(script, test)).collect()
 }
 
-fn mistyped_keyword(line: &[u8], number: usize, usage: &Usage) -> Option<Issue> {
+fn mistyped_keyword(line: &[u8], number: usize, usage: &Usage) -> Option<Lint> {
     let Opening { word, rest, .. } = opening(line).filter(|opening| (3..=14).contains(&opening.word.len()))?;
     let has_colon = rest.trim_ascii_start().starts_with(b":") || rest.starts_with(b";");
     let is_upper = !word.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -41,7 +41,7 @@ fn mistyped_keyword(line: &[u8], number: usize, usage: &Usage) -> Option<Issue> 
         }
     };
     let message = format!("this line is ignored, because it does not have the keyword '{meant}:'");
-    is_slip.then(|| Issue {
+    is_slip.then(|| Lint {
         line: number,
         rule: "mistyped-keyword",
         message,
@@ -50,7 +50,7 @@ fn mistyped_keyword(line: &[u8], number: usize, usage: &Usage) -> Option<Issue> 
     })
 }
 
-fn stray_continuations(script: &Script) -> impl Iterator<Item = Issue> {
+fn stray_continuations(script: &Script) -> impl Iterator<Item = Lint> {
     let joints = script
         .steps
         .iter()
@@ -61,7 +61,7 @@ fn stray_continuations(script: &Script) -> impl Iterator<Item = Issue> {
         let (before, after) = (step.text[..joint].trim_end(), step.text[joint..].trim_start());
         let reads_on = before.ends_with(['|', '&', ';', '{', '=', ','])
             || after.starts_with(['-', '|', '<', '>', '&', '2', '\'', '"']);
-        (next_line > line + 1 && !reads_on).then(|| Issue {
+        (next_line > line + 1 && !reads_on).then(|| Lint {
             line,
             rule: "stray-continuation",
             message: format!("this '\\' joins the command to the one on line {next_line}"),
@@ -72,7 +72,7 @@ fn stray_continuations(script: &Script) -> impl Iterator<Item = Issue> {
 }
 
 /// A Python configuration can define anything on another machine, so there only a near spelling is reported.
-fn impossible_features(script: &Script, test: &Test) -> impl Iterator<Item = Issue> {
+fn impossible_features(script: &Script, test: &Test) -> impl Iterator<Item = Lint> {
     let (features, is_native) = (&test.config.features, test.suite.is_native());
     let named = script
         .conditions
@@ -87,7 +87,7 @@ fn impossible_features(script: &Script, test: &Test) -> impl Iterator<Item = Iss
                 format!("write '{near}'")
             });
             let message = format!("the configuration never defines the feature '{name}'");
-            (is_native || near.is_some()).then_some(Issue {
+            (is_native || near.is_some()).then_some(Lint {
                 line,
                 rule: "unknown-feature",
                 message,

@@ -2,30 +2,31 @@
 
 use bstr::ByteSlice;
 
-use super::Issue;
-use crate::check::scan::{Kind, Modifier};
-use crate::check::template::{Template, words};
-use crate::check::{Attempt, Body, Checked, Detail, Outcome};
+use super::rule::Lint;
+use crate::check::pattern::template::{Template, words};
+use crate::check::syntax::directives::{DirectiveKind, Modifier};
+use crate::check::{Attempt, Body, Checked, Detail, MatchResult};
+use crate::remarks::decision::Decision;
 use crate::tools::filecheck::Recording;
 
-pub const VERBS: [&str; 3] = ["inlined", "vectorized", "unrolled"];
 /// Fewer words than this recur in other senses, as a label's name does in a jump to it.
 const TELLING_WORDS: usize = 3;
 
-pub fn examine_recording(recording: &Recording, check_text: &[u8]) -> Vec<Issue> {
-    let issues =
+pub fn examine_recording(recording: &Recording, check_text: &[u8]) -> Vec<Lint> {
+    let lints =
         |checked: &Checked| checked.trace.iter().filter_map(|attempt| examine_attempt(checked, attempt)).collect();
-    recording.replay(check_text, Detail::Everything, issues).unwrap_or_default()
+    recording.replay(check_text, Detail::Everything, lints).unwrap_or_default()
 }
 
-fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Issue> {
+fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Lint> {
     let (directive, input) = (attempt.directive, &checked.input.source);
-    let line =
-        directive.line().filter(|_| matches!(directive.body, Body::Text(_)) && directive.header.kind != Kind::End)?;
+    let line = directive
+        .line()
+        .filter(|_| matches!(directive.body, Body::Text(_)) && directive.header.kind != DirectiveKind::End)?;
     let template =
         Template::new(directive.text, directive.header.modifier == Some(Modifier::Literal), false, checked.options);
     let (rule, message, fix) = match &attempt.outcome {
-        Outcome::Absent => {
+        MatchResult::Absent => {
             let found = loosely_matching_line(&template, input.text[attempt.searched.clone()].lines())?;
             let message = format!(
                 "this check passes only because of quotes or punctuation; the output has: {}",
@@ -33,7 +34,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Issue> {
             );
             ("stale-negative", message, "run `remarklit --update`, or use a {REMARK} check")
         }
-        Outcome::Matched(found) => {
+        MatchResult::Matched(found) => {
             let number = input.line(found.start);
             let text = |number: usize| input.text[input.line_range(number.max(1))].trim_ascii();
             let is_echo = || {
@@ -45,7 +46,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Issue> {
                     format!("this check matched the opposite remark: {}", text(number).as_bstr()),
                     "name the callee, or use `{REMARK}: passed ...`",
                 )
-            } else if !matches!(directive.header.kind, Kind::Next | Kind::Same)
+            } else if !matches!(directive.header.kind, DirectiveKind::Next | DirectiveKind::Same)
                 && text(number - 1).contains_str("remark: ")
                 && is_echo()
             {
@@ -60,7 +61,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Issue> {
         }
         _ => return None,
     };
-    Some(Issue { line, rule, message, fix: fix.into(), certain: true })
+    Some(Lint { line, rule, message, fix: fix.into(), certain: true })
 }
 
 /// The first line that has the pattern's words in a row, and that the pattern does not match.
@@ -88,11 +89,9 @@ pub fn loosely_matching_line<'l>(template: &Template, mut lines: impl Iterator<I
 }
 
 fn matches_only_negation(template: &Template, line: &[u8]) -> bool {
-    let has = |word: &str| template.words().any(|own| own == word.as_bytes());
-    !["not", "never", "be", "because"].into_iter().any(has)
-        && VERBS.into_iter().any(|verb| has(verb) && is_negated(verb, line))
-}
-
-pub fn is_negated(verb: &str, text: &[u8]) -> bool {
-    text.find(verb).is_some_and(|at| text[..at].ends_with(b"not ") || text[..at].ends_with(b"not be "))
+    let stated = Decision::stated_by(&bstr::join(" ", template.words()).to_str_lossy());
+    let matched = Decision::stated_by(&line.to_str_lossy());
+    stated
+        .zip(matched)
+        .is_some_and(|(stated, matched)| stated.pass == matched.pass && stated.is_made && !matched.is_made)
 }

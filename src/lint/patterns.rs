@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::Issue;
-use super::usage::{Call, Usage};
-use crate::check::ere;
-use crate::check::pattern_parser::{angle_body, looks_like_regex};
-use crate::check::scan::{Kind, Modifier, Scanned, Scanner};
-use crate::check::template::{Shape, Template};
+use super::rule::Lint;
+use super::usage::{FileCheckCall, Usage};
+use crate::check::regex;
+use crate::check::syntax::directives::DirectiveKind;
+use crate::check::syntax::pieces::{WrittenPiece, angle_candidate, pieces};
+use crate::check::syntax::{CheckLine, SyntaxTree};
 
 const PERL_CLASSES: [(u8, &str); 6] = [
     (b'd', "[0-9]"),
@@ -18,36 +18,37 @@ const PERL_CLASSES: [(u8, &str); 6] = [
     (b'W', "[^[:alnum:]_]"),
 ];
 
-pub fn examine(bytes: &[u8], usage: &Usage) -> Vec<Issue> {
-    let mut issues = Vec::new();
+pub fn examine(bytes: &[u8], usage: &Usage) -> Vec<Lint> {
+    let mut lints = Vec::new();
     for (index, call) in usage.calls.iter().enumerate() {
         if usage.calls[..index].iter().any(|earlier| earlier.options == call.options) {
             continue;
         }
-        let directives: Vec<_> = Scanner::new(bytes, &call.options).map_while(Result::ok).collect();
-        for directive in directives.iter().filter(|directive| directive.header.modifier != Some(Modifier::Literal)) {
-            issues.extend(perl_class(directive.text, directive.line, call));
-            issues.extend(misplaced_modifier(directive));
-            issues.extend(broken_angle_regex(directive).filter(|_| !call.options.no_angle_regex));
+        let directives = SyntaxTree::parse(bytes, &call.options).lines;
+        for directive in directives.iter().filter(|directive| !directive.is_literal()) {
+            lints.extend(perl_class(&directive.pieces(&call.options), directive.line));
+            lints.extend(misplaced_modifier(directive));
+            lints.extend(broken_angle_regex(directive).filter(|_| !call.options.no_angle_regex));
         }
-        issues.extend(call.options.implicit_nots.iter().filter_map(|pattern| perl_class(pattern, call.line, call)));
-        issues.extend(skipped_implicit_not(&directives, call));
+        lints.extend(
+            call.options
+                .implicit_nots
+                .iter()
+                .filter_map(|pattern| perl_class(&Vec::from_iter(pieces(pattern, &call.options)), call.line)),
+        );
+        lints.extend(skipped_implicit_not(&directives, call));
     }
-    issues
+    lints
 }
 
-fn perl_class(pattern: &[u8], line: usize, call: &Call) -> Option<Issue> {
-    let template = pattern.contains(&b'\\').then(|| Template::new(pattern, false, false, &call.options))?;
-    let regexes = template
-        .tokens
-        .iter()
-        .filter_map(|token| if let Shape::Hole { regex, .. } = token.shape { regex } else { None });
+fn perl_class(pieces: &[WrittenPiece], line: usize) -> Option<Lint> {
+    let regexes = pieces.iter().filter_map(WrittenPiece::regex);
     let (letter, class) = regexes
         .flat_map(escaped_bytes)
         .find_map(|escaped| PERL_CLASSES.into_iter().find(|(letter, _)| *letter == escaped))?;
     let letter = char::from(letter);
     let message = format!("in FileCheck's regexes, \\{letter} is just the letter {letter}");
-    Some(Issue { line, rule: "perl-class", message, fix: format!("write {class}"), certain: true })
+    Some(Lint { line, rule: "perl-class", message, fix: format!("write {class}"), certain: true })
 }
 
 fn escaped_bytes(regex: &[u8]) -> impl Iterator<Item = u8> {
@@ -55,9 +56,9 @@ fn escaped_bytes(regex: &[u8]) -> impl Iterator<Item = u8> {
     std::iter::from_fn(move || bytes.find(|&byte| byte == b'\\').and_then(|_| bytes.next()))
 }
 
-fn misplaced_modifier(directive: &Scanned) -> Option<Issue> {
-    let modifier = ["{REMARK}", "{LITERAL}"].into_iter().find(|name| directive.text.starts_with_str(name))?;
-    Some(Issue {
+fn misplaced_modifier(directive: &CheckLine) -> Option<Lint> {
+    let modifier = ["{REMARK}", "{LITERAL}"].into_iter().find(|name| directive.pattern.starts_with_str(name))?;
+    Some(Lint {
         line: directive.line,
         rule: "mistyped-directive",
         message: format!("{modifier} is matched as plain text here"),
@@ -66,31 +67,31 @@ fn misplaced_modifier(directive: &Scanned) -> Option<Issue> {
     })
 }
 
-fn broken_angle_regex(directive: &Scanned) -> Option<Issue> {
-    let bodies = memchr::memchr_iter(b'<', directive.text).filter_map(|at| angle_body(&directive.text[at..]));
-    let (body, error) = bodies
-        .filter(|body| looks_like_regex(body))
-        .find_map(|body| Some((body, ere::parse(body, false, None).err()?)))?;
-    Some(Issue {
+fn broken_angle_regex(directive: &CheckLine) -> Option<Lint> {
+    let mut bodies =
+        memchr::memchr_iter(b'<', directive.pattern).filter_map(|at| angle_candidate(&directive.pattern[at..]));
+    let (body, error) = bodies.find_map(|body| Some((body, regex::parse(body, false, None).err()?)))?;
+    Some(Lint {
         line: directive.line,
         rule: "invalid-angle-regex",
         message: format!("<<{}>> is matched as plain text, because it is not a valid regex: {error}", body.as_bstr()),
         fix: "correct the regex, or add {LITERAL} if text is meant".into(),
         // A positive check would fail by itself.
-        certain: directive.header.kind == Kind::Not,
+        certain: directive.header.kind == DirectiveKind::Not,
     })
 }
 
-fn skipped_implicit_not(directives: &[Scanned], call: &Call) -> Option<Issue> {
-    let skipping = directives.iter().find(|directive| directive.header.kind == Kind::Dag || directive.header.count > 1);
+fn skipped_implicit_not(directives: &[CheckLine], call: &FileCheckCall) -> Option<Lint> {
+    let skipping =
+        directives.iter().find(|directive| directive.header.kind == DirectiveKind::Dag || directive.header.count > 1);
     let skipping = skipping.filter(|_| !call.options.implicit_nots.is_empty())?;
     let (gap, fix) = match skipping.header.kind {
-        Kind::Dag => {
+        DirectiveKind::Dag => {
             ("inside or after this DAG group", "order the checks, or count the lines in a second FileCheck call")
         }
         _ => ("between the matches of this COUNT", "repeat the check, one line for each match"),
     };
-    Some(Issue {
+    Some(Lint {
         line: skipping.line,
         rule: "skipped-implicit-not",
         message: format!("--implicit-check-not is not applied {gap}"),

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use crate::check::Options;
-use crate::shell::mask::unmask;
-use crate::shell::syntax;
-use crate::shell::{Invocation, is_filecheck};
+use crate::shell::mask::Masked;
+use crate::shell::{Invocation, is_filecheck, syntax};
 use crate::suite::{self, Script, Test};
 use crate::tools::filecheck::Arguments;
 
@@ -17,7 +16,7 @@ use crate::tools::filecheck::Arguments;
 const CONDITIONS: usize = 6;
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct FileCheckCall {
     pub line: usize,
     pub check_file: PathBuf,
     pub options: Options,
@@ -26,9 +25,9 @@ pub struct Call {
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     /// The calls that read the test itself.
-    pub calls: Vec<Call>,
+    pub calls: Vec<FileCheckCall>,
     /// The calls that read another file, which may be a piece or a copy of the test.
-    pub elsewhere: Vec<Call>,
+    pub elsewhere: Vec<FileCheckCall>,
     /// Whether FileCheck may be called in a way that could not be read, so that any prefix might be in use.
     pub is_partial: bool,
     /// Whether a prefix comes from a substitution or a parameter, so that another set-up may use another.
@@ -56,7 +55,7 @@ impl Usage {
             usage.is_partial |= lines.is_err();
             for line in lines.unwrap_or_default() {
                 usage.read(&line.command, line.number.unwrap_or(1), test, 0);
-                usage.commands.extend([&line.command, "\n"]);
+                usage.commands.extend([line.command.syntax(), "\n"]);
             }
             choices += 1;
         }
@@ -73,13 +72,13 @@ impl Usage {
         usage
     }
 
-    fn read(&mut self, command: &str, line: usize, test: &Test, depth: usize) {
+    fn read(&mut self, command: &Masked, line: usize, test: &Test, depth: usize) {
         let Ok(pipelines) = syntax::parse(command) else {
-            self.is_partial |= command.contains("FileCheck");
+            self.is_partial |= command.syntax().contains("FileCheck");
             return;
         };
         for command in pipelines.iter().flat_map(|pipeline| &pipeline.commands) {
-            let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
+            let words = command.plain_words();
             let invocation = Invocation::of(&words);
             // A substitution that is not defined here, or a script, may hide a call.
             let (tool, is_script) =
@@ -89,8 +88,10 @@ impl Usage {
                 || (tool.contains_str("check") && !invocation.is_filecheck())
                 || words.iter().any(|word| is_script(word) || word.starts_with(b"@"))
                     && words.iter().any(|word| *word == test.source().as_os_str().as_encoded_bytes());
+            // A program that is no known wrapper, such as `timeout` or `xargs`, may run FileCheck too.
             let Some(at) = words.iter().position(|word| is_filecheck(word)) else {
-                let nested = command.words.iter().filter(|word| depth == 0 && word.text.contains("FileCheck "));
+                let nested =
+                    command.words.iter().filter(|word| depth == 0 && word.text.syntax().contains("FileCheck "));
                 nested.for_each(|word| self.read(&word.text, line, test, depth + 1));
                 continue;
             };
@@ -101,7 +102,7 @@ impl Usage {
                 self.is_partial = true;
                 continue;
             };
-            let call = Call { line, check_file: test.exec_folder().join(file.to_path_lossy()), options };
+            let call = FileCheckCall { line, check_file: test.exec_folder().join(file.to_path_lossy()), options };
             if call.check_file == test.source() { &mut self.calls } else { &mut self.elsewhere }.push(call);
         }
     }

@@ -3,5 +3,5 @@
 mod launch;
 mod unix;
 
-pub use launch::{Environment, Launch, Limits, Resource, Status};
-pub use unix::*;
+pub use self::launch::{Environment, Launch, Limits, Resource, Status};
+pub use self::unix::*;

@@ -1,10 +1,8 @@
 //! Optimization remarks: one record, a reader for each format, and what names, paths and decisions mean.
 
-pub mod baseline;
-pub mod compare;
 pub mod decision;
-pub mod decisions;
 pub mod names;
+pub mod passes;
 pub mod paths;
 mod read;
 mod record;
@@ -12,6 +10,9 @@ mod record;
 mod tests;
 mod wordings;
 
-pub use read::{ReadError, RemarkFiles, has_remarks, is_baseline, is_binary, is_echoed_source, read_file, read_stream};
-pub use record::{Dialect, Kind, Record};
-pub use wordings::{GCC_PASSES, KNOWN_KEYS};
+pub use self::read::{
+    BASELINE_TITLE, FormatError, ReadError, RemarkFiles, has_remarks, is_baseline, is_binary, is_echoed_source,
+    read_file, read_stream,
+};
+pub use self::record::{Dialect, Kind, Record};
+pub use self::wordings::{GCC_PASSES, KNOWN_KEYS};

@@ -1,17 +1,14 @@
 //! The default account of a failure: the RUN line, what went wrong in it, and a command to reproduce it.
 
-use std::fmt::Write;
-
 use bstr::{BString, ByteSlice};
 use owo_colors::OwoColorize;
 
-use super::shown_path;
-use crate::check::Finding;
+use crate::check::Diagnostic;
 use crate::runner::{Code, LineLog, Outcome, REAL_SHELL_HINT};
-use crate::shell::is_filecheck;
-use crate::shell::mask::{for_real_shell, mask_path, quote};
-use crate::shell::{Executed, Fault, State, syntax};
+use crate::shell::mask::{Masked, quote};
+use crate::shell::{Executed, Invocation, ShellError, State, is_filecheck, syntax};
 use crate::suite::Test;
+use crate::terminal::{diagnostic_text, shown_path};
 
 const OUTPUT_LINES: usize = 12;
 const LINE_WIDTH: usize = 300;
@@ -20,9 +17,9 @@ const UNREPRODUCED: [&str; 6] =
     ["LIT_CURRENT_TESTCASE", "LLVM_DISABLE_CRASH_REPORT", "TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 
 /// What went wrong, most telling first.
-pub fn causes(test: &Test, outcome: &Outcome) -> Vec<Finding> {
-    let mut causes = outcome.findings.clone();
-    let said = |headline: String, output: &[u8]| Finding { place: None, headline, rows: excerpt(output) };
+pub fn causes(test: &Test, outcome: &Outcome) -> Vec<Diagnostic> {
+    let mut causes = outcome.diagnostics.clone();
+    let said = |headline: String, output: &[u8]| Diagnostic { place: None, headline, rows: excerpt(output) };
     causes.extend(
         outcome
             .parts
@@ -36,18 +33,17 @@ pub fn causes(test: &Test, outcome: &Outcome) -> Vec<Finding> {
     let Some(log) = outcome.failed_line() else { return causes };
     let mut checks = log.checks.iter().filter(|check| check.status != 0);
     for command in
-        log.executed.iter().filter(|command| !command.status.succeeded() || log.result == Err(Fault::Stopped))
+        log.executed.iter().filter(|command| !command.status.succeeded() || log.result == Err(ShellError::Stopped))
     {
-        let is_check = command.in_process
-            && !command.own_status.succeeded()
-            && command.words.iter().any(|word| is_filecheck(word));
-        match is_check.then(|| checks.next()).flatten().filter(|check| !check.findings.is_empty()) {
-            Some(check) => causes.extend(check.findings.iter().cloned()),
+        let is_check =
+            command.in_process && !command.own_status.succeeded() && Invocation::of(&command.words).is_filecheck();
+        match is_check.then(|| checks.next()).flatten().filter(|check| !check.diagnostics.is_empty()) {
+            Some(check) => causes.extend(check.diagnostics.iter().cloned()),
             None => causes.push(said(ending(command, test), &[&command.stdout[..], &command.stderr].concat())),
         }
     }
-    if let Err(fault @ (Fault::Command(_) | Fault::Script(_))) = &log.result {
-        causes.push(said(fault.to_string(), b""));
+    if let Err(error @ (ShellError::Command(_) | ShellError::Script(_))) = &log.result {
+        causes.push(said(error.to_string(), b""));
     }
     // With `2>&1`, a failed tool's own error went to FileCheck; without it, a tool that succeeded may have said why.
     let quiet_failure = log
@@ -62,16 +58,16 @@ pub fn causes(test: &Test, outcome: &Outcome) -> Vec<Finding> {
 }
 
 pub fn shell_hint(log: &LineLog) -> Option<&'static str> {
-    let ran_in_bash =
-        log.executed.first().is_some_and(|command| command.words[0] == "bash" && !log.line.command.starts_with("bash"));
+    let ran_in_bash = log
+        .executed
+        .first()
+        .is_some_and(|command| command.words[0] == "bash" && !log.line.command.syntax().starts_with("bash"));
     (!log.succeeded() && !ran_in_bash && syntax::needs_real_shell(&log.line.command)).then_some(REAL_SHELL_HINT)
 }
 
 fn tool_name(command: &Executed) -> String {
-    let names = command.words.iter().map(|word| word.rsplit_str("/").next().unwrap_or(word));
-    let mut names = names
-        .filter(|name| !matches!(*name, b"not" | b"!" | b"env") && !name.starts_with(b"-") && !name.contains(&b'='));
-    format!("`{}`", names.next().unwrap_or(b"env").as_bstr())
+    let tool = Invocation::of(&command.words).tool();
+    format!("`{}`", if tool.is_empty() { b"env" } else { tool }.as_bstr())
 }
 
 fn ending(command: &Executed, test: &Test) -> String {
@@ -92,39 +88,17 @@ fn excerpt(output: &[u8]) -> Vec<(&'static str, String)> {
     rows
 }
 
-/// A finding in colour, with its rows indented below it.
-pub fn finding_text(finding: &Finding) -> String {
-    let mut text = finding
-        .place
-        .as_ref()
-        .map(|(file, line)| format!("{} ", format!("{}:{line}:", shown_path(file)).bold()))
-        .unwrap_or_default();
-    _ = write!(text, "{}", finding.headline.red());
-    let width = finding.rows.iter().map(|(label, _)| label.len()).max().filter(|&width| width > 0);
-    for (label, row) in &finding.rows {
-        let label = width.map_or("|".into(), |width| {
-            format!("{:>1$}", if label.is_empty() { String::new() } else { format!("{label}:") }, width + 1)
-        });
-        _ = write!(text, "\n  {} {row}", label.cyan());
-    }
-    text
-}
-
-pub fn plain_finding(finding: &Finding) -> String {
-    anstream::adapter::strip_str(&finding_text(finding)).to_string()
-}
-
 pub fn brief(test: &Test, outcome: &Outcome) -> String {
     let failed = outcome.failed_line();
     let run_line = failed.map(|log| {
         let place = format!("{}:{}:", shown_path(test.source()), log.line.number.unwrap_or(1));
-        format!("{} RUN: {}", place.bold(), for_real_shell(&log.line.written))
+        format!("{} RUN: {}", place.bold(), log.line.written)
     });
     let reproduce = failed
         .and_then(|log| Some(format!("{} {}", "to reproduce:".dimmed(), reproduction(test, log, log.state.as_ref()?))));
     let blocks = run_line
         .into_iter()
-        .chain(causes(test, outcome).into_iter().map(|cause| finding_text(&cause)))
+        .chain(causes(test, outcome).into_iter().map(|cause| diagnostic_text(&cause)))
         .chain(reproduce);
     blocks.flat_map(|block| block.lines().map(|line| format!("  {line}\n")).collect::<Vec<_>>()).collect()
 }
@@ -146,19 +120,23 @@ fn reproduction(test: &Test, log: &LineLog, state: &State) -> String {
             _ => steps.push(format!("export {}={}", quote(name), quote(value))),
         }
     }
-    if log.line.command.contains('|')
+    if log.line.command.syntax().contains('|')
         && log.executed.last().is_none_or(|last| last.status.succeeded() || last.words[0] == "bash")
     {
         steps.push("set -o pipefail".into());
     }
     // LLVM's FileCheck would pass over a remark check. In a native suite the bare name already finds ours.
-    let ours = std::env::current_exe().ok().map(|exe| mask_path(&exe.with_file_name("filecheck")));
+    let ours = std::env::current_exe().ok().map(|exe| Masked::path(&exe.with_file_name("filecheck")).into_syntax());
     let ran_in_process = |word: &str| {
         is_filecheck(word.as_bytes())
             && (word.contains('/') || !test.suite.is_native())
             && log.executed.iter().any(|command| command.in_process && command.words.iter().any(|own| own == word))
     };
-    let words =
-        log.line.command.split(' ').map(|word| ours.as_deref().filter(|_| ran_in_process(word)).unwrap_or(word));
-    format!("({} && {})", steps.join(" && "), for_real_shell(&words.collect::<Vec<_>>().join(" ")))
+    let words = log
+        .line
+        .command
+        .syntax()
+        .split(' ')
+        .map(|word| ours.as_deref().filter(|_| ran_in_process(word)).unwrap_or(word));
+    format!("({} && {})", steps.join(" && "), Masked::from_syntax(words.collect::<Vec<_>>().join(" ")).for_real_shell())
 }

@@ -122,13 +122,25 @@ impl Console {
         _ = writeln!(self.pending, "{}: {} (still running after {} s)", "SLOW".yellow(), test.name, age.as_secs());
     }
 
+    pub fn show_diff(&mut self, diff: &str) {
+        for line in diff.lines() {
+            let style = match line.as_bytes() {
+                [b'+', ..] => Style::new().green(),
+                [b'-', ..] => Style::new().red(),
+                _ => Style::new(),
+            };
+            _ = writeln!(self.pending, "{}", line.style(style));
+        }
+        self.flush();
+    }
+
     pub fn say(&mut self, text: &str) {
         self.pending.push_str(text);
     }
 
     pub fn flush(&mut self) {
         if !self.pending.is_empty() {
-            self.bar.suspend(|| super::print(&self.pending));
+            self.bar.suspend(|| crate::terminal::print(&self.pending));
             self.pending.clear();
         }
         self.bar.set_position(self.finished as u64);
@@ -138,6 +150,6 @@ impl Console {
 impl Drop for Console {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
-        super::print(&self.pending);
+        crate::terminal::print(&self.pending);
     }
 }

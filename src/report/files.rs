@@ -14,18 +14,18 @@ use crate::runner::Code;
 const LIT_VERSION: [u32; 3] = [23, 1, 8];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ReportFormat {
     Json,
     Junit,
     TimeTrace,
 }
 
 /// `verdicts` are in order of name.
-pub fn write_report(format: Format, path: &Path, verdicts: &[&Verdict], elapsed: Duration) -> io::Result<()> {
+pub fn write_report(format: ReportFormat, path: &Path, verdicts: &[&Verdict], elapsed: Duration) -> io::Result<()> {
     let text = match format {
-        Format::Json => json_text(verdicts, elapsed)?,
-        Format::Junit => junit(verdicts, elapsed).to_string().map_err(io::Error::other)?,
-        Format::TimeTrace => {
+        ReportFormat::Json => json_text(verdicts, elapsed)?,
+        ReportFormat::Junit => junit(verdicts, elapsed).to_string().map_err(io::Error::other)?,
+        ReportFormat::TimeTrace => {
             let event = |verdict: &&Verdict| {
                 let [ts, dur] = [verdict.started, verdict.elapsed].map(|time| time.as_micros() as u64);
                 json!({ "pid": verdict.worker + 1, "tid": 1, "ph": "X", "ts": ts, "dur": dur, "name": verdict.name() })

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::brief::{causes, plain_finding};
+use super::brief::causes;
 use crate::runner::Outcome;
 use crate::suite::Test;
+use crate::terminal::plain_diagnostic;
 
 pub fn is_active() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
@@ -18,8 +19,8 @@ pub fn annotation(test: &Test, outcome: &Outcome) -> String {
     let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| Path::new(&folder).canonicalize().ok());
     let file = workspace
         .and_then(|root| Some(Path::new(&file).strip_prefix(root).ok()?.display().to_string()))
-        .unwrap_or_else(|| super::shown_path(&file));
-    let message: Vec<_> = causes.iter().map(plain_finding).collect();
+        .unwrap_or_else(|| crate::terminal::shown_path(&file));
+    let message: Vec<_> = causes.iter().map(plain_diagnostic).collect();
     let title = format!("{}: {}", outcome.code.name(), test.name);
     format!("::error file={},line={line},title={}::{}\n", property(&file), property(&title), data(&message.join("\n")))
 }

@@ -9,8 +9,8 @@ use owo_colors::OwoColorize;
 use super::console::style_of;
 use super::verdict::Verdict;
 use crate::runner::Code;
-use crate::suite::condition::Condition;
 use crate::suite::install_hint;
+use crate::suite::script::condition::Condition;
 
 pub struct Summary<'a> {
     /// In order of name.
@@ -35,7 +35,11 @@ impl Display for Summary<'_> {
                 writeln!(
                     f,
                     "  {}",
-                    if self.relative_paths { super::shown_path(verdict.test.source()) } else { verdict.name() }
+                    if self.relative_paths {
+                        crate::terminal::shown_path(verdict.test.source())
+                    } else {
+                        verdict.name()
+                    }
                 )?;
             }
             writeln!(f)?;

@@ -4,23 +4,23 @@ use std::fmt::Write;
 
 use bstr::ByteSlice;
 
-use super::brief::plain_finding;
 use crate::os::Status;
 use crate::runner::{LineLog, Outcome};
-use crate::shell::mask::{for_real_shell, quote};
-use crate::shell::{Executed, Fault};
+use crate::shell::mask::quote;
+use crate::shell::{Executed, ShellError};
+use crate::terminal::plain_diagnostic;
 
 pub fn transcript(outcome: &Outcome) -> String {
     let mut text: String =
         outcome.parts.iter().filter(|part| part.code.is_failure()).map(|part| part.output.as_str()).collect();
-    let reasons: Vec<_> = outcome.findings.iter().map(plain_finding).collect();
+    let reasons: Vec<_> = outcome.diagnostics.iter().map(plain_diagnostic).collect();
     if outcome.lines.is_empty() {
         return text + &reasons.join("\n");
     }
     let status = match outcome.failed_line().map(|line| &line.result) {
         None => 0,
         Some(Ok(status)) => status.code(),
-        Some(Err(Fault::Stopped)) => crate::os::KILLED.code(),
+        Some(Err(ShellError::Stopped)) => crate::os::KILLED.code(),
         Some(Err(_)) => 127,
     };
     _ = writeln!(text, "Exit Code: {status}");
@@ -32,7 +32,7 @@ pub fn transcript(outcome: &Outcome) -> String {
 
 fn write_line(log: &LineLog, text: &mut String) {
     let place = log.line.number.map_or("preamble command line".into(), |number| format!("RUN: at line {number}"));
-    _ = writeln!(text, "# {place}\n{}", for_real_shell(&log.line.command));
+    _ = writeln!(text, "# {place}\n{}", log.line.command.for_real_shell());
     for command in &log.executed {
         _ = writeln!(text, "# executed command: {}", command_line(command));
         command.cold.iter().for_each(|cause| _ = writeln!(text, "# note: it ran cold, because {cause}"));
@@ -42,8 +42,8 @@ fn write_line(log: &LineLog, text: &mut String) {
             _ = writeln!(text, "# error: command failed with exit status: {}", command.status.code());
         }
     }
-    if let Err(fault) = &log.result {
-        _ = writeln!(text, "# error: {fault}");
+    if let Err(error) = &log.result {
+        _ = writeln!(text, "# error: {error}");
     }
     if let Some(hint) = super::brief::shell_hint(log) {
         _ = writeln!(text, "# note: {hint}");

@@ -7,8 +7,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 
 use crate::shell::Invocation;
-use crate::shell::mask::unmask;
-use crate::shell::syntax::{Command, Pipeline};
+use crate::shell::syntax::{Command, Pipeline, RedirectOperator};
 use crate::tools::filecheck::Arguments;
 
 /// These turn their inputs into an output, and say nothing of whether two are equal.
@@ -23,10 +22,10 @@ pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Pat
     let is_listed = |list: &str, tool: &[u8]| list.split_whitespace().any(|listed| listed.as_bytes() == tool);
     let mut joins_outputs = false;
     for command in lines.flatten().flat_map(|pipeline| &pipeline.commands) {
-        let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
+        let words = command.plain_words();
         let invocation = Invocation::of(&words);
         let is_harmless = match invocation.tool() {
-            _ if command.words.iter().any(|word| word.text.contains("%{readfile")) => false,
+            _ if command.reads_file_into_word() => false,
             _ if invocation.is_filecheck() => Arguments::parse(invocation.words, b"", Path::new(""))
                 .is_ok_and(|parsed| parsed.check_file.is_some_and(|file| file.to_path_lossy() == source)),
             tool if is_listed(PRODUCERS, tool) => {
@@ -49,8 +48,8 @@ fn joins(command: &Command, invocation: &Invocation, source: &Path) -> bool {
         let (previous, word) = (&pair[0], &pair[1]);
         previous != "-o" && (word == "-" || !word.starts_with(b"-")) && word.to_path_lossy() != source
     };
-    command.redirects.iter().any(|redirect| redirect.operator == ">>")
-        || command.words.iter().any(|word| word.is_glob)
+    command.redirects.iter().any(|redirect| redirect.operator == RedirectOperator::Append)
+        || command.has_glob()
         || invocation.words.windows(2).filter(is_input).count() > 1
 }
 
@@ -70,7 +69,7 @@ fn only_listed_commands_cannot_compare() {
         ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", "", true),
         ("opt /a.ll -o 1 && opt /a.ll | FileCheck /a.ll -DX=%{readfile:1}", "", true),
     ] {
-        let line = crate::shell::syntax::parse(script).unwrap();
+        let line = crate::shell::syntax::parse(&crate::shell::mask::Masked::from_syntax(script)).unwrap();
         assert_eq!(may_compare([&line[..]].into_iter(), Path::new("/a.ll"), checks.as_bytes()), expected, "{script}");
     }
 }

@@ -1,86 +1,20 @@
 //! One test, from reading its file to its result.
 
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::lines::Lines;
+use super::lines::ParsedLines;
 use super::outcome::{Code, LineLog, Outcome};
 use super::output_folders::OutputFolders;
-use super::stand_ins::StandIns;
+use super::settings::Settings;
 use super::{foreign, real_shell};
-use crate::check::Finding;
-use crate::check::scan::first_remark_modifier;
-use crate::shell::{Fault, Job, Shell, Warmth};
-use crate::suite::script::Keyword;
+use crate::check::syntax::directives::first_remark_modifier;
+use crate::shell::{Job, Shell, ShellError, Warmth};
+use crate::suite::script::keywords::Keyword;
 use crate::suite::{self, Script, ScriptError, Test};
 use crate::tools::EXTERNAL_IGNORES_REMARKS;
-use crate::warm::WarmTools;
 use crate::{files, shortage};
-
-/// Looks a test over before it runs. Any finding fails it.
-pub type Gate = fn(&Test, &[u8], &Script) -> Vec<Finding>;
-
-#[derive(Clone)]
-pub struct Settings<'a> {
-    pub workers: usize,
-    /// Overrides the suites' own; zero means none.
-    pub timeout: Option<Duration>,
-    pub max_time: Option<Duration>,
-    pub max_failures: Option<usize>,
-    pub retries: usize,
-    pub no_execute: bool,
-    pub external_filecheck: bool,
-    pub warm: Option<&'a WarmTools>,
-    /// Names, or paths in their suites.
-    pub xfail: &'a [String],
-    pub xfail_not: &'a [String],
-    pub unsupported: &'a [String],
-    pub unsupported_not: &'a [String],
-    pub exclude_xfail: bool,
-    pub fail_unsupported: bool,
-    /// What TMPDIR is for tests.
-    pub temporary: Option<PathBuf>,
-    /// Where `%t` goes for suites that would write beside their sources.
-    pub output_root: Option<PathBuf>,
-    pub stand_ins: &'a StandIns,
-    pub gate: Option<Gate>,
-    /// Keeps each FileCheck call's input, and goes on after a line that only failed a check.
-    pub record: bool,
-}
-
-impl<'a> Settings<'a> {
-    /// The defaults, with `scratch` as the tests' temporary folder.
-    pub fn new(scratch: &Path, stand_ins: &'a StandIns, warm: &'a WarmTools) -> Self {
-        Self {
-            workers: std::thread::available_parallelism().map_or(1, NonZero::get),
-            timeout: None,
-            max_time: None,
-            max_failures: None,
-            retries: 0,
-            no_execute: false,
-            external_filecheck: false,
-            warm: Some(warm),
-            xfail: &[],
-            xfail_not: &[],
-            unsupported: &[],
-            unsupported_not: &[],
-            exclude_xfail: false,
-            fail_unsupported: false,
-            temporary: std::env::var_os("LIT_PRESERVES_TMP").is_none().then(|| scratch.into()),
-            output_root: None,
-            stand_ins,
-            gate: None,
-            record: false,
-        }
-    }
-
-    pub fn timeout_for(&self, test: &Test) -> Option<Duration> {
-        self.timeout.or(test.config.timeout).filter(|timeout| !timeout.is_zero())
-    }
-}
 
 pub struct Execution<'a> {
     pub test: &'a Test,
@@ -129,13 +63,13 @@ impl Execution<'_> {
         if !script.has_run_line() && test.config.preamble.is_empty() {
             return Err(ScriptError::whole("Test has no 'RUN:' line"));
         }
-        let findings = settings
+        let diagnostics = settings
             .gate
             .filter(|_| test.config.fails_on_lint)
             .map(|gate| gate(test, &bytes, &script))
             .unwrap_or_default();
-        if !findings.is_empty() {
-            return Ok(Outcome { code: Code::Fail, findings, ..Outcome::default() });
+        if !diagnostics.is_empty() {
+            return Ok(Outcome { code: Code::Fail, diagnostics, ..Outcome::default() });
         }
         let expects_failure =
             expects_failure(script.stated(Keyword::Xfail, true, &test.config.features).next().is_some());
@@ -199,12 +133,12 @@ impl Execution<'_> {
             output.as_ref().map_err(unwritable)?.clear(&source).map_err(|error| unwritable(&error))?;
         }
         let shell = self.shell(exec_folder, has_remark_checks);
-        let parsed = (!test.config.real_shell).then(|| Lines::parse(&lines, text, self)).transpose()?;
+        let parsed = (!test.config.real_shell).then(|| ParsedLines::parse(&lines, text, test, settings)).transpose()?;
         let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
         for attempt in 1..=allowed {
             let logs = parsed.as_ref().map_or_else(
                 || real_shell::run(&lines, shell.clone(), settings, job),
-                |parsed| parsed.run(shell.clone()),
+                |parsed| parsed.run(shell.clone(), job),
             );
             let code = match code_of(&logs) {
                 Code::Fail if attempt < allowed => continue,
@@ -238,8 +172,8 @@ impl Execution<'_> {
 fn code_of(logs: &[LineLog]) -> Code {
     match logs.iter().find(|log| !log.succeeded()).map(|log| &log.result) {
         None => Code::Pass,
-        Some(Ok(_) | Err(Fault::Command(_))) => Code::Fail,
-        Some(Err(Fault::Script(_))) => Code::Unresolved,
-        Some(Err(Fault::Stopped)) => Code::Skipped,
+        Some(Ok(_) | Err(ShellError::Command(_))) => Code::Fail,
+        Some(Err(ShellError::Script(_))) => Code::Unresolved,
+        Some(Err(ShellError::Stopped)) => Code::Skipped,
     }
 }

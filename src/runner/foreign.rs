@@ -6,13 +6,13 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::outcome::{Code, Outcome, Part};
+use super::outcome::{Code, Outcome, Subtest};
 use crate::os::Environment;
-use crate::shell::{Fault, Job, Shell};
+use crate::shell::{Job, Shell, ShellError};
 use crate::suite::Foreign;
 
 #[derive(Deserialize)]
-struct Row {
+struct ForeignResult {
     path: String,
     code: String,
     failed: bool,
@@ -28,23 +28,24 @@ pub fn run(test: &Foreign, job: &Job, expects_failure: bool) -> Outcome {
     _ = std::fs::remove_file(&test.results);
     let result =
         Shell::new(PathBuf::from("/"), Environment::from_iter(environment)).run_program(&words, job, &mut executed);
-    let rows = std::fs::read(&test.results).ok().and_then(|json| serde_json::from_slice::<Vec<Row>>(&json).ok());
+    let rows =
+        std::fs::read(&test.results).ok().and_then(|json| serde_json::from_slice::<Vec<ForeignResult>>(&json).ok());
     let rows = match (result, rows) {
-        (Err(Fault::Stopped), _) => return Outcome::default(),
+        (Err(ShellError::Stopped), _) => return Outcome::default(),
         (Ok(status), Some(rows)) if status.succeeded() => rows,
         (result, _) => {
             let cause = result.err().map_or_else(
                 || executed.iter().map(|command| command.stderr.to_str_lossy()).collect(),
-                |fault| fault.to_string(),
+                |error| error.to_string(),
             );
             return Outcome::because(Code::Unresolved, format!("lit could not run this test: {cause}"));
         }
     };
-    let part = |row: Row| {
+    let part = |row: ForeignResult| {
         let known = Code::ALL.iter().find(|(_, name, _)| *name == row.code).map(|&(code, ..)| code);
         let code = known.unwrap_or(if row.failed { Code::Fail } else { Code::Pass });
         let elapsed = Duration::try_from_secs_f64(row.elapsed).unwrap_or_default();
-        Part {
+        Subtest {
             path: row.path,
             code: if expects_failure { code.against_xfail() } else { code },
             elapsed,

@@ -7,14 +7,13 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use crate::shell::mask::unmask;
-use crate::shell::syntax::{Command, Pipeline};
+use crate::shell::syntax::{Command, Pipeline, RedirectOperator};
 use crate::shell::{Invocation, WrapperKind};
 use crate::suite::Test;
 use crate::tools::filecheck::Arguments;
 
 /// What is known of a family of tools. Options are listed without their dashes and values.
-struct Tools {
+struct ToolFamily {
     names: &'static str,
     switches: &'static str,
     /// These take their value from the next word, if they have no `=`.
@@ -39,22 +38,22 @@ const LLVM_VALUES: &str = "mtriple triple march mcpu mattr filetype target-abi f
     data-layout frame-pointer aarch64-neon-syntax x86-asm-syntax output-asm-variant stop-after stop-before start-after \
     start-before M O docnum";
 
-const FAMILIES: [Tools; 4] = [
-    Tools {
+const FAMILIES: [ToolFamily; 4] = [
+    ToolFamily {
         names: "opt llvm-mc llvm-mca llvm-objdump yaml2obj",
         switches: LLVM_SWITCHES,
         with_values: LLVM_VALUES,
         leads: "",
         needs_output: None,
     },
-    Tools {
+    ToolFamily {
         names: "llc llvm-as llvm-dis",
         switches: LLVM_SWITCHES,
         with_values: LLVM_VALUES,
         leads: "",
         needs_output: Some("disable-output"),
     },
-    Tools {
+    ToolFamily {
         names: "clang clang++",
         switches: "cc1 c S E emit-llvm emit-llvm-only fsyntax-only verify pedantic pedantic-errors nostdsysteminc \
             setup-static-analyzer disable-O0-optnone disable-llvm-passes ffreestanding fexceptions fcxx-exceptions \
@@ -65,7 +64,7 @@ const FAMILIES: [Tools; 4] = [
         leads: "O0 O1 O2 O3 Os Oz D U Rpass Wall Wextra Werror Wno- Wuninitialized Wunused",
         needs_output: Some("fsyntax-only emit-llvm-only E"),
     },
-    Tools {
+    ToolFamily {
         names: "mlir-opt",
         switches: "split-input-file verify-diagnostics allow-unregistered-dialect canonicalize cse mlir-print-op-generic \
             mlir-print-debuginfo mlir-print-local-scope test-remark",
@@ -95,15 +94,18 @@ pub fn is_independent(line: &[Pipeline], test: &Test) -> bool {
 
 fn is_contained(command: &Command, test: &Test) -> bool {
     let redirects_are_contained =
-        command.redirects.iter().all(|redirect| match (redirect.operator, redirect.target.text.as_str()) {
+        command.redirects.iter().all(|redirect| match (redirect.operator, redirect.target.text.syntax()) {
             (_, "/dev/null") => true,
-            ("<", target) => is_source(&unmask(target), test),
-            (operator, target) => operator == ">&" && target == "1" && redirect.descriptor.is_some(),
+            (RedirectOperator::Read, _) => is_source(&redirect.target.text.unmasked(), test),
+            (operator, target) => {
+                operator == RedirectOperator::WriteTo && target == "1" && redirect.descriptor.is_some()
+            }
         });
-    let words: Vec<BString> = command.words.iter().map(|word| unmask(&word.text)).collect();
+    let words = command.plain_words();
     let invocation = Invocation::of(&words);
     redirects_are_contained
-        && !command.words.iter().any(|word| word.is_glob || word.text.contains("%{readfile"))
+        && !command.has_glob()
+        && !command.reads_file_into_word()
         && invocation.wrappers.iter().all(|wrapper| matches!(wrapper.kind, WrapperKind::Not | WrapperKind::Bang))
         && reads_only_sources(&invocation, &|path| is_source(path, test))
 }
@@ -132,7 +134,7 @@ fn reads_only_sources(invocation: &Invocation, is_source: &dyn Fn(&[u8]) -> bool
     }
 }
 
-impl Tools {
+impl ToolFamily {
     fn allows(&self, arguments: &[BString], is_source: &dyn Fn(&[u8]) -> bool) -> bool {
         let (mut has_output, mut has_input_file) = (false, false);
         let mut arguments = arguments.iter();

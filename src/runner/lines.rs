@@ -4,53 +4,59 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError};
 
 use super::comparison::may_compare;
-use super::execute::Execution;
 use super::independence::is_independent;
 use super::outcome::LineLog;
+use super::settings::Settings;
 use crate::os::Status;
 use crate::shell::syntax::{self, Pipeline};
 use crate::shell::{Job, Shell};
-use crate::suite::{Line, ScriptError};
+use crate::suite::{RunLine, ScriptError, Test};
 use crate::tools::Tools;
 
 pub const REAL_SHELL_HINT: &str = "this line uses syntax that only a real shell has; \
     set `shell = \"bash\"` in remarklit.toml, or `ShTest(True)` in lit.cfg.py";
 
 struct ParsedLine<'a> {
-    line: &'a Line,
+    line: &'a RunLine,
     pipelines: Vec<Pipeline>,
     is_independent: bool,
 }
 
-pub struct Lines<'a> {
+pub struct ParsedLines<'a> {
     lines: Vec<ParsedLine<'a>>,
     may_compare: bool,
-    execution: &'a Execution<'a>,
+    test: &'a Test,
+    settings: &'a Settings<'a>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> ParsedLines<'a> {
     /// As in lit, a syntax error on any line stops the test before its first.
-    pub fn parse(lines: &'a [Line], text: &[u8], execution: &'a Execution) -> Result<Self, ScriptError> {
-        let parse = |line: &'a Line| {
+    pub fn parse(
+        lines: &'a [RunLine],
+        text: &[u8],
+        test: &'a Test,
+        settings: &'a Settings,
+    ) -> Result<Self, ScriptError> {
+        let parse = |line: &'a RunLine| {
             let hint =
                 || if syntax::needs_real_shell(&line.command) { format!("; {REAL_SHELL_HINT}") } else { String::new() };
             let error =
                 |cause| ScriptError { line: line.number, message: format!("shell parser error: {cause}{}", hint()) };
             let pipelines = syntax::parse(&line.command).map_err(error)?;
-            let is_independent = !line.uses_output && is_independent(&pipelines, execution.test);
+            let is_independent = !line.uses_output && is_independent(&pipelines, test);
             Ok(ParsedLine { line, pipelines, is_independent })
         };
         let lines = lines.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
-        let may_compare = may_compare(lines.iter().map(|line| &line.pipelines[..]), &execution.test.source(), text);
-        Ok(Self { lines, may_compare, execution })
+        let may_compare = may_compare(lines.iter().map(|line| &line.pipelines[..]), &test.source(), text);
+        Ok(Self { lines, may_compare, test, settings })
     }
 
-    pub fn run(&self, mut shell: Shell) -> Vec<LineLog> {
-        let Execution { test, settings, job, .. } = *self.execution;
+    pub fn run(&self, mut shell: Shell, job: &Job) -> Vec<LineLog> {
+        let Self { test, settings, .. } = *self;
         let may_overlap =
             self.lines.len() > 1 && settings.workers > 1 && !settings.record && test.parallelism_group.is_none();
         if may_overlap && self.lines.iter().all(|line| line.is_independent) {
-            return self.run_at_once(&shell);
+            return self.run_at_once(&shell, job);
         }
         let mut logs = Vec::new();
         for index in 0..self.lines.len() {
@@ -65,9 +71,9 @@ impl<'a> Lines<'a> {
     }
 
     /// Helpers are pool tasks, so only idle workers take them. The logs are those that a run in order would give.
-    fn run_at_once(&self, shell: &Shell) -> Vec<LineLog> {
+    fn run_at_once(&self, shell: &Shell, job: &Job) -> Vec<LineLog> {
         let slots: Vec<(Arc<Job>, OnceLock<LineLog>)> =
-            self.lines.iter().map(|_| (self.execution.job.part(), OnceLock::new())).collect();
+            self.lines.iter().map(|_| (job.part(), OnceLock::new())).collect();
         let next = AtomicUsize::new(0);
         let work = || {
             loop {
@@ -79,7 +85,7 @@ impl<'a> Lines<'a> {
             }
         };
         rayon::in_place_scope(|scope| {
-            (1..self.execution.settings.workers.min(slots.len())).for_each(|_| scope.spawn(|_| work()));
+            (1..self.settings.workers.min(slots.len())).for_each(|_| scope.spawn(|_| work()));
             work();
         });
         let mut logs: Vec<_> = slots.into_iter().filter_map(|(_, slot)| slot.into_inner()).collect();
@@ -91,14 +97,10 @@ impl<'a> Lines<'a> {
         let ParsedLine { line, pipelines: parsed, is_independent } = &self.lines[index];
         // What an independent line prints is gone when it ends.
         shell.warm.iter_mut().for_each(|warm| warm.may_be_compared = self.may_compare && !is_independent);
-        let settings = self.execution.settings;
+        let settings = self.settings;
         let (external_filecheck, record) = (settings.external_filecheck, settings.record);
-        let tools = Tools {
-            external_filecheck,
-            record,
-            defer_to_installed: !self.execution.test.suite.is_native(),
-            ..Tools::default()
-        };
+        let tools =
+            Tools { external_filecheck, record, defer_to_installed: !self.test.suite.is_native(), ..Tools::default() };
         // Only a built-in command changes the state, and it cannot share a pipeline.
         let before = parsed.iter().any(|pipeline| pipeline.commands.len() == 1).then(|| shell.state.clone());
         let mut executed = Vec::new();

@@ -11,13 +11,17 @@ mod output_folders;
 mod real_shell;
 mod schedule;
 mod selection;
+mod settings;
 mod stand_ins;
+#[cfg(test)]
+mod tests;
 mod watchdog;
 
-pub use execute::{Execution, Settings};
-pub use history::History;
-pub use lines::REAL_SHELL_HINT;
-pub use outcome::{Code, LineLog, Outcome};
-pub use schedule::{Event, Stop, run};
-pub use selection::{Order, Selection};
-pub use stand_ins::StandIns;
+pub use self::execute::Execution;
+pub use self::history::History;
+pub use self::lines::REAL_SHELL_HINT;
+pub use self::outcome::{Code, LineLog, Outcome};
+pub use self::schedule::{Event, NoWorkers, Stop, run};
+pub use self::selection::{Order, Selection};
+pub use self::settings::Settings;
+pub use self::stand_ins::StandIns;

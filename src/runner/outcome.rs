@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::check::Finding;
+use crate::check::Diagnostic;
 use crate::os::Status;
-use crate::shell::{Executed, Fault, State};
-use crate::suite::{Line, ScriptError, Test};
+use crate::shell::{Executed, ShellError, State};
+use crate::suite::{RunLine, ScriptError, Test};
 use crate::tools::filecheck::{Observation, Recording};
 
 /// lit's results, in the order of its summary.
@@ -69,12 +69,12 @@ impl Code {
 /// One RUN line that ran.
 #[derive(Debug)]
 pub struct LineLog {
-    pub line: Line,
+    pub line: RunLine,
     /// The shell as it was before the line, kept only if the line failed.
     pub state: Option<State>,
     pub executed: Vec<Executed>,
     pub checks: Vec<Observation>,
-    pub result: Result<Status, Fault>,
+    pub result: Result<Status, ShellError>,
 }
 
 impl LineLog {
@@ -93,15 +93,15 @@ pub struct Outcome {
     /// Attempts made and allowed.
     pub attempts: (usize, usize),
     /// Why the test did not run, or what was wrong apart from its commands.
-    pub findings: Vec<Finding>,
+    pub diagnostics: Vec<Diagnostic>,
     pub missing_features: Vec<String>,
     pub lines: Vec<LineLog>,
     /// The results that lit gave a test in its own format, which take the test's place in the totals.
-    pub parts: Vec<Part>,
+    pub parts: Vec<Subtest>,
 }
 
 #[derive(Debug)]
-pub struct Part {
+pub struct Subtest {
     pub path: String,
     pub code: Code,
     pub elapsed: Duration,
@@ -110,12 +110,20 @@ pub struct Part {
 
 impl Outcome {
     pub fn because(code: Code, reason: impl Into<String>) -> Self {
-        Self { code, findings: vec![Finding { headline: reason.into(), ..Finding::default() }], ..Self::default() }
+        Self {
+            code,
+            diagnostics: vec![Diagnostic { headline: reason.into(), ..Diagnostic::default() }],
+            ..Self::default()
+        }
     }
 
     pub fn of_error(code: Code, test: &Test, error: ScriptError) -> Self {
         let place = Some((test.source().display().to_string(), error.line.unwrap_or(1)));
-        Self { code, findings: vec![Finding { place, headline: error.message, rows: Vec::new() }], ..Self::default() }
+        Self {
+            code,
+            diagnostics: vec![Diagnostic { place, headline: error.message, rows: Vec::new() }],
+            ..Self::default()
+        }
     }
 
     pub fn recordings(&self) -> impl Iterator<Item = &Recording> {

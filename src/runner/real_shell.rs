@@ -6,21 +6,21 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::{Captures, Regex};
 
-use super::execute::Settings;
 use super::outcome::LineLog;
+use super::settings::Settings;
 use crate::os::Status;
-use crate::shell::mask::{for_real_shell, mask_path};
-use crate::shell::{Fault, Job, Shell};
-use crate::suite::Line;
+use crate::shell::mask::Masked;
+use crate::shell::{Job, Shell, ShellError};
+use crate::suite::RunLine;
 
 /// The script prints this and a line's index to standard error before the line runs.
 const MARKER: &str = "# remarklit: starting command ";
 
-pub fn run(lines: &[Line], mut shell: Shell, settings: &Settings, job: &Job) -> Vec<LineLog> {
+pub fn run(lines: &[RunLine], mut shell: Shell, settings: &Settings, job: &Job) -> Vec<LineLog> {
     let state = Some(shell.state.clone());
     let mut executed = Vec::new();
     let result = write_script(lines, &shell, settings)
-        .map_err(|error| Fault::Script(format!("cannot write the script: {error}")));
+        .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
     let result = result.and_then(|script| {
         shell.run_program(&["bash".as_bytes(), script.path().as_os_str().as_encoded_bytes()], job, &mut executed)
     });
@@ -35,7 +35,7 @@ pub fn run(lines: &[Line], mut shell: Shell, settings: &Settings, job: &Job) -> 
             .copied()
             .collect();
     }
-    let log = |line: &Line| LineLog {
+    let log = |line: &RunLine| LineLog {
         line: line.clone(),
         state: None,
         executed: Vec::new(),
@@ -50,7 +50,7 @@ pub fn run(lines: &[Line], mut shell: Shell, settings: &Settings, job: &Job) -> 
     logs
 }
 
-fn write_script(lines: &[Line], shell: &Shell, settings: &Settings) -> std::io::Result<tempfile::NamedTempFile> {
+fn write_script(lines: &[RunLine], shell: &Shell, settings: &Settings) -> std::io::Result<tempfile::NamedTempFile> {
     static READ_FILE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"%\{readfile:([^}]*)\}").expect("a fixed regex is valid"));
     static CHECKER_PATH: LazyLock<Regex> = LazyLock::new(|| {
@@ -58,16 +58,16 @@ fn write_script(lines: &[Line], shell: &Shell, settings: &Settings) -> std::io::
             .expect("a fixed regex is valid")
     });
     let mut script = Vec::from(if shell.pipefail { "set -o pipefail\n" } else { "" });
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.command.is_empty()) {
-        let mut command = READ_FILE.replace_all(&line.command, "$$(cat $1)").into_owned();
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.command.syntax().is_empty()) {
+        let mut command = READ_FILE.replace_all(line.command.syntax(), "$$(cat $1)").into_owned();
         if !settings.external_filecheck {
-            let ours = mask_path(&settings.stand_ins.filecheck());
+            let ours = Masked::path(&settings.stand_ins.filecheck()).into_syntax();
             command = CHECKER_PATH
                 .replace_all(&command, |found: &Captures| format!("{}{ours}{}", &found[1], &found[2]))
                 .into_owned();
         }
         write!(script, "echo '{MARKER}{index}' >&2 && {{ ")?;
-        script.extend(for_real_shell(&command).iter().chain(b"\n} &&\n"));
+        script.extend(Masked::from_syntax(command).for_real_shell().iter().chain(b"\n} &&\n"));
     }
     script.extend(b":\n");
     let mut file = tempfile::Builder::new()

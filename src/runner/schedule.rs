@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::Builder;
 use std::time::{Duration, Instant};
 
-use super::execute::{Execution, Settings};
+use super::execute::Execution;
 use super::outcome::{Code, Outcome};
 use super::output_folders::OutputFolders;
+use super::settings::Settings;
 use super::watchdog::Watchdog;
-use crate::check::Finding;
+use crate::check::Diagnostic;
 use crate::os::{Interrupt, ProcessGroup};
 use crate::shell::Job;
 use crate::suite::Test;
@@ -184,7 +185,7 @@ impl<'a, 't> Run<'a, 't> {
         if self.watchdog.release(index) && outcome.code == Code::Skipped {
             outcome.code = Code::Timeout;
             let headline = format!("Reached timeout of {} seconds", timeout.unwrap_or_default().as_secs_f64());
-            outcome.findings.push(Finding { headline, ..Finding::default() });
+            outcome.diagnostics.push(Diagnostic { headline, ..Diagnostic::default() });
         }
         outcome
     }

@@ -7,12 +7,13 @@ use std::path::{Component, Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use super::call::split_options;
-use super::interpreter::{Fault, State};
+use super::error::ShellError;
+use super::state::State;
 use crate::os::{Environment, Resource};
 use crate::shortage;
 
 /// Returns complaints about operands, which fail the command but not the script.
-pub type Builtin = fn(&mut State, &[BString]) -> Result<Vec<String>, Fault>;
+pub type Builtin = fn(&mut State, &[BString]) -> Result<Vec<String>, ShellError>;
 
 pub fn find(name: &[u8]) -> Option<Builtin> {
     Some(match name {
@@ -44,15 +45,15 @@ pub fn assign(environment: &mut Environment, settings: &[BString]) {
     }
 }
 
-fn only_operand(words: &[BString]) -> Result<&BString, Fault> {
+fn only_operand(words: &[BString]) -> Result<&BString, ShellError> {
     match words {
         [_, operand] => Ok(operand),
-        _ => Err(Fault::Command(format!("'{}' supports only one argument", words[0]))),
+        _ => Err(ShellError::Command(format!("'{}' supports only one argument", words[0]))),
     }
 }
 
 /// As in lit, the folder need not exist yet. A relative path has its links resolved.
-fn change_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+fn change_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     let named = only_operand(words)?.to_path_lossy();
     let target = state.folder.join(&named);
     let target = if named.is_absolute() { target } else { target.canonicalize().unwrap_or(target) };
@@ -61,35 +62,35 @@ fn change_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fa
     Ok(Vec::new())
 }
 
-fn pop_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+fn pop_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     if words.len() > 1 {
-        return Err(Fault::Command("'popd' does not support arguments".into()));
+        return Err(ShellError::Command("'popd' does not support arguments".into()));
     }
-    state.folder = state.pushed.pop().ok_or_else(|| Fault::Command("popd: directory stack empty".into()))?;
+    state.folder = state.pushed.pop().ok_or_else(|| ShellError::Command("popd: directory stack empty".into()))?;
     Ok(Vec::new())
 }
 
-fn umask(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+fn umask(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     let mask = only_operand(words)?;
-    let invalid = |_| Fault::Command(format!("'umask': '{mask}' is not an octal number"));
+    let invalid = |_| ShellError::Command(format!("'umask': '{mask}' is not an octal number"));
     state.limits.umask = Some(u16::from_str_radix(&mask.to_str_lossy(), 8).map_err(invalid)?);
     Ok(Vec::new())
 }
 
-fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
-    let [_, option, amount] = words else { return Err(Fault::Command("'ulimit' requires two arguments".into())) };
+fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
+    let [_, option, amount] = words else { return Err(ShellError::Command("'ulimit' requires two arguments".into())) };
     let (resource, unit) = match &option[..] {
         b"-v" => (Resource::AddressSpace, 1024),
         b"-s" => (Resource::Stack, 1024),
         b"-n" => (Resource::Descriptors, 1),
         b"-f" => (Resource::FileSize, 1),
-        _ => return Err(Fault::Command(format!("'ulimit' does not support option: {option}"))),
+        _ => return Err(ShellError::Command(format!("'ulimit' does not support option: {option}"))),
     };
     let parsed = || {
         amount
             .to_str_lossy()
             .parse::<u64>()
-            .map_err(|_| Fault::Command(format!("'ulimit': '{amount}' is not a number")))
+            .map_err(|_| ShellError::Command(format!("'ulimit': '{amount}' is not a number")))
     };
     let limit = if amount == "unlimited" { None } else { Some(parsed()?.saturating_mul(unit)) };
     state.limits.resources.retain(|&(other, _)| other != resource);
@@ -103,10 +104,10 @@ fn each_operand(
     words: &[BString],
     known: &[&str],
     act: impl Fn(&Path, &dyn Fn(&str) -> bool) -> io::Result<()>,
-) -> Result<Vec<String>, Fault> {
-    let (options, operands) = split_options(words, known).map_err(Fault::Command)?;
+) -> Result<Vec<String>, ShellError> {
+    let (options, operands) = split_options(words, known).map_err(ShellError::Command)?;
     if operands.is_empty() {
-        return Err(Fault::Command(format!("'{}' is missing an operand", words[0])));
+        return Err(ShellError::Command(format!("'{}' is missing an operand", words[0])));
     }
     let given = |name: &str| options.iter().any(|(option, _)| *option == name.as_bytes());
     let attempt = |operand: &[u8]| {
@@ -121,7 +122,7 @@ fn each_operand(
     Ok(operands.into_iter().filter_map(attempt).collect())
 }
 
-fn mkdir(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+fn mkdir(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     each_operand(state, words, &["p"], |path, given| match given("p") {
         _ if path.is_dir() => Ok(()),
         true => fs::create_dir_all(path),
@@ -129,7 +130,7 @@ fn mkdir(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
     })
 }
 
-fn rm(state: &mut State, words: &[BString]) -> Result<Vec<String>, Fault> {
+fn rm(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     each_operand(state, words, &["f", "r", "R", "recursive"], |path, given| match path.symlink_metadata() {
         Err(_) if given("f") => Ok(()),
         Ok(found) if found.is_dir() && ["r", "R", "recursive"].into_iter().any(given) => fs::remove_dir_all(path),

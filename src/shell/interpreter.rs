@@ -2,75 +2,24 @@
 
 use std::path::PathBuf;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::call::{NoTools, Toolbox};
+use super::error::ShellError;
 use super::job::Job;
-use super::mask::mask;
+use super::mask::Masked;
 use super::pipeline;
 use super::stage::{Action, Stage};
-use super::syntax::{Command, Pipeline, Word};
+use super::state::{Executed, State, Warmth};
+use super::syntax::{Command, Pipeline, Separator, Word};
 use crate::os::{Environment, Limits, Status};
 use crate::shortage;
-use crate::warm::{Cold, WarmTools};
-
-/// What ends a script at once, whatever `not` or `||` surrounds it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    /// A command is missing or misused. The test fails, with status 127.
-    #[error("{0}")]
-    Command(String),
-    /// The script could not be carried out. The test is unresolved.
-    #[error("{0}")]
-    Script(String),
-    #[error("stopped")]
-    Stopped,
-}
-
-#[derive(Clone, Debug)]
-pub struct State {
-    pub folder: PathBuf,
-    pub environment: Environment,
-    pub(super) pushed: Vec<PathBuf>,
-    pub(super) limits: Limits,
-}
-
-/// A command that ran.
-#[derive(Debug)]
-pub struct Executed {
-    pub words: Vec<BString>,
-    /// How the command itself ended, and what that counts as after any `not`.
-    pub own_status: Status,
-    pub status: Status,
-    pub negated: bool,
-    pub in_process: bool,
-    /// Why a tool that could be warm was not.
-    pub cold: Option<Cold>,
-    /// The output that went to no file and no other command.
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-}
 
 #[derive(Clone)]
 pub struct Shell<'a> {
     pub state: State,
     pub pipefail: bool,
     pub warm: Option<Warmth<'a>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Warmth<'a> {
-    pub tools: &'a WarmTools,
-    /// The further tools that this suite lets be warm.
-    pub named: &'a [String],
-    /// Whether the line in hand could leave its output for the test to compare with another's.
-    pub may_be_compared: bool,
-}
-
-impl Fault {
-    pub(super) fn shortage(cause: impl std::fmt::Display) -> Self {
-        Self::Script(format!("remarklit could not carry out this command: {cause}"))
-    }
 }
 
 impl Shell<'_> {
@@ -88,28 +37,30 @@ impl Shell<'_> {
         tools: &dyn Toolbox,
         job: &Job,
         log: &mut Vec<Executed>,
-    ) -> Result<Status, Fault> {
+    ) -> Result<Status, ShellError> {
         let mut status = Status::SUCCESS;
-        for Pipeline { joint, commands } in line {
-            if (*joint == "&&" && !status.succeeded()) || (*joint == "||" && status.succeeded()) {
+        for Pipeline { separator, commands } in line {
+            if (*separator == Separator::And && !status.succeeded())
+                || (*separator == Separator::Or && status.succeeded())
+            {
                 continue;
             }
             if job.cancel.is_requested() {
-                return Err(Fault::Stopped);
+                return Err(ShellError::Stopped);
             }
             let (result, shortage) = shortage::during(|| self.pipeline(commands, tools, job, log));
-            let result = shortage.map_or(result, |cause| Err(Fault::shortage(cause)));
+            let result = shortage.map_or(result, |cause| Err(ShellError::shortage(cause)));
             // A killed command must not satisfy a `not` or a `||`.
-            status = if job.cancel.is_requested() { Err(Fault::Stopped) } else { result }?;
+            status = if job.cancel.is_requested() { Err(ShellError::Stopped) } else { result }?;
         }
         Ok(status)
     }
 
     /// Runs one program, with its arguments taken as they are.
-    pub fn run_program(&mut self, words: &[&[u8]], job: &Job, log: &mut Vec<Executed>) -> Result<Status, Fault> {
-        let words = words.iter().map(|word| Word { text: mask(word), is_glob: false }).collect();
+    pub fn run_program(&mut self, words: &[&[u8]], job: &Job, log: &mut Vec<Executed>) -> Result<Status, ShellError> {
+        let words = words.iter().map(|word| Word { text: Masked::literal(word), is_glob: false }).collect();
         self.run(
-            &[Pipeline { joint: "&&", commands: vec![Command { words, redirects: Vec::new() }] }],
+            &[Pipeline { separator: Separator::And, commands: vec![Command { words, redirects: Vec::new() }] }],
             &NoTools,
             job,
             log,
@@ -122,7 +73,7 @@ impl Shell<'_> {
         tools: &dyn Toolbox,
         job: &Job,
         log: &mut Vec<Executed>,
-    ) -> Result<Status, Fault> {
+    ) -> Result<Status, ShellError> {
         let stages = commands.iter().map(|command| Stage::new(command, &self.state, tools, commands.len() > 1));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let executed = if let [stage @ Stage { action: Action::Builtin(builtin), .. }] = &stages[..] {
@@ -137,7 +88,7 @@ impl Shell<'_> {
             vec![executed]
         } else {
             self.release_named_tools(commands, &stages);
-            pipeline::run(self, commands, &stages, tools, job)?
+            pipeline::run(&self.state, self.warm, commands, &stages, tools, job)?
         };
         let met_a_server =
             |command: &Executed| !command.own_status.succeeded() && command.stderr.contains_str("Text file busy");
@@ -156,6 +107,6 @@ impl Shell<'_> {
         let programs = stages.iter().filter(|stage| matches!(stage.action, Action::Program(_)));
         programs.flat_map(|stage| &stage.words()[1..]).for_each(|argument| warm.tools.release_named(argument));
         let redirects = commands.iter().flat_map(|command| &command.redirects);
-        redirects.for_each(|redirect| warm.tools.release_named(redirect.target.text.as_bytes()));
+        redirects.for_each(|redirect| warm.tools.release_named(&redirect.target.text.unmasked()));
     }
 }

@@ -1,49 +1,89 @@
 //! Splits a RUN line into words and operators, by lit's rules: `$`, backticks and parentheses are plain text.
 
+use std::fmt;
 use std::str::Chars;
 
-use super::mask::masked_byte;
+use super::mask::{Masked, masked_byte};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
     /// Without its quotes. Wildcards that were quoted are masked.
-    pub text: String,
+    pub text: Masked,
     pub is_glob: bool,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Token {
-    Word(Word),
-    /// `|`, `||`, `&&`, `&` or `;`.
-    Control(&'static str),
-    /// The operator, and the descriptor written before it.
-    Redirect(&'static str, Option<String>),
+/// What comes between two commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    Pipe,
+    Or,
+    And,
+    Background,
+    Semicolon,
 }
 
-const OPERATORS: [&str; 11] = ["||", "&&", "&>", ">&", ">>", "<&", "|", "&", ";", ">", "<"];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RedirectOperator {
+    Read,
+    Write,
+    Append,
+    /// `&>`
+    WriteBoth,
+    /// `>&`, before a descriptor or a file.
+    WriteTo,
+    /// `<&`
+    ReadFrom,
+}
 
-pub fn tokens(line: &str) -> Result<Vec<Token>, String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Separator(Separator),
+    Redirect(RedirectOperator),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Lexeme {
+    Word(Word),
+    /// With the descriptor that is written before a redirection.
+    Operator(Operator, Option<String>),
+}
+
+/// Longer spellings come first.
+const OPERATORS: [(&str, Operator); 11] = [
+    ("||", Operator::Separator(Separator::Or)),
+    ("&&", Operator::Separator(Separator::And)),
+    ("&>", Operator::Redirect(RedirectOperator::WriteBoth)),
+    (">&", Operator::Redirect(RedirectOperator::WriteTo)),
+    (">>", Operator::Redirect(RedirectOperator::Append)),
+    ("<&", Operator::Redirect(RedirectOperator::ReadFrom)),
+    ("|", Operator::Separator(Separator::Pipe)),
+    ("&", Operator::Separator(Separator::Background)),
+    (";", Operator::Separator(Separator::Semicolon)),
+    (">", Operator::Redirect(RedirectOperator::Write)),
+    ("<", Operator::Redirect(RedirectOperator::Read)),
+];
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(OPERATORS.iter().find(|(_, operator)| operator == self).map_or("", |(spelling, _)| spelling))
+    }
+}
+
+pub fn tokens(line: &str) -> Result<Vec<Lexeme>, String> {
     let (mut tokens, mut rest) = (Vec::new(), line.trim_start());
     let mut descriptor = None;
     while !rest.is_empty() {
-        if let Some(operator) = OPERATORS.into_iter().find(|operator| rest.starts_with(operator)) {
-            let is_redirect = operator.contains(['<', '>']);
-            tokens.push(if is_redirect {
-                Token::Redirect(operator, descriptor.take())
-            } else {
-                Token::Control(operator)
-            });
-            rest = &rest[operator.len()..];
+        if let Some((spelling, operator)) = OPERATORS.into_iter().find(|(spelling, _)| rest.starts_with(spelling)) {
+            tokens.push(Lexeme::Operator(operator, descriptor.take()));
+            rest = &rest[spelling.len()..];
         } else {
             let found;
             (found, rest) = word(rest)?;
-            if rest.starts_with(['<', '>'])
-                && !found.text.is_empty()
-                && found.text.bytes().all(|byte| byte.is_ascii_digit())
-            {
-                descriptor = Some(found.text);
+            let text = found.text.syntax();
+            if rest.starts_with(['<', '>']) && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+                descriptor = Some(found.text.into_syntax());
             } else {
-                tokens.push(Token::Word(found));
+                tokens.push(Lexeme::Word(found));
             }
         }
         rest = rest.trim_start();
@@ -52,21 +92,21 @@ pub fn tokens(line: &str) -> Result<Vec<Token>, String> {
 }
 
 fn word(text: &str) -> Result<(Word, &str), String> {
-    let (mut word, mut chars) = (Word::default(), text.chars());
+    let (mut word, mut is_glob, mut chars) = (String::new(), false, text.chars());
     // lit keeps a backslash that starts a word.
     if text.starts_with('\\') {
-        word.text.extend(chars.next());
+        word.extend(chars.next());
     }
     loop {
         let rest = chars.as_str();
         match chars.next() {
-            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, &mut word.text)?,
-            Some('\\') => word.text.extend(chars.next().map(literal)),
+            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, &mut word)?,
+            Some('\\') => word.extend(chars.next().map(literal)),
             Some(character) if !character.is_whitespace() && !"|&;<>".contains(character) => {
-                word.is_glob |= matches!(character, '*' | '?');
-                word.text.push(character);
+                is_glob |= matches!(character, '*' | '?');
+                word.push(character);
             }
-            _ => return Ok((word, rest)),
+            _ => return Ok((Word { text: Masked::from_syntax(word), is_glob }, rest)),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod builtins;
 mod call;
 mod echo;
+mod error;
 mod expand;
 mod interpreter;
 mod invocation;
@@ -13,14 +14,17 @@ mod negation;
 mod pipeline;
 mod redirect;
 mod stage;
+mod state;
 mod streams;
 pub mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use call::{Call, Toolbox, split_options};
-pub use interpreter::{Executed, Fault, Shell, State, Warmth};
-pub use invocation::{Invocation, WrapperKind, base_name, is_filecheck};
-pub use job::Job;
-pub use negation::Negation;
-pub use streams::open_for_reading;
+pub use self::call::{Call, Toolbox, split_options};
+pub use self::error::ShellError;
+pub use self::interpreter::Shell;
+pub use self::invocation::{Invocation, WrapperKind, base_name, is_filecheck};
+pub use self::job::Job;
+pub use self::negation::Negation;
+pub use self::state::{Executed, State, Warmth};
+pub use self::streams::open_for_reading;

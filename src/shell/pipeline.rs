@@ -11,21 +11,22 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use super::call::{Call, Toolbox};
-use super::interpreter::{Executed, Fault, Shell};
+use super::error::ShellError;
 use super::job::Job;
 use super::redirect::{Routes, Target, routes};
 use super::stage::{Action, Stage};
+use super::state::{Executed, State, Warmth};
 use super::streams::{CancellableReader, Capture, Pump};
 use super::syntax::Command;
 use crate::cancel::POLL_INTERVAL;
 use crate::os::{self, Launch, Process, Status, pipe};
-use crate::warm::{Cold, Request};
+use crate::warm::{Cold, WarmCall};
 use crate::{limits, shortage};
 
 /// A write of this size to an empty pipe never blocks.
 const ATOMIC_WRITE: usize = 4096;
 
-enum Input {
+enum StageInput {
     /// What `echo` printed; empty at the start of the pipeline.
     Bytes(Vec<u8>),
     File(File),
@@ -62,30 +63,32 @@ struct Started<'scope> {
 
 #[derive(Clone, Copy)]
 struct Context<'a> {
-    shell: &'a Shell<'a>,
+    state: &'a State,
+    warm: Option<Warmth<'a>>,
     tools: &'a dyn Toolbox,
     job: &'a Job,
 }
 
 pub fn run(
-    shell: &Shell,
+    state: &State,
+    warm: Option<Warmth>,
     commands: &[Command],
     stages: &[Stage],
     tools: &dyn Toolbox,
     job: &Job,
-) -> Result<Vec<Executed>, Fault> {
-    let context = Context { shell, tools, job };
-    let all_routes = commands.iter().map(|command| routes(&command.redirects, &shell.state.folder, &job.cancel));
+) -> Result<Vec<Executed>, ShellError> {
+    let context = Context { state, warm, tools, job };
+    let all_routes = commands.iter().map(|command| routes(&command.redirects, &state.folder, &job.cancel));
     let all_routes = all_routes.collect::<Result<Vec<_>, _>>()?;
     thread::scope(|scope| {
-        let (mut pump, mut started, mut input) = (Pump::default(), Vec::new(), Input::Bytes(Vec::new()));
+        let (mut pump, mut started, mut input) = (Pump::default(), Vec::new(), StageInput::Bytes(Vec::new()));
         for (index, (stage, mut routes)) in stages.iter().zip(all_routes).enumerate() {
-            let own_input = routes.stdin.take().map_or(input, Input::File);
+            let own_input = routes.stdin.take().map_or(input, StageInput::File);
             let (next, output) =
                 context.start(scope, stage, own_input, routes, stages.get(index + 1), &mut pump).map_err(|error| {
                     job.kill_processes();
                     let error = shortage::noted(error);
-                    Fault::Command(format!(
+                    ShellError::Command(format!(
                         "could not run '{}': {error}",
                         stage.words().first().map_or("env".into(), ToString::to_string)
                     ))
@@ -100,7 +103,7 @@ pub fn run(
             if let Some(cause) = shortage {
                 // Leaving closes the pipes, which ends the in-process tools that write to them.
                 job.kill_processes();
-                return Err(Fault::shortage(cause));
+                return Err(ShellError::shortage(cause));
             }
             executed.push(Executed { cold, ..stage.executed(status, stdout, stderr) });
         }
@@ -115,16 +118,16 @@ impl<'a> Context<'a> {
         self,
         scope: &'scope Scope<'scope, 'a>,
         stage: &'a Stage,
-        input: Input,
+        input: StageInput,
         routes: Routes,
         next: Option<&Stage>,
         pump: &mut Pump,
-    ) -> io::Result<(Started<'scope>, Input)> {
+    ) -> io::Result<(Started<'scope>, StageInput)> {
         let alone = |running| Started { running, logs: [None; 2], leftover: None, cold: None };
-        let nothing = Input::Bytes(Vec::new());
+        let nothing = StageInput::Bytes(Vec::new());
         match (&stage.action, next.map(|next| &next.action)) {
             (Action::Print(text), Some(Action::Tool)) if matches!(routes.stdout, Target::Onward) => {
-                return Ok((alone(Running::Done(Ended::silently(Status::SUCCESS))), Input::Bytes(text.clone())));
+                return Ok((alone(Running::Done(Ended::silently(Status::SUCCESS))), StageInput::Bytes(text.clone())));
             }
             (Action::Print(_) | Action::Tool, None) => {
                 return Ok((
@@ -152,14 +155,14 @@ impl<'a> Context<'a> {
         self,
         path: &Path,
         stage: &Stage,
-        input: Input,
+        input: StageInput,
         routes: &Routes,
         onward: File,
         pump: &mut Pump,
     ) -> io::Result<Started<'scope>> {
         let stdin = match input {
-            Input::File(file) => file,
-            Input::Bytes(_) => File::open(os::NULL_DEVICE)?,
+            StageInput::File(file) => file,
+            StageInput::Bytes(_) => File::open(os::NULL_DEVICE)?,
         };
         let errors = matches!(routes.stderr, Target::ErrorLog).then(pipe).transpose()?;
         let [stdout, stderr] = [&routes.stdout, &routes.stderr].map(|target| match (target, &errors) {
@@ -168,17 +171,11 @@ impl<'a> Context<'a> {
             _ => &onward,
         });
         let (words, environment, limits) = (stage.words(), &*stage.environment, &*stage.limits);
-        let launch = Launch {
-            path,
-            words,
-            folder: &self.shell.state.folder,
-            environment,
-            limits,
-            streams: [&stdin, stdout, stderr],
-        };
-        let warm = self.shell.warm.map_or(Err(Cold::NotWanted), |warm| {
+        let launch =
+            Launch { path, words, folder: &self.state.folder, environment, limits, streams: [&stdin, stdout, stderr] };
+        let warm = self.warm.map_or(Err(Cold::NotWanted), |warm| {
             let used_servers = warm.may_be_compared.then_some(&*self.job.used_servers);
-            warm.tools.start(&Request {
+            warm.tools.start(&WarmCall {
                 launch: &launch,
                 group: &self.job.group,
                 named_tools: warm.named,
@@ -198,15 +195,15 @@ impl<'a> Context<'a> {
     fn run_in_process(
         self,
         stage: &Stage,
-        input: Input,
+        input: StageInput,
         routes: &Routes,
         onward: Option<File>,
         pump: Option<&mut Pump>,
     ) -> Ended {
         let cancel = &self.job.cancel;
         let mut stdin: Box<dyn Read> = match input {
-            Input::Bytes(bytes) => Box::new(io::Cursor::new(bytes)),
-            Input::File(file) => Box::new(CancellableReader { file, pump, cancel }),
+            StageInput::Bytes(bytes) => Box::new(io::Cursor::new(bytes)),
+            StageInput::File(file) => Box::new(CancellableReader { file, pump, cancel }),
         };
         let logs = [(); 2].map(|()| RefCell::new(Capture::default()));
         let [mut stdout, mut stderr] = [&routes.stdout, &routes.stderr].map(|target| match (target, &onward) {
@@ -219,7 +216,7 @@ impl<'a> Context<'a> {
             if let Action::Print(text) = &stage.action {
                 stdout.write_all(text).inspect_err(|error| _ = writeln!(stderr, "echo: {error}")).is_err().into()
             } else {
-                let (words, folder, environment) = (stage.words(), &*self.shell.state.folder, &*stage.environment);
+                let (words, folder, environment) = (stage.words(), &*self.state.folder, &*stage.environment);
                 self.tools.run(&mut Call {
                     words,
                     folder,
@@ -236,7 +233,7 @@ impl<'a> Context<'a> {
     }
 
     /// Waits for a stage whose reader has already ended, and for whatever still holds its pipes.
-    fn finish(self, mut started: Started, pump: &mut Pump) -> Result<Ended, Fault> {
+    fn finish(self, mut started: Started, pump: &mut Pump) -> Result<Ended, ShellError> {
         let unread = started.leftover.map(|leftover| *started.logs[0].insert(pump.add(leftover)));
         let mut nap = Duration::from_micros(100);
         loop {
@@ -265,7 +262,7 @@ impl<'a> Context<'a> {
         let mut ended = match started.running {
             Running::Done(ended) => ended,
             Running::Thread(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Running::Process(process) => Ended::silently(self.job.wait(process).map_err(Fault::shortage)?),
+            Running::Process(process) => Ended::silently(self.job.wait(process).map_err(ShellError::shortage)?),
         };
         for (log, text) in started.logs.into_iter().zip(&mut ended.logs) {
             text.extend(log.map(|log| pump.take(log)).unwrap_or_default());
@@ -276,13 +273,13 @@ impl<'a> Context<'a> {
 
 impl Started<'_> {
     /// Connects the stage's output to the next stage, or to the log.
-    fn feeding(mut self, reader: File, has_next: bool, pump: &mut Pump) -> io::Result<(Self, Input)> {
+    fn feeding(mut self, reader: File, has_next: bool, pump: &mut Pump) -> io::Result<(Self, StageInput)> {
         if !has_next {
             self.logs[0] = Some(pump.add(reader));
-            return Ok((self, Input::Bytes(Vec::new())));
+            return Ok((self, StageInput::Bytes(Vec::new())));
         }
         self.leftover = Some(reader.try_clone()?);
-        Ok((self, Input::File(reader)))
+        Ok((self, StageInput::File(reader)))
     }
 }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::error::ShellError;
 use super::expand::expand;
-use super::interpreter::Fault;
+use super::lexer::Operator;
 use super::streams::open_as_stdin;
 use super::syntax::Redirect;
+use super::syntax::RedirectOperator::{Append, Read, Write, WriteBoth, WriteTo};
 use crate::cancel::Cancel;
 use crate::os::{self, Access};
 
@@ -28,36 +30,37 @@ pub struct Routes {
     pub stderr: Target,
 }
 
-pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<Routes, Fault> {
+pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<Routes, ShellError> {
     let mut routes = Routes { stdin: None, stdout: Target::Onward, stderr: Target::ErrorLog };
     for Redirect { descriptor, operator, target } in redirects {
         let path = || match &expand(target, folder)?[..] {
             [name] => Ok(folder.join(name.to_path_lossy())),
-            _ => Err(Fault::Command("the glob in a redirection matches several files".into())),
+            _ => Err(ShellError::Command("the glob in a redirection matches several files".into())),
         };
-        let unopened = |path: &Path, error| Fault::Script(format!("cannot open {}: {error}", path.display()));
+        let unopened = |path: &Path, error| ShellError::Script(format!("cannot open {}: {error}", path.display()));
         let output = || {
-            let (path, mode) = (path()?, if *operator == ">>" { Access::Append } else { Access::Overwrite });
+            let (path, mode) = (path()?, if *operator == Append { Access::Append } else { Access::Overwrite });
             let file = os::open(&path, mode, cancel).map_err(|error| unopened(&path, error))?;
-            Ok::<_, Fault>(Target::File(Arc::new(file)))
+            Ok::<_, ShellError>(Target::File(Arc::new(file)))
         };
         match (descriptor.as_deref(), *operator) {
-            (None, "<") => {
+            (None, Read) => {
                 let path = path()?;
                 routes.stdin = Some(open_as_stdin(&path, cancel).map_err(|error| unopened(&path, error))?);
             }
-            (None, ">" | ">>") => routes.stdout = output()?,
-            (Some("2"), ">" | ">>") => routes.stderr = output()?,
-            (Some("2"), ">&") if target.text == "1" => routes.stderr = routes.stdout.clone(),
-            (Some("2"), ">&") if target.text == "2" => {}
-            (None, ">&" | "&>") => {
+            (None, Write | Append) => routes.stdout = output()?,
+            (Some("2"), Write | Append) => routes.stderr = output()?,
+            (Some("2"), WriteTo) if target.text.syntax() == "1" => routes.stderr = routes.stdout.clone(),
+            (Some("2"), WriteTo) if target.text.syntax() == "2" => {}
+            (None, WriteTo | WriteBoth) => {
                 routes.stdout = output()?;
                 routes.stderr = routes.stdout.clone();
             }
             (descriptor, _) => {
-                return Err(Fault::Command(format!(
-                    "unsupported redirection: {}{operator}{}",
+                return Err(ShellError::Command(format!(
+                    "unsupported redirection: {}{}{}",
                     descriptor.unwrap_or(""),
+                    Operator::Redirect(*operator),
                     target.text
                 )));
             }

@@ -7,10 +7,11 @@ use bstr::{BString, ByteSlice};
 
 use super::builtins::{self, Builtin, assign};
 use super::call::Toolbox;
+use super::error::ShellError;
 use super::expand::expand;
-use super::interpreter::{Executed, Fault, State};
 use super::invocation::{Invocation, WrapperKind};
 use super::negation::Negation;
+use super::state::{Executed, State};
 use super::syntax::Command;
 use crate::os::{self, Environment, Limits, Resource, Status, find_program};
 
@@ -34,7 +35,12 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(command: &Command, state: &'a State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Self, Fault> {
+    pub fn new(
+        command: &Command,
+        state: &'a State,
+        tools: &dyn Toolbox,
+        in_pipeline: bool,
+    ) -> Result<Self, ShellError> {
         let mut stage = Self {
             all_words: Vec::with_capacity(command.words.len()),
             first: 0,
@@ -55,7 +61,7 @@ impl<'a> Stage<'a> {
         &self.all_words[self.first..]
     }
 
-    fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), Fault> {
+    fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), ShellError> {
         let words = self.all_words.clone();
         for wrapper in Invocation::of(&words).wrappers {
             if wrapper.is_path() && !tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
@@ -81,7 +87,7 @@ impl<'a> Stage<'a> {
                 }
             }
             if self.words().is_empty() {
-                return Err(Fault::Command(format!("'{}' requires a subcommand", self.all_words[self.first - 1])));
+                return Err(ShellError::Command(format!("'{}' requires a subcommand", self.all_words[self.first - 1])));
             }
         }
         // lit runs the real `not` throughout a chain that has `--crash`, and only counts them in any other chain.
@@ -108,7 +114,7 @@ impl<'a> Stage<'a> {
         find_program(self.words().first()?, search.map_or(b"", |path| path), &state.folder)
     }
 
-    fn resolve(&self, state: &State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Action, Fault> {
+    fn resolve(&self, state: &State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Action, ShellError> {
         let Some(name) = self.words().first() else {
             let lines = self.environment.iter().flat_map(|(name, value)| [name, &b"="[..], value, b"\n"]);
             return Ok(Action::Print(bstr::concat(lines)));
@@ -116,8 +122,8 @@ impl<'a> Stage<'a> {
         let under_program = self.negations.contains(&Negation::Program);
         if let Some(builtin) = builtins::find(name).filter(|_| !under_program) {
             return match self.environment {
-                _ if in_pipeline => Err(Fault::Command(format!("'{name}' cannot be part of a pipeline"))),
-                Cow::Owned(_) => Err(Fault::Command(format!("'env' and 'not --crash' cannot call '{name}'"))),
+                _ if in_pipeline => Err(ShellError::Command(format!("'{name}' cannot be part of a pipeline"))),
+                Cow::Owned(_) => Err(ShellError::Command(format!("'env' and 'not --crash' cannot call '{name}'"))),
                 Cow::Borrowed(_) => Ok(Action::Builtin(builtin)),
             };
         }
@@ -128,10 +134,12 @@ impl<'a> Stage<'a> {
         let creates_files =
             self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
         if !creates_files && tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
-            let is_gone = || Fault::Command(format!("the folder {} does not exist", state.folder.display()));
+            let is_gone = || ShellError::Command(format!("the folder {} does not exist", state.folder.display()));
             return state.folder.is_dir().then_some(Action::Tool).ok_or_else(is_gone);
         }
-        self.installed(state).map(Action::Program).ok_or_else(|| Fault::Command(format!("'{name}': command not found")))
+        self.installed(state)
+            .map(Action::Program)
+            .ok_or_else(|| ShellError::Command(format!("'{name}': command not found")))
     }
 
     pub fn executed(&self, own_status: Status, stdout: Vec<u8>, stderr: Vec<u8>) -> Executed {

@@ -1,10 +1,18 @@
 use proptest::prelude::*;
 
-use super::mask::{for_real_shell, mask, unmask};
-use super::syntax::{needs_real_shell, parse};
+use super::mask::Masked;
+use super::syntax::{self, Pipeline, RedirectOperator};
+
+fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
+    syntax::parse(&Masked::from_syntax(line))
+}
+
+fn needs_real_shell(line: &str) -> bool {
+    syntax::needs_real_shell(&Masked::from_syntax(line))
+}
 
 fn words(line: &str) -> Vec<Vec<u8>> {
-    parse(line).unwrap()[0].commands[0].words.iter().map(|word| unmask(&word.text).into()).collect()
+    parse(line).unwrap()[0].commands[0].words.iter().map(|word| word.text.unmasked().into()).collect()
 }
 
 #[test]
@@ -18,10 +26,10 @@ fn words_are_split_as_lit_splits_them() {
 #[test]
 fn a_descriptor_is_digits_alone() {
     let command = &parse("a -O2>x 2>&1").unwrap()[0].commands[0];
-    assert_eq!(command.words[1].text, "-O2");
+    assert_eq!(command.words[1].text.syntax(), "-O2");
     assert_eq!(
         command.redirects.iter().map(|r| (r.descriptor.as_deref(), r.operator)).collect::<Vec<_>>(),
-        [(None, ">"), (Some("2"), ">&")]
+        [(None, RedirectOperator::Write), (Some("2"), RedirectOperator::WriteTo)]
     );
 }
 
@@ -41,8 +49,8 @@ fn only_real_shell_syntax_asks_for_one() {
 proptest! {
     #[test]
     fn a_masked_path_is_one_word_in_any_quotes(path in prop::collection::vec(1_u8.., 1..20), quote in "['\"]?") {
-        let line = format!("tool {quote}{}{quote}", mask(&path));
+        let line = format!("tool {quote}{}{quote}", Masked::literal(&path).syntax());
         prop_assert_eq!(&words(&line)[1..], std::slice::from_ref(&path));
-        prop_assert_eq!(&shlex::bytes::split(&for_real_shell(&line)).unwrap()[1..], [path]);
+        prop_assert_eq!(&shlex::bytes::split(&Masked::from_syntax(line).for_real_shell()).unwrap()[1..], [path]);
     }
 }

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
-use super::config::{Config, Flavour, Listing, LoadError, Request, Suite, Test};
-use super::native;
-use super::python::Bridge;
+use super::config::model::{Config, Flavour, Listing, LoadError, Request, Suite, Test, TestId};
+use super::config::native;
+use super::config::python::Bridge;
 use super::recognize::{has_run_line, is_saved_output};
-use crate::files::walk_failure;
+use crate::files::{normalized, walk_failure};
 
 pub struct Discovered {
     /// In order of name.
@@ -23,7 +23,7 @@ pub struct Discovered {
 }
 
 pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Discovered, LoadError> {
-    let mut search = Search {
+    let mut search = Discovery {
         request,
         python: None,
         suites: HashMap::default(),
@@ -45,40 +45,29 @@ pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Discovered, Load
             return Err(LoadError(format!("'{}' {cause}", path.display())));
         }
     }
-    let Search { mut tests, mut parallelism_groups, python, .. } = search;
+    let Discovery { mut tests, mut parallelism_groups, python, .. } = search;
     tests.sort_by(|a, b| {
         (&a.name, &a.suite.exec_root, &a.path_in_suite).cmp(&(&b.name, &b.suite.exec_root, &b.path_in_suite))
     });
-    tests.dedup_by(|a, b| a.path_in_suite == b.path_in_suite && Arc::ptr_eq(&a.suite, &b.suite));
+    tests.dedup_by(|a, b| a.path_in_suite == b.path_in_suite && a.suite.home == b.suite.home);
+    tests.iter_mut().enumerate().for_each(|(index, test)| test.id = TestId(index));
     parallelism_groups.extend(python.iter().flat_map(|bridge| bridge.parallelism_groups.clone()));
     Ok(Discovered { tests, parallelism_groups, _python: python })
 }
 
-/// `path` with its `.` and `..` folded away, and its links left alone.
-pub(super) fn normalized(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut out, part| {
-        if part != Component::ParentDir {
-            out.push(part)
-        } else {
-            _ = out.pop()
-        }
-        out
-    })
-}
-
-struct Search<'a> {
+struct Discovery<'a> {
     request: &'a Request,
     python: Option<Bridge>,
     /// By the real path of the folder that holds the configuration.
     suites: HashMap<PathBuf, Arc<Suite>>,
-    configs: HashMap<(*const Suite, PathBuf), Arc<Config>>,
+    configs: HashMap<(PathBuf, PathBuf), Arc<Config>>,
     /// The suites being walked, so that one that leads back to itself is entered once.
-    open_suites: HashSet<*const Suite>,
+    open_suites: HashSet<PathBuf>,
     tests: Vec<Test>,
     parallelism_groups: BTreeMap<String, usize>,
 }
 
-impl Search<'_> {
+impl Discovery<'_> {
     fn input(&mut self, given: &Path) -> Result<(), LoadError> {
         let path = normalized(
             &std::path::absolute(given).map_err(|error| LoadError(format!("'{}': {error}", given.display())))?,
@@ -116,7 +105,7 @@ impl Search<'_> {
             return Ok(Arc::clone(known));
         }
         let suite = match (native::File::read(&real)?, self.python_file(folder, &["site.cfg", "cfg"])) {
-            (None, Some(file)) => self.bridge(&file)?.suite(&file)?,
+            (None, Some(file)) => self.bridge(&file)?.suite(&file, real.clone())?,
             (toml, _) => {
                 let toml = toml.unwrap_or_else(|| native::File::absent(&real));
                 self.parallelism_groups.extend(toml.parallelism_groups());
@@ -127,7 +116,7 @@ impl Search<'_> {
     }
 
     fn config(&mut self, suite: &Arc<Suite>, folder: &Path) -> Result<Arc<Config>, LoadError> {
-        let key = (Arc::as_ptr(suite), folder.to_owned());
+        let key = (suite.home.clone(), folder.to_owned());
         if let Some(known) = self.configs.get(&key) {
             return Ok(Arc::clone(known));
         }
@@ -148,9 +137,9 @@ impl Search<'_> {
     fn collect(&mut self, suite: &Arc<Suite>, path: &Path) -> Result<(), LoadError> {
         let source = suite.source_root.join(path);
         if source.is_dir() {
-            if self.open_suites.insert(Arc::as_ptr(suite)) {
+            if self.open_suites.insert(suite.home.clone()) {
                 self.walk(suite, path)?;
-                self.open_suites.remove(&Arc::as_ptr(suite));
+                self.open_suites.remove(&suite.home);
             }
         } else if source.exists() {
             let config = self.config(suite, path.parent().unwrap_or(path))?;

@@ -1,29 +1,19 @@
 //! Suites: their configuration, finding their tests, and turning a test file into commands.
 
-mod branches;
-pub mod condition;
 mod config;
 mod discovery;
-mod features;
-mod native;
-mod plan;
-mod python;
-mod python_regex;
-mod python_search;
 mod recognize;
 pub mod script;
-mod substitution;
 #[cfg(test)]
 mod tests;
-mod toolchain;
 
+pub use self::config::features::install_hint;
 #[cfg(any(test, fuzzing))]
-pub use config::{Config, Flavour};
-pub use config::{Foreign, Request, Suite, Test};
-pub use discovery::{Discovered, discover, enclosing_configuration, is_configuration};
-pub use features::install_hint;
-pub use native::FILE_NAME as NATIVE_FILE_NAME;
-pub use plan::{Line, expand, expand_as_if};
-pub use recognize::looks_like_test;
-pub use script::{Script, ScriptError};
-pub use toolchain::Toolchain;
+pub use self::config::model::Config;
+pub use self::config::model::{Foreign, Request, Suite, Test};
+pub use self::config::native::FILE_NAME as NATIVE_FILE_NAME;
+pub use self::config::toolchain::Toolchain;
+pub use self::discovery::{Discovered, discover, enclosing_configuration, is_configuration};
+pub use self::recognize::looks_like_test;
+pub use self::script::expand::{RunLine, expand, expand_as_if};
+pub use self::script::keywords::{Script, ScriptError};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::script::is_utf16;
+use super::script::keywords::is_utf16;
 
 /// How each output of remarklit and lit starts: JSON, JUnit, a run's log, lint's findings, and a remark report.
 static OWN_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,9 +1,9 @@
-use super::branches::choose;
-use super::condition::Condition;
-use super::features::{Features, install_hint};
-use super::python_regex::required_text;
-use super::script::Script;
-use super::substitution::Substitution;
+use super::config::features::{Features, install_hint};
+use super::script::branches::choose;
+use super::script::condition::Condition;
+use super::script::keywords::Script;
+use super::script::python_regex::required_text;
+use super::script::substitution::Substitution;
 
 fn features() -> Features {
     Features { listed: ["linux", "target=x86_64-pc"].map(String::from).into(), detector: None }

@@ -10,11 +10,11 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use similar::TextDiff;
 
-use super::text::Outcome;
+use super::text::ToolResult;
 use crate::shell::{Call, split_options};
 
 #[derive(Default)]
-struct Settings {
+struct DiffOptions {
     /// What replaces each run of white space: `-w` and `-b`.
     blank: Option<&'static [u8]>,
     strip_carriage_returns: bool,
@@ -23,9 +23,9 @@ struct Settings {
     recursive: bool,
 }
 
-pub fn run(call: &mut Call) -> Outcome {
+pub fn run(call: &mut Call) -> ToolResult {
     let (options, operands) = split_options(call.words, &["w", "b", "u", "I:", "U:", "r", "strip-trailing-cr"])?;
-    let mut settings = Settings { context: 3, ..Settings::default() };
+    let mut settings = DiffOptions { context: 3, ..DiffOptions::default() };
     for (option, value) in options {
         let value = value.to_str_lossy();
         match option {
@@ -42,7 +42,7 @@ pub fn run(call: &mut Call) -> Outcome {
     settings.differ(call, [left, right]).map(u8::from)
 }
 
-impl Settings {
+impl DiffOptions {
     fn differ(&self, call: &mut Call, names: [&[u8]; 2]) -> Result<bool, Box<dyn Error>> {
         let paths = names.map(|name| call.path(name));
         if self.recursive && paths.iter().all(|path| path.is_dir()) {

@@ -3,6 +3,8 @@
 mod diff;
 pub mod filecheck;
 mod split_file;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +13,7 @@ use std::sync::{Mutex, PoisonError};
 use bstr::{BString, ByteSlice};
 
 use self::filecheck::{Arguments, Observation};
-use crate::check::scan::first_remark_modifier;
+use crate::check::syntax::directives::first_remark_modifier;
 use crate::shell::{Call, Toolbox, base_name, is_filecheck};
 use crate::{files, shortage};
 

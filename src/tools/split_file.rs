@@ -4,10 +4,10 @@ use std::fs;
 
 use bstr::ByteSlice;
 
-use super::text::Outcome;
+use super::text::ToolResult;
 use crate::shell::Call;
 
-pub fn run(call: &mut Call) -> Outcome {
+pub fn run(call: &mut Call) -> ToolResult {
     let (mut keep_line_numbers, mut operands) = (false, Vec::new());
     for word in &call.words[1..] {
         match word.trim_start_with(|c| c == '-') {

@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use crate::cancel::Cancel;
 use crate::shell::{Call, open_for_reading, split_options};
 
-pub type Outcome = Result<u8, Box<dyn Error>>;
+pub type ToolResult = Result<u8, Box<dyn Error>>;
 
-pub fn cat(call: &mut Call) -> Outcome {
+pub fn cat(call: &mut Call) -> ToolResult {
     let (options, files) = split_options(call.words, &["v", "show-nonprinting"])?;
     let names = if files.is_empty() { vec![&b"-"[..]] } else { files };
     for name in names {
@@ -43,7 +43,7 @@ fn visible(chunk: &[u8]) -> Vec<u8> {
     out
 }
 
-pub fn count(call: &mut Call) -> Outcome {
+pub fn count(call: &mut Call) -> ToolResult {
     let expected =
         call.words.get(1).filter(|_| call.words.len() == 2).and_then(|word| word.to_str().ok()?.parse::<usize>().ok());
     let Some(expected) = expected else {

@@ -2,7 +2,7 @@
 
 use rapidfuzz::distance::lcs_seq;
 
-use super::meaning::Gist;
+use super::meaning::Meaning;
 use crate::check::word_hash;
 
 /// The score of a check that matches as it is. Any other pair scores less.
@@ -14,24 +14,24 @@ const SAME_SUBJECT: f32 = 0.8;
 const GAP: f32 = 0.06;
 
 /// The words of a check or of some output, with what they say.
-pub struct Wording {
+pub struct Words {
     words: Vec<u64>,
-    pub gist: Gist,
+    pub meaning: Meaning,
 }
 
-impl Wording {
-    pub fn new<'w>(words: impl Iterator<Item = &'w [u8]>, gist: Gist) -> Self {
-        Self { words: words.map(word_hash).collect(), gist }
+impl Words {
+    pub fn new<'w>(words: impl Iterator<Item = &'w [u8]>, meaning: Meaning) -> Self {
+        Self { words: words.map(word_hash).collect(), meaning }
     }
 
     /// How like `output` this check is, short of matching it; 0 if they cannot be a pair.
     pub fn likeness(&self, output: &Self) -> f32 {
-        if self.gist.differs_in_subject(&output.gist) || self.words.is_empty() {
+        if self.meaning.differs_in_subject(&output.meaning) || self.words.is_empty() {
             return 0.0;
         }
         let shared = lcs_seq::similarity(self.words.iter().copied(), output.words.iter().copied()) as f32;
         let (share, tightness) = (shared / self.words.len() as f32, shared / output.words.len().max(1) as f32);
-        match self.gist.shares_subject(&output.gist) {
+        match self.meaning.shares_subject(&output.meaning) {
             true => SAME_SUBJECT + 0.15 * share,
             false if share >= LEAST_SHARE => 0.7 * share + 0.05 * tightness,
             false => 0.0,

@@ -4,25 +4,25 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::align::{EXACT, Wording, align};
-use super::edits::{Change, Document, Hold};
-use super::meaning::Gist;
-use super::output::Line;
+use super::align::{EXACT, Words, align};
+use super::edits::{Change, Document, HeldBack};
+use super::meaning::Meaning;
+use super::output::OutputLine;
 use super::reword::{assemble, reword};
 use super::written::{Written, as_pattern};
-use crate::check::scan::Kind;
+use crate::check::syntax::directives::DirectiveKind;
 
 /// A directive with the SAME lines that follow it: all that is checked of one line.
 pub struct Row<'a> {
     pub directives: Vec<&'a Written<'a>>,
-    pub wording: Wording,
+    pub wording: Words,
 }
 
 impl<'a> Row<'a> {
     pub fn new(directives: Vec<&'a Written<'a>>) -> Self {
         let text = bstr::join(" ", directives.iter().map(|directive| directive.pattern));
         Self {
-            wording: Wording::new(directives.iter().flat_map(|directive| directive.template.words()), Gist::of(&text)),
+            wording: Words::new(directives.iter().flat_map(|directive| directive.template.words()), Meaning::of(&text)),
             directives,
         }
     }
@@ -36,19 +36,19 @@ impl<'a> Row<'a> {
     }
 
     pub fn follows(&self) -> bool {
-        matches!(self.head().header.kind, Kind::Next | Kind::Empty)
+        matches!(self.head().header.kind, DirectiveKind::Next | DirectiveKind::Empty)
     }
 
-    pub fn fits(&self, line: &Line) -> bool {
-        if self.head().header.kind == Kind::Empty {
+    pub fn fits(&self, line: &OutputLine) -> bool {
+        if self.head().header.kind == DirectiveKind::Empty {
             line.text.is_empty()
         } else {
             self.directives.iter().all(|directive| directive.template.fits(&line.text))
         }
     }
 
-    pub fn score(&self, line: &Line) -> f32 {
-        let is_opposite = || self.wording.gist.change_to(&self.wording.gist, &line.wording.gist).is_some();
+    pub fn score(&self, line: &OutputLine) -> f32 {
+        let is_opposite = || self.wording.meaning.change_to(&self.wording.meaning, &line.wording.meaning).is_some();
         match self.fits(line) {
             true if !line.is_echo && !is_opposite() => EXACT,
             true => EXACT / 2.0,
@@ -60,16 +60,16 @@ impl<'a> Row<'a> {
 
 pub struct Rewriter<'a> {
     pub document: &'a Document<'a>,
-    pub lines: &'a [Line<'a>],
+    pub lines: &'a [OutputLine<'a>],
 }
 
 impl Rewriter<'_> {
     /// Rewords the directives of `row` that do not match `line`. Inside a record, the record as a whole is judged.
-    pub fn fit(&self, row: &Row, line: &Line, in_record: bool, change: &mut Change) {
+    pub fn fit(&self, row: &Row, line: &OutputLine, in_record: bool, change: &mut Change) {
         for directive in row
             .directives
             .iter()
-            .filter(|directive| directive.header.kind != Kind::Empty && !directive.template.fits(&line.text))
+            .filter(|directive| directive.header.kind != DirectiveKind::Empty && !directive.template.fits(&line.text))
         {
             let escape =
                 |text: &[u8]| if directive.is_literal() { text.to_vec() } else { as_pattern(text, self.document) };
@@ -77,12 +77,14 @@ impl Rewriter<'_> {
                 || is_plain_argument(directive).then(|| escape(&spaced_like(line, std::slice::from_ref(row))));
             let reworded = whole_argument()
                 .or_else(|| reword(&directive.template, &line.text).map(|pieces| assemble(&pieces, escape)));
-            let covered = reworded.as_deref().map_or(line.wording.gist.clone(), Gist::of);
-            let decision = directive.gist.change_to(&covered, &line.wording.gist).filter(|_| !in_record);
+            let covered = reworded.as_deref().map_or(line.wording.meaning.clone(), Meaning::of);
+            let decision = directive.meaning.change_to(&covered, &line.wording.meaning).filter(|_| !in_record);
             let pattern = match (decision, reworded) {
                 (Some(reason), reworded) => {
                     change.hold_back(reason);
-                    reworded.filter(|_| !directive.gist.is_remark).unwrap_or_else(|| escape(restated(directive, line)))
+                    reworded
+                        .filter(|_| !directive.meaning.is_remark)
+                        .unwrap_or_else(|| escape(restated(directive, line)))
                 }
                 (None, Some(reworded)) if !reworded.trim_ascii().is_empty() => reworded,
                 (None, _) => {
@@ -104,19 +106,19 @@ impl Rewriter<'_> {
     pub fn new_checks(
         &self,
         range: Range<usize>,
-        first_kind: Kind,
-        (model, model_line): (&Written, &Line),
+        first_kind: DirectiveKind,
+        (model, model_line): (&Written, &OutputLine),
         relatives: &[Row],
     ) -> Vec<Vec<u8>> {
         let keeps_all = model.template.strict_blanks && model.template.covers_line;
         let check = |index: usize| {
             let line = &self.lines[index];
             let kind = if line.text.is_empty() {
-                Kind::Empty
+                DirectiveKind::Empty
             } else if index == range.start {
                 first_kind
             } else {
-                Kind::Next
+                DirectiveKind::Next
             };
             let text = if keeps_all { line.raw.to_vec() } else { spaced_like(line, relatives) };
             model.sibling(
@@ -151,7 +153,7 @@ impl Rewriter<'_> {
             if let Some((earlier, after)) = previous.filter(|&(_, after)| row.follows() && after + 1 < line) {
                 let added = self.new_checks(
                     range.start + after + 1..range.start + line,
-                    Kind::Next,
+                    DirectiveKind::Next,
                     (row.head(), &lines[line]),
                     rows,
                 );
@@ -171,7 +173,7 @@ pub fn remove(row: &Row, change: &mut Change) {
             .iter()
             .any(|token| token.is_hole() && token.text.starts_with(b"[[") && token.text.contains(&b':'))
         {
-            change.hold = Some(Hold::Always("the output for this check is gone, and it defines a variable".into()));
+            change.hold = Some(HeldBack::Always("the output for this check is gone, and it defines a variable".into()));
         }
     }
 }
@@ -186,7 +188,7 @@ fn is_plain_argument(directive: &Written) -> bool {
 }
 
 /// The part of `line` to check for a new decision: all of the remark, with its location if the old check had one.
-fn restated<'l>(directive: &Written, line: &'l Line) -> &'l [u8] {
+fn restated<'l>(directive: &Written, line: &'l OutputLine) -> &'l [u8] {
     let text = line.text.trim_ascii();
     let text = if directive.pattern.contains_str("[-R") {
         text
@@ -196,7 +198,7 @@ fn restated<'l>(directive: &Written, line: &'l Line) -> &'l [u8] {
     let first_word =
         directive.template.tokens.first().filter(|token| token.is_word()).and_then(|token| text.find(token.text));
     let message = || text.rfind("remark: ").map(|at| at + "remark: ".len());
-    let start = if directive.gist.line.is_some() || directive.pattern.contains_str("remark:") {
+    let start = if directive.meaning.line.is_some() || directive.pattern.contains_str("remark:") {
         first_word.or(Some(0))
     } else {
         message()
@@ -205,7 +207,7 @@ fn restated<'l>(directive: &Written, line: &'l Line) -> &'l [u8] {
 }
 
 /// A line's text with the spacing after its key that a check of the same key has, or else its own.
-fn spaced_like(line: &Line, relatives: &[Row]) -> Vec<u8> {
+fn spaced_like(line: &OutputLine, relatives: &[Row]) -> Vec<u8> {
     let own = line.raw.trim_ascii();
     let Some((key, value)) = own.split_once_str(": ") else { return own.into() };
     let spacing = relatives.iter().find_map(|row| row.head().pattern.strip_prefix(key)?.strip_prefix(b":"));

@@ -1,11 +1,11 @@
 //! A check file as lines, and changes to those lines. Bytes outside a change are kept exactly.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::check::Finding;
+use crate::check::Diagnostic;
 
 pub struct Document<'a> {
     pub bytes: &'a [u8],
@@ -24,7 +24,7 @@ pub struct LineEdit {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Hold {
+pub enum HeldBack {
     /// Made only with `--update=all`.
     Decision(String),
     Always(String),
@@ -36,7 +36,7 @@ pub struct Change {
     /// The line to report it on.
     pub line: usize,
     pub lines: BTreeMap<usize, LineEdit>,
-    pub hold: Option<Hold>,
+    pub hold: Option<HeldBack>,
     /// The output that it follows.
     pub now: Option<String>,
 }
@@ -47,7 +47,7 @@ impl Change {
     }
 
     pub fn left(line: usize, reason: &str) -> Self {
-        Self { hold: Some(Hold::Always(reason.into())), ..Self::at(line) }
+        Self { hold: Some(HeldBack::Always(reason.into())), ..Self::at(line) }
     }
 
     pub fn edit(&mut self, line: usize) -> &mut LineEdit {
@@ -56,18 +56,22 @@ impl Change {
 
     /// Marks the change as a changed decision, unless it is held already.
     pub fn hold_back(&mut self, reason: impl Into<String>) {
-        self.hold.get_or_insert(Hold::Decision(reason.into()));
+        self.hold.get_or_insert(HeldBack::Decision(reason.into()));
     }
 
-    pub fn finding(&self, document: &Document) -> Option<Finding> {
+    pub fn diagnostic(&self, document: &Document) -> Option<Diagnostic> {
         let headline = match self.hold.as_ref()? {
-            Hold::Decision(reason) => format!("held back: {reason}; --update=all accepts it"),
-            Hold::Always(reason) => format!("left as it is: {reason}"),
+            HeldBack::Decision(reason) => format!("held back: {reason}; --update=all accepts it"),
+            HeldBack::Always(reason) => format!("left as it is: {reason}"),
         };
         let rows = [("check", document.line(self.line).trim_ascii().to_str_lossy().into())]
             .into_iter()
             .chain(self.now.clone().map(|now| ("now", now)));
-        Some(Finding { place: Some((document.path.display().to_string(), self.line)), headline, rows: rows.collect() })
+        Some(Diagnostic {
+            place: Some((document.path.display().to_string(), self.line)),
+            headline,
+            rows: rows.collect(),
+        })
     }
 }
 
@@ -136,4 +140,15 @@ pub struct NewLine {
     pub text: Vec<u8>,
     pub origin: usize,
     pub is_inserted: bool,
+}
+
+/// What one call wants changed, and the lines that it reads.
+pub struct Proposal {
+    pub changes: Vec<Change>,
+    pub lines: BTreeSet<usize>,
+}
+
+/// Output and checks need not be UTF-8, so `.` and `\S` match any byte.
+pub fn byte_regex(pattern: &str) -> regex::bytes::Regex {
+    regex::bytes::RegexBuilder::new(pattern).unicode(false).build().expect("a fixed regex is valid")
 }

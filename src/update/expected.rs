@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::align::Wording;
-use super::edits::{Change, Document};
-use super::meaning::Gist;
+use super::align::Words;
+use super::edits::{Change, Document, Proposal, byte_regex};
+use super::meaning::Meaning;
 use super::reword::{assemble, reword};
-use super::{Proposal, byte_regex};
 use crate::check::Options;
-use crate::check::template::{Template, words};
+use crate::check::pattern::template::{Template, words};
 use crate::shell::Executed;
 
 static CLANG: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,7 +22,7 @@ static MLIR: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-struct Diagnostic<'a> {
+struct VerifiedRemark<'a> {
     /// The source line that it is about, if that is known.
     line: Option<usize>,
     /// The line of its comment.
@@ -32,7 +31,7 @@ struct Diagnostic<'a> {
 }
 
 /// The remarks that were expected and not seen, and those seen and not expected.
-fn differences(stderr: &[u8]) -> [Vec<Diagnostic<'_>>; 2] {
+fn differences(stderr: &[u8]) -> [Vec<VerifiedRemark<'_>>; 2] {
     let (mut lists, mut section) = ([Vec::new(), Vec::new()], None);
     for row in stderr.lines() {
         let number = |found: Option<regex::bytes::Match>| found?.as_bytes().to_str().ok()?.parse().ok();
@@ -41,14 +40,14 @@ fn differences(stderr: &[u8]) -> [Vec<Diagnostic<'_>>; 2] {
                 row.contains_str("remark' diagnostics").then(|| usize::from(row.contains_str("seen but not expected")));
         } else if let Some((found, list)) = CLANG.captures(row).zip(section) {
             let line = number(found.name("line"));
-            lists[list].push(Diagnostic {
+            lists[list].push(VerifiedRemark {
                 line,
                 comment: number(found.name("directive")).or(line).unwrap_or(1),
                 text: found.name("text").map_or(b"", |text| text.as_bytes()),
             });
         } else if let Some(found) = MLIR.captures(row) {
             let text = found.name("seen").or(found.name("text")).map_or(&b""[..], |text| text.as_bytes());
-            lists[usize::from(found.name("seen").is_some())].push(Diagnostic {
+            lists[usize::from(found.name("seen").is_some())].push(VerifiedRemark {
                 line: None,
                 comment: number(found.name("line")).unwrap_or(1),
                 text,
@@ -82,10 +81,10 @@ pub fn changes(document: &Document, command: &Executed) -> Option<Proposal> {
             comment[..at].rsplit_str("expected-").next().is_some_and(|name| name.starts_with(b"remark-re"));
         let options = Options { strict_whitespace: true, no_angle_regex: true, ..Options::default() };
         let template = Template::new(expected.text, !has_regexes, false, &options);
-        let wording = Wording::new(template.words(), Gist::of(expected.text));
-        let likeness = |other: &Diagnostic| {
+        let wording = Words::new(template.words(), Meaning::of(expected.text));
+        let likeness = |other: &VerifiedRemark| {
             if other.line == expected.line {
-                wording.likeness(&Wording::new(words(other.text), Gist::of(other.text)))
+                wording.likeness(&Words::new(words(other.text), Meaning::of(other.text)))
             } else {
                 0.0
             }
@@ -96,9 +95,10 @@ pub fn changes(document: &Document, command: &Executed) -> Option<Proposal> {
             .max_by(|&a, &b| likeness(&seen[a]).total_cmp(&likeness(&seen[b])));
         let (mut change, end) = (Change::at(expected.comment), at + expected.text.len());
         change.edit(expected.comment).own = Some(match best.map(|index| seen.remove(index)) {
-            Some(Diagnostic { text, .. }) => {
+            Some(VerifiedRemark { text, .. }) => {
                 let reworded = reword(&template, text).map(|pieces| assemble(&pieces, <[u8]>::to_vec));
-                let decision = wording.gist.change_to(&Gist::of(reworded.as_deref().unwrap_or(text)), &Gist::of(text));
+                let decision =
+                    wording.meaning.change_to(&Meaning::of(reworded.as_deref().unwrap_or(text)), &Meaning::of(text));
                 decision
                     .or(reworded.is_none().then_some("the remark no longer fits this comment's regexes"))
                     .into_iter()
@@ -122,7 +122,7 @@ pub fn changes(document: &Document, command: &Executed) -> Option<Proposal> {
         });
         changes.push(change);
     }
-    let unexpected = |remark: &Diagnostic| Change {
+    let unexpected = |remark: &VerifiedRemark| Change {
         now: Some(remark.text.to_str_lossy().into()),
         ..Change::left(remark.comment, "a new remark appears here; add a comment that expects it")
     };

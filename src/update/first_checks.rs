@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::edits::{Change, Document};
-use crate::check::scan::Scanner;
-use crate::remarks::decision::{INLINE, VECTORIZE};
-use crate::remarks::decisions::{decision_pass, was_optimized};
+use crate::check::syntax::SyntaxTree;
+use crate::remarks::decision::{Decision, decision_pass};
 use crate::remarks::names::Symbol;
+use crate::remarks::passes::{INLINE, VECTORIZE};
 use crate::remarks::{Kind, Record};
 use crate::tools::filecheck::Recording;
 
@@ -17,12 +17,12 @@ use crate::tools::filecheck::Recording;
 const INCIDENTAL: [&str; 7] = ["gvn", "licm", "regalloc", "slp-vectorizer", "TTI", "sdagisel", "transform-warning"];
 
 /// A check's terms, and the line of this file that it is about.
-type Decision = (String, Option<u32>);
+type NewCheck = (String, Option<u32>);
 
 pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change> {
-    let mut by_prefix: BTreeMap<&str, Vec<Decision>> = BTreeMap::new();
+    let mut by_prefix: BTreeMap<&str, Vec<NewCheck>> = BTreeMap::new();
     for recording in
-        recordings.iter().filter(|recording| Scanner::new(document.bytes, &recording.options).next().is_none())
+        recordings.iter().filter(|recording| SyntaxTree::parse(document.bytes, &recording.options).is_empty())
     {
         let seen = decisions(&recording.input.records().unwrap_or_default(), document);
         // Calls that share a prefix get the checks that hold for all of them.
@@ -63,8 +63,8 @@ pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change>
     (!by_prefix.is_empty()).then_some(change)
 }
 
-fn decisions(records: &[Record], document: &Document) -> Vec<Decision> {
-    let decided = || records.iter().filter(|record| was_optimized(record).is_some() && decision_pass(record).is_some());
+fn decisions(records: &[Record], document: &Document) -> Vec<NewCheck> {
+    let decided = || records.iter().filter(|record| Decision::of(record).is_some());
     // Calls into the standard library would tie a test to one version of it.
     let is_main = |record: &&Record| {
         !INCIDENTAL.contains(&record.pass().unwrap_or_default())
@@ -76,7 +76,8 @@ fn decisions(records: &[Record], document: &Document) -> Vec<Decision> {
     let mut misses = HashSet::default();
     let is_news = |record: &&Record| {
         let place = record.location().map(|at| (at.line, at.column));
-        was_optimized(record) == Some(true) || misses.insert((decision(record, document), place))
+        Decision::of(record).is_some_and(|decision| decision.is_made)
+            || misses.insert((decision(record, document), place))
     };
     decided()
         .filter(|record| is_main(record) || !has_main)
@@ -85,7 +86,7 @@ fn decisions(records: &[Record], document: &Document) -> Vec<Decision> {
         .collect()
 }
 
-fn decision(record: &Record, document: &Document) -> Decision {
+fn decision(record: &Record, document: &Document) -> NewCheck {
     let is_call = decision_pass(record) == Some(INLINE);
     let mut terms = vec![("pass", record.pass())];
     if is_call {

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::byte_regex;
-use crate::check::template::words;
-use crate::lint::{VERBS, is_negated};
+use super::edits::byte_regex;
+use crate::check::pattern::template::words;
+use crate::remarks::decision::Decision;
 
 const NEGATIONS: [&str; 9] = ["not", "never", "cannot", "couldn", "unable", "costly", "missed", "failed", "failure"];
 
@@ -19,20 +19,18 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| byte_regex(r":([0-9]+):[0-9]+: |
 
 /// A field is `None` where the text does not say, or has a regex.
 #[derive(Clone, Debug, Default)]
-pub struct Gist {
+pub struct Meaning {
     kind: Option<Vec<u8>>,
     pass: Option<Vec<u8>>,
     callee: Option<Vec<u8>>,
     function: Option<Vec<u8>>,
     pub line: Option<i64>,
-    verb: Option<&'static str>,
+    decision: Option<Decision<'static>>,
     negative: bool,
-    /// Whether the verb itself is negated, as in "not inlined".
-    refused: bool,
     pub is_remark: bool,
 }
 
-impl Gist {
+impl Meaning {
     /// `text` is one line, or the lines of one YAML record.
     pub fn of(text: &[u8]) -> Self {
         let name = |found: Option<regex::bytes::Match>| {
@@ -46,17 +44,16 @@ impl Gist {
         };
         let has = |word: &str| words(text).any(|own| own == word.as_bytes());
         let negative = words(text).any(|own| NEGATIONS.iter().any(|word| own.eq_ignore_ascii_case(word.as_bytes())));
-        let verb = VERBS.into_iter().find(|verb| has(verb));
-        let refused = verb.is_some_and(|verb| is_negated(verb, text));
+        let decision = Decision::stated_by(&text.to_str_lossy());
         let line =
             LINE.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_bytes().to_str().ok()?.parse().ok());
-        let mut gist = Self { line, verb, negative, refused, ..Self::default() };
+        let mut meaning = Self { line, decision, negative, ..Self::default() };
         for found in FIELD.captures_iter(text) {
             match found.get(1).map(|key| key.as_bytes()) {
-                None => gist.kind = name(found.get(3)),
-                Some(b"Pass") => gist.pass = name(found.get(2)),
-                Some(b"Callee") => gist.callee = name(found.get(2)),
-                Some(_) => gist.function = gist.function.or(name(found.get(2))),
+                None => meaning.kind = name(found.get(3)),
+                Some(b"Pass") => meaning.pass = name(found.get(2)),
+                Some(b"Callee") => meaning.callee = name(found.get(2)),
+                Some(_) => meaning.function = meaning.function.or(name(found.get(2))),
             }
         }
         if let Some(found) = text
@@ -65,10 +62,11 @@ impl Gist {
             .flatten()
             .filter(|_| !text.contains_str("String:"))
         {
-            (gist.callee, gist.function) = (name(found.get(1)).filter(|word| word != b"remark"), name(found.get(2)));
+            (meaning.callee, meaning.function) =
+                (name(found.get(1)).filter(|word| word != b"remark"), name(found.get(2)));
         }
-        gist.is_remark = gist.kind.is_some() || verb.is_some() || has("remark") || has("interleaved");
-        gist
+        meaning.is_remark = meaning.kind.is_some() || decision.is_some() || has("remark");
+        meaning
     }
 
     fn compare(&self, other: &Self) -> [Option<bool>; 3] {
@@ -78,9 +76,9 @@ impl Gist {
 
     /// Whether the two are about different calls, functions or passes.
     pub fn differs_in_subject(&self, other: &Self) -> bool {
-        let is_other_verb = self.verb.zip(other.verb).is_some_and(|(a, b)| a != b);
+        let is_other_pass = self.decision.zip(other.decision).is_some_and(|(a, b)| a.pass != b.pass);
         self.compare(other).contains(&Some(false))
-            || is_other_verb
+            || is_other_pass
             || self.is_analysis().zip(other.is_analysis()).is_some_and(|(a, b)| a != b)
     }
 
@@ -90,7 +88,8 @@ impl Gist {
 
     /// Whether the two are about one call, or one loop.
     pub fn shares_subject(&self, other: &Self) -> bool {
-        let is_same_place = self.line.is_some() && self.line == other.line && self.verb.is_some() && other.is_remark;
+        let is_same_place =
+            self.line.is_some() && self.line == other.line && self.decision.is_some() && other.is_remark;
         !self.differs_in_subject(other)
             && (self.compare(other)[..2] == [Some(true); 2] || (is_same_place && self.callee.is_none()))
     }
@@ -105,17 +104,13 @@ impl Gist {
         let (was_missed, is_missed) = match self.kind.as_ref().zip(output.kind.as_ref()) {
             Some((old, new)) if old == new || self.is_analysis() == Some(true) => (false, false),
             Some((old, new)) => (old != b"Passed", new != b"Passed"),
-            None if self.verb.is_some() && output.verb.is_some() && (self.refused || !self.negative) => {
-                (self.refused, output.refused)
-            }
+            None if let Some((old, new)) = self.decision.zip(output.decision) => (!old.is_made, !new.is_made),
             None => (self.negative, covered.negative),
         };
         match (was_missed, is_missed) {
             (false, true) => Some("an optimization that was made is now missed"),
             (true, false) => Some("an optimization that was missed is now made"),
-            _ if self.verb.is_some() && output.verb.is_none() && self.kind.is_none()
-                || self.verb == Some("vectorized") && output.verb.is_none() =>
-            {
+            _ if self.decision.is_some() && output.decision.is_none() && self.kind.is_none() => {
                 Some("the remark now reports something else")
             }
             _ => None,

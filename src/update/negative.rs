@@ -6,13 +6,12 @@ use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::byte_regex;
-use super::edits::{Change, Document};
+use super::edits::{Change, Document, byte_regex};
 use super::output;
 use super::reword::{assemble, reword};
 use super::written::{Written, as_pattern, directives};
-use crate::check::scan::{Kind, Modifier};
-use crate::check::template::{Template, Token};
+use crate::check::pattern::template::{Template, Token};
+use crate::check::syntax::directives::{DirectiveKind, Modifier};
 use crate::lint::loosely_matching_line;
 use crate::tools::filecheck::Recording;
 
@@ -36,7 +35,7 @@ pub fn changes(document: &Document, recordings: &[&Recording], positive: &[Chang
     let rewordings: Vec<_> = written.iter().flat_map(|directive| learn(directive, positive)).collect();
     let mut changes: Vec<Change> = Vec::new();
     for directive in
-        written.iter().filter(|d| d.header.kind == Kind::Not && d.header.modifier != Some(Modifier::Remark))
+        written.iter().filter(|d| d.header.kind == DirectiveKind::Not && d.header.modifier != Some(Modifier::Remark))
     {
         let is_current = outputs.iter().any(|line| directive.template.fits(&line.text));
         if is_current || changes.iter().any(|change| change.line == directive.line) {
@@ -45,7 +44,7 @@ pub fn changes(document: &Document, recordings: &[&Recording], positive: &[Chang
         let from_output = || {
             let line = loosely_matching_line(
                 &directive.template,
-                outputs.iter().filter(|line| line.wording.gist.is_remark).map(|line| &line.text[..]),
+                outputs.iter().filter(|line| line.wording.meaning.is_remark).map(|line| &line.text[..]),
             )?;
             Some(assemble(&reword(&directive.template, line)?, |text| as_pattern(text, document)))
         };

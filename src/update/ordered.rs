@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::align::{EXACT, Wording, align};
+use super::align::{EXACT, Words, align};
 use super::block::{Rewriter, Row, remove};
 use super::edits::{Change, Document};
-use super::meaning::Gist;
-use super::output::{self, Line, Piece, RECORD_END, RECORD_START};
+use super::meaning::Meaning;
+use super::output::{self, OutputLine, RECORD_END, RECORD_START, Section};
 use super::written::{Written, directives};
-use crate::check::scan::Kind;
+use crate::check::syntax::directives::DirectiveKind;
 use crate::limits;
 use crate::tools::filecheck::Recording;
 
@@ -16,15 +16,15 @@ use crate::tools::filecheck::Recording;
 const MOVED: f32 = 0.8;
 
 /// What is checked of one piece of output.
-struct Unit<'a> {
+struct CheckGroup<'a> {
     rows: Vec<Row<'a>>,
     /// Set if the rows check a YAML record.
-    record: Option<Wording>,
+    record: Option<Words>,
 }
 
-impl Unit<'_> {
-    fn gist(&self) -> &Gist {
-        &self.record.as_ref().unwrap_or(&self.rows[0].wording).gist
+impl CheckGroup<'_> {
+    fn meaning(&self) -> &Meaning {
+        &self.record.as_ref().unwrap_or(&self.rows[0].wording).meaning
     }
 
     fn line(&self) -> usize {
@@ -35,7 +35,7 @@ impl Unit<'_> {
         self.rows[self.rows.len() - 1].last_line()
     }
 
-    fn score(&self, piece: &Piece, lines: &[Line]) -> f32 {
+    fn score(&self, piece: &Section, lines: &[OutputLine]) -> f32 {
         let own = &lines[piece.lines.clone()];
         match (&self.record, &piece.record) {
             (None, None) => self.rows[0].score(&own[0]),
@@ -50,10 +50,11 @@ impl Unit<'_> {
     }
 }
 
-fn units<'a>(directives: impl Iterator<Item = &'a Written<'a>>) -> Vec<Unit<'a>> {
+fn units<'a>(directives: impl Iterator<Item = &'a Written<'a>>) -> Vec<CheckGroup<'a>> {
     let directives: Vec<_> = directives.collect();
-    let rows =
-        directives.chunk_by(|_, next| next.header.kind == Kind::Same).map(|same_line| Row::new(same_line.to_vec()));
+    let rows = directives
+        .chunk_by(|_, next| next.header.kind == DirectiveKind::Same)
+        .map(|same_line| Row::new(same_line.to_vec()));
     let mut groups: Vec<Vec<Row>> = Vec::new();
     for row in rows {
         let is_open = |group: &&mut Vec<Row>| {
@@ -71,10 +72,10 @@ fn units<'a>(directives: impl Iterator<Item = &'a Written<'a>>) -> Vec<Unit<'a>>
     let unit = |rows: Vec<Row<'a>>| {
         let all = || rows.iter().flat_map(|row| &row.directives);
         let text = bstr::join("\n", all().map(|directive| directive.pattern));
-        Unit {
+        CheckGroup {
             record: text
                 .starts_with(RECORD_START)
-                .then(|| Wording::new(all().flat_map(|d| d.template.words()), Gist::of(&text))),
+                .then(|| Words::new(all().flat_map(|d| d.template.words()), Meaning::of(&text))),
             rows,
         }
     };
@@ -83,8 +84,8 @@ fn units<'a>(directives: impl Iterator<Item = &'a Written<'a>>) -> Vec<Unit<'a>>
 
 struct Pairing<'a> {
     rewriter: Rewriter<'a>,
-    units: Vec<Unit<'a>>,
-    pieces: Vec<Piece>,
+    units: Vec<CheckGroup<'a>>,
+    pieces: Vec<Section>,
     pairs: Vec<Option<usize>>,
     own_shifts: &'a BTreeSet<i64>,
 }
@@ -95,7 +96,9 @@ pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet
     if written.len() * lines.len() > limits::UPDATE_PAIRS {
         return Err(Change::left(written[0].line, "there are too many checks and lines of output to pair them"));
     }
-    let units = units(written.iter().filter(|directive| !matches!(directive.header.kind, Kind::Dag | Kind::Not)));
+    let units = units(
+        written.iter().filter(|directive| !matches!(directive.header.kind, DirectiveKind::Dag | DirectiveKind::Not)),
+    );
     let pieces = output::pieces(&lines, units.iter().any(|unit| unit.record.is_some()));
     let pairs = align(
         units.len(),
@@ -106,8 +109,9 @@ pub fn changes(document: &Document, recording: &Recording, own_shifts: &BTreeSet
     let mut pairing = Pairing { rewriter: Rewriter { document, lines: &lines }, units, pieces, pairs, own_shifts };
     pairing.pair_replaced_lines();
     let mut changes: Vec<Change> = (0..pairing.units.len()).map(|unit| pairing.change(unit)).collect();
-    let groups =
-        written.chunk_by(|a, b| a.header.kind == b.header.kind).filter(|group| group[0].header.kind == Kind::Dag);
+    let groups = written
+        .chunk_by(|a, b| a.header.kind == b.header.kind)
+        .filter(|group| group[0].header.kind == DirectiveKind::Dag);
     changes.extend(groups.flat_map(|group| pairing.dag_changes(group)));
     changes.retain(|change| !change.lines.is_empty());
     Ok(changes)
@@ -131,8 +135,8 @@ impl Pairing<'_> {
                 (self.pairs[unit], self.pairs[unit - 1], self.next(unit))
                 && before + 1 < after
                 && (unit..=later).all(is_chained)
-                && !self.units[unit].gist().is_remark
-                && self.units[unit].rows[0].head().header.kind == Kind::Next
+                && !self.units[unit].meaning().is_remark
+                && self.units[unit].rows[0].head().header.kind == DirectiveKind::Next
                 && !self.rewriter.lines[self.pieces[before + 1].lines.start].text.is_empty()
             {
                 self.pairs[unit] = Some(before + 1);
@@ -153,33 +157,36 @@ impl Pairing<'_> {
         change
     }
 
-    fn piece_gist(&self, piece: usize) -> &Gist {
+    fn section_meaning(&self, piece: usize) -> &Meaning {
         let piece = &self.pieces[piece];
-        &piece.record.as_ref().unwrap_or(&self.rewriter.lines[piece.lines.start].wording).gist
+        &piece.record.as_ref().unwrap_or(&self.rewriter.lines[piece.lines.start].wording).meaning
     }
 
-    fn fit(&self, unit: &Unit, piece: usize, change: &mut Change) {
-        let (range, gist) = (self.pieces[piece].lines.clone(), self.piece_gist(piece));
+    fn fit(&self, unit: &CheckGroup, piece: usize, change: &mut Change) {
+        let (range, meaning) = (self.pieces[piece].lines.clone(), self.section_meaning(piece));
         if unit.record.is_some() {
             self.rewriter.record(&unit.rows, range.clone(), change);
-            change.now = Some(self.rewriter.lines[range].iter().take(3).map(Line::shown).collect::<Vec<_>>().join(" "));
-            unit.gist().change_to(gist, gist).into_iter().for_each(|reason| change.hold_back(reason));
+            change.now =
+                Some(self.rewriter.lines[range].iter().take(3).map(OutputLine::shown).collect::<Vec<_>>().join(" "));
+            unit.meaning().change_to(meaning, meaning).into_iter().for_each(|reason| change.hold_back(reason));
         } else {
             self.rewriter.fit(&unit.rows[0], &self.rewriter.lines[range.start], false, change);
         }
-        self.judge_move(unit.gist(), gist, change);
+        self.judge_move(unit.meaning(), meaning, change);
     }
 
     /// A loop's remark on another line may be another loop's, unless other remarks moved just as far.
-    fn judge_move(&self, check: &Gist, output: &Gist, change: &mut Change) {
-        let shift = |check: &Gist, output: &Gist| Some(output.line? - check.line?);
+    fn judge_move(&self, check: &Meaning, output: &Meaning, change: &mut Change) {
+        let shift = |check: &Meaning, output: &Meaning| Some(output.line? - check.line?);
         let Some(own) =
             shift(check, output).filter(|&own| own != 0 && check.is_known_by_line() && !self.own_shifts.contains(&own))
         else {
             return;
         };
-        let others = self.units.iter().zip(&self.pairs).filter(|(unit, _)| unit.gist().line != check.line);
-        if !others.filter_map(|(unit, piece)| shift(unit.gist(), self.piece_gist((*piece)?))).any(|other| other == own)
+        let others = self.units.iter().zip(&self.pairs).filter(|(unit, _)| unit.meaning().line != check.line);
+        if !others
+            .filter_map(|(unit, piece)| shift(unit.meaning(), self.section_meaning((*piece)?)))
+            .any(|other| other == own)
         {
             change.hold_back("the remark is now on another line, and may be about other code");
         }
@@ -209,7 +216,7 @@ impl Pairing<'_> {
             if is_chained || (unit.record.is_some() && first.text == model.1.text) {
                 let mut added = self.rewriter.new_checks(
                     skipped.lines.clone(),
-                    if is_chained { Kind::Next } else { Kind::Plain },
+                    if is_chained { DirectiveKind::Next } else { DirectiveKind::Plain },
                     model,
                     &[],
                 );
@@ -219,7 +226,7 @@ impl Pairing<'_> {
                         1..,
                         self.rewriter.new_checks(
                             skipped.lines.start + 1..skipped.lines.end,
-                            Kind::Next,
+                            DirectiveKind::Next,
                             model,
                             &unit.rows,
                         ),
@@ -244,8 +251,8 @@ impl Pairing<'_> {
         let is_inside_chain = self
             .next(index)
             .is_some_and(|(later, _)| self.units[index..=later].iter().all(|unit| unit.rows[0].follows()));
-        if unit.gist().is_remark || !is_inside_chain {
-            change.hold_back(if unit.gist().is_remark {
+        if unit.meaning().is_remark || !is_inside_chain {
+            change.hold_back(if unit.meaning().is_remark {
                 "this remark has vanished"
             } else {
                 "nothing like this is in the output any more"
@@ -254,7 +261,7 @@ impl Pairing<'_> {
     }
 
     /// Moves a unit's lines, reworded, to where its output now is.
-    fn relocate(&self, unit: &Unit, piece: usize, change: &mut Change) {
+    fn relocate(&self, unit: &CheckGroup, piece: usize, change: &mut Change) {
         self.fit(unit, piece, change);
         let document = self.rewriter.document;
         let own =
@@ -295,12 +302,12 @@ impl Pairing<'_> {
         let change = |(index, row): (usize, &Row)| {
             let mut change = Change::at(row.head().line);
             // Several checks may be about parts of one line.
-            let shares_a_line = || !row.wording.gist.is_remark && range.clone().any(|line| row.fits(&lines[line]));
+            let shares_a_line = || !row.wording.meaning.is_remark && range.clone().any(|line| row.fits(&lines[line]));
             match pairs[index] {
                 _ if shares_a_line() => {}
                 Some(line) => {
                     self.rewriter.fit(row, &lines[line], false, &mut change);
-                    self.judge_move(&row.wording.gist, &lines[line].wording.gist, &mut change);
+                    self.judge_move(&row.wording.meaning, &lines[line].wording.meaning, &mut change);
                 }
                 None => {
                     remove(row, &mut change);

@@ -4,26 +4,26 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::align::Wording;
-use super::meaning::Gist;
+use super::align::Words;
+use super::meaning::Meaning;
 use crate::check::Source;
-use crate::check::cursor::is_blank;
-use crate::check::template::words;
+use crate::check::pattern::template::words;
+use crate::check::syntax::cursor::is_blank;
 use crate::tools::filecheck::Recording;
 
 pub const RECORD_START: &[u8] = b"--- !";
 pub const RECORD_END: &[u8] = b"...";
 
-pub struct Line<'a> {
+pub struct OutputLine<'a> {
     pub raw: &'a [u8],
     /// As FileCheck sees it.
     pub text: Vec<u8>,
-    pub wording: Wording,
+    pub wording: Words,
     /// Source that the compiler echoed is never what a reworded check was about.
     pub is_echo: bool,
 }
 
-impl Line<'_> {
+impl OutputLine<'_> {
     pub fn indent(&self) -> isize {
         self.raw.iter().take_while(|&&byte| is_blank(byte)).count().cast_signed()
     }
@@ -33,7 +33,7 @@ impl Line<'_> {
     }
 }
 
-pub fn lines(recording: &Recording) -> Vec<Line<'_>> {
+pub fn lines(recording: &Recording) -> Vec<OutputLine<'_>> {
     let raws: Vec<&[u8]> = recording.input.bytes.lines().collect();
     let line = |(index, &raw): (usize, &&'_ [u8])| {
         let text = Source::normalized("", raw.into(), &recording.options).text;
@@ -43,19 +43,19 @@ pub fn lines(recording: &Recording) -> Vec<Line<'_>> {
                 &raw.to_str_lossy(),
                 raws.get(index + 1).map(|next| next.to_str_lossy()).as_deref(),
             );
-        Line { raw: raws[index], wording: Wording::new(words(&text), Gist::of(&text)), text, is_echo }
+        OutputLine { raw: raws[index], wording: Words::new(words(&text), Meaning::of(&text)), text, is_echo }
     };
     raws.iter().enumerate().map(line).collect()
 }
 
-pub struct Piece {
+pub struct Section {
     pub lines: Range<usize>,
     /// Set for a record.
-    pub record: Option<Wording>,
+    pub record: Option<Words>,
 }
 
 /// Without `with_records`, each line is a piece.
-pub fn pieces(lines: &[Line], with_records: bool) -> Vec<Piece> {
+pub fn pieces(lines: &[OutputLine], with_records: bool) -> Vec<Section> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     while start < lines.len() {
         let is_record = with_records && lines[start].text.starts_with(RECORD_START);
@@ -67,7 +67,7 @@ pub fn pieces(lines: &[Line], with_records: bool) -> Vec<Piece> {
         let range = start..start + length.unwrap_or(1);
         let text = length.map(|_| bstr::join("\n", lines[range.clone()].iter().map(|line| &line.text)));
         start = range.end;
-        pieces.push(Piece { lines: range, record: text.map(|text| Wording::new(words(&text), Gist::of(&text))) });
+        pieces.push(Section { lines: range, record: text.map(|text| Words::new(words(&text), Meaning::of(&text))) });
     }
     pieces
 }

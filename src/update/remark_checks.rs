@@ -4,17 +4,18 @@ use bstr::ByteSlice;
 
 use super::edits::{Change, Document};
 use super::first_checks::value;
-use super::meaning::Gist;
+use super::meaning::Meaning;
 use super::written::directives;
-use crate::check::remark::{Field, Query, field_values};
-use crate::check::{Body, Checked, Detail, Outcome};
+use crate::check::remark::query::{Field, Query};
+use crate::check::remark::select::field_values;
+use crate::check::{Body, Checked, Detail, MatchResult};
 use crate::remarks::Record;
 use crate::tools::filecheck::Recording;
 
 /// The terms that say which remark is meant. With another value, it is another remark.
 const IDENTITY: [&str; 7] = ["pass", "function", "file", "line", "column", "Callee", "Caller"];
 
-struct Failure {
+struct FailedCheck {
     line: usize,
     /// The new pattern with the record that it follows, and whether that is a changed decision.
     restated: Option<(Vec<u8>, String, bool)>,
@@ -52,14 +53,14 @@ pub fn changes(document: &Document, recording: &Recording) -> Vec<Change> {
     }
 }
 
-fn first_failure(checked: &Checked) -> Option<Failure> {
+fn first_failure(checked: &Checked) -> Option<FailedCheck> {
     let attempt = checked.trace.iter().find(|attempt| attempt.failed())?;
     let line = attempt.directive.line()?;
-    let (Body::Remark(query), Outcome::Missing(hints)) = (&attempt.directive.body, &attempt.outcome) else {
-        return Some(Failure { line, restated: None, is_positive: false });
+    let (Body::Remark(query), MatchResult::Missing(hints)) = (&attempt.directive.body, &attempt.outcome) else {
+        return Some(FailedCheck { line, restated: None, is_positive: false });
     };
     let restated = hints.first().and_then(|hint| restate(query, &checked.input.records[hint.record], &hint.failing));
-    Some(Failure { line, restated, is_positive: true })
+    Some(FailedCheck { line, restated, is_positive: true })
 }
 
 /// The query with the record's kind and values, or `None` if the record is about something else.
@@ -77,8 +78,8 @@ fn restate(query: &Query, record: &Record, failing: &[usize]) -> Option<(Vec<u8>
             Some(found) if !holds => {
                 is_decision |= match term.field {
                     Field::Message => {
-                        let now = Gist::of(found.as_bytes());
-                        Gist::of(term.literal().unwrap_or_default()).change_to(&now, &now).is_some()
+                        let now = Meaning::of(found.as_bytes());
+                        Meaning::of(term.literal().unwrap_or_default()).change_to(&now, &now).is_some()
                     }
                     // With no kind, a value such as the cost may be all that stated the decision.
                     field => field == Field::Name || query.kind.is_none(),

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::check::template::{Shape, Template, Token, is_word_part, plain_token};
+use crate::check::pattern::template::{Shape, Template, Token, is_word_part, plain_token};
 use crate::limits;
 
 const REPLACE_WORD: u32 = 20;
@@ -13,7 +13,7 @@ const MARK: u32 = 4;
 const HOLE_MARK: u32 = 1;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum Edit {
     Start,
     Keep,
     Insert,
@@ -22,13 +22,13 @@ enum Step {
 }
 
 /// A piece of the new pattern.
-pub enum Piece<'a> {
+pub enum Stretch<'a> {
     Kept(&'a [u8]),
     New(&'a [u8]),
 }
 
 /// Returns `None` if the pattern's holes cannot all match in `line`, a line of normalized input.
-pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'a>>> {
+pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Stretch<'a>>> {
     let (tokens, width) = (&template.tokens, line.len() + 1);
     if (tokens.len() + 1) * width > limits::REWORD_CELLS {
         return None;
@@ -36,7 +36,7 @@ pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'
     let is_boundary =
         |at: usize| at == 0 || at == line.len() || !(is_word_part(line[at - 1]) && is_word_part(line[at]));
     // For each count of tokens used and each position reached: the least cost, the last step, and where it began.
-    let mut best = vec![(u32::MAX, Step::Start, 0); (tokens.len() + 1) * width];
+    let mut best = vec![(u32::MAX, Edit::Start, 0); (tokens.len() + 1) * width];
     let indent = line.len() - line.trim_ascii_start().len();
     (0..width)
         .filter(|&at| if template.covers_line { at == indent } else { is_boundary(at) })
@@ -44,7 +44,7 @@ pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'
     for used in 0..=tokens.len() {
         for at in 0..width {
             let cost = best[used * width + at].0;
-            let mut offer = |used: usize, to: usize, extra: u32, step: Step| {
+            let mut offer = |used: usize, to: usize, extra: u32, step: Edit| {
                 let cell = &mut best[used * width + to];
                 if cost.saturating_add(extra) < cell.0 {
                     *cell = (cost + extra, step, at);
@@ -55,30 +55,30 @@ pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'
             }
             let next = plain_token(&line[at..]);
             if at < line.len() && is_boundary(at) {
-                offer(used, at + next.text.len(), if next.is_word() { INSERT_WORD } else { MARK }, Step::Insert);
+                offer(used, at + next.text.len(), if next.is_word() { INSERT_WORD } else { MARK }, Edit::Insert);
             }
             let Some(token) = tokens.get(used) else { continue };
             match &token.shape {
-                Shape::Hole { nodes, .. } => {
+                Shape::Hole(nodes) => {
                     let quotes = |end: usize| line[at..end].iter().filter(|&&byte| byte == b'\'').count() as u32;
                     template
                         .ends(nodes, line, at..at + 1)
                         .into_iter()
-                        .for_each(|end| offer(used + 1, end, HOLE_MARK * quotes(end), Step::Keep));
+                        .for_each(|end| offer(used + 1, end, HOLE_MARK * quotes(end), Edit::Keep));
                     continue;
                 }
                 Shape::Blanks if !template.strict_blanks && matches!(next.shape, Shape::Blanks) => {
-                    offer(used + 1, at + next.text.len(), 0, Step::Keep)
+                    offer(used + 1, at + next.text.len(), 0, Edit::Keep)
                 }
                 _ if starts_with(&line[at..], token, template.fold_case) => {
-                    offer(used + 1, at + token.text.len(), 0, Step::Keep)
+                    offer(used + 1, at + token.text.len(), 0, Edit::Keep)
                 }
                 Shape::Word if next.is_word() && is_boundary(at) => {
-                    offer(used + 1, at + next.text.len(), REPLACE_WORD, Step::Replace)
+                    offer(used + 1, at + next.text.len(), REPLACE_WORD, Edit::Replace)
                 }
                 _ => {}
             }
-            offer(used + 1, at, if token.is_word() { DELETE_WORD } else { MARK }, Step::Delete);
+            offer(used + 1, at, if token.is_word() { DELETE_WORD } else { MARK }, Edit::Delete);
         }
     }
     let ends =
@@ -88,15 +88,15 @@ pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Piece<'
         .min_by_key(|&at| best[tokens.len() * width + at].0)?;
     let (mut used, mut at, mut pieces) = (tokens.len(), end, Vec::new());
     let mut last_word_changed = None;
-    while let (_, step @ (Step::Keep | Step::Insert | Step::Delete | Step::Replace), from) = best[used * width + at] {
-        used -= usize::from(step != Step::Insert);
-        if step != Step::Insert && !matches!(tokens[used].shape, Shape::Blanks | Shape::Punctuation) {
-            last_word_changed.get_or_insert(step == Step::Replace && pieces.is_empty() && !line[from].is_ascii_digit());
+    while let (_, step @ (Edit::Keep | Edit::Insert | Edit::Delete | Edit::Replace), from) = best[used * width + at] {
+        used -= usize::from(step != Edit::Insert);
+        if step != Edit::Insert && !matches!(tokens[used].shape, Shape::Blanks | Shape::Punctuation) {
+            last_word_changed.get_or_insert(step == Edit::Replace && pieces.is_empty() && !line[from].is_ascii_digit());
         }
         pieces.extend(match step {
-            Step::Keep => Some(Piece::Kept(tokens[used].text)),
-            Step::Delete => None,
-            _ => Some(Piece::New(&line[from..at])),
+            Edit::Keep => Some(Stretch::Kept(tokens[used].text)),
+            Edit::Delete => None,
+            _ => Some(Stretch::New(&line[from..at])),
         });
         at = from;
     }
@@ -111,22 +111,22 @@ fn starts_with(text: &[u8], token: &Token, fold_case: bool) -> bool {
 
 /// A person would not stop inside quotes or a phrase that the edit has just opened.
 fn rounded_off<'a>(
-    mut pieces: Vec<Piece<'a>>,
+    mut pieces: Vec<Stretch<'a>>,
     line: &'a [u8],
     start: usize,
     mut end: usize,
     finish_phrase: bool,
-) -> Vec<Piece<'a>> {
+) -> Vec<Stretch<'a>> {
     // Whether the first piece to hold the mark is new. One that the check already left open stays so.
-    let adds = |pieces: &mut dyn Iterator<Item = &Piece>, mark: u8| {
-        let mut holders = pieces.filter(|(Piece::Kept(text) | Piece::New(text))| text.contains(&mark));
-        matches!(holders.next(), Some(Piece::New(_)))
+    let adds = |pieces: &mut dyn Iterator<Item = &Stretch>, mark: u8| {
+        let mut holders = pieces.filter(|(Stretch::Kept(text) | Stretch::New(text))| text.contains(&mark));
+        matches!(holders.next(), Some(Stretch::New(_)))
     };
     if finish_phrase {
         let phrase =
             line[end..end + line[end..].find_byteset(b":;,()[]'\"").unwrap_or(line.len() - end)].trim_ascii_end();
         let phrase = phrase.split_str(" at callsite").next().unwrap_or_default();
-        pieces.push(Piece::New(phrase));
+        pieces.push(Stretch::New(phrase));
         end += phrase.len();
     }
     for (open, close) in [(b'\'', b'\''), (b'"', b'"'), (b'(', b')')] {
@@ -134,7 +134,7 @@ fn rounded_off<'a>(
         let (first_word, last_word) =
             (covered.split_str(" ").next().unwrap_or_default(), covered.rsplit_str(" ").next().unwrap_or_default());
         if line[..start].ends_with(&[open]) && first_word.contains(&close) && adds(&mut pieces.iter(), close) {
-            pieces.insert(0, Piece::New(&line[start - 1..start]));
+            pieces.insert(0, Stretch::New(&line[start - 1..start]));
         }
         // YAML doubles a quote inside quotes, so the whole run closes it.
         let closing = line[end..].iter().take_while(|&&byte| byte == close).count().min(if open == close {
@@ -143,7 +143,7 @@ fn rounded_off<'a>(
             1
         });
         if closing > 0 && last_word.contains(&open) && (closing > 1 || adds(&mut pieces.iter().rev(), open)) {
-            pieces.push(Piece::New(&line[end..end + closing]));
+            pieces.push(Stretch::New(&line[end..end + closing]));
             end += closing;
         }
     }
@@ -151,12 +151,12 @@ fn rounded_off<'a>(
 }
 
 /// Joins the pieces, passing each stretch of new text through `escape`.
-pub fn assemble(pieces: &[Piece], escape: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
-    let stretches = pieces.chunk_by(|a, b| matches!((a, b), (Piece::New(_), Piece::New(_))));
-    let text = |stretch: &[Piece]| {
+pub fn assemble(pieces: &[Stretch], escape: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    let stretches = pieces.chunk_by(|a, b| matches!((a, b), (Stretch::New(_), Stretch::New(_))));
+    let text = |stretch: &[Stretch]| {
         let joined: Vec<u8> =
-            stretch.iter().flat_map(|(Piece::Kept(text) | Piece::New(text))| *text).copied().collect();
-        if matches!(stretch[0], Piece::New(_)) { escape(&joined) } else { joined }
+            stretch.iter().flat_map(|(Stretch::Kept(text) | Stretch::New(text))| *text).copied().collect();
+        if matches!(stretch[0], Stretch::New(_)) { escape(&joined) } else { joined }
     };
     stretches.flat_map(text).collect()
 }

@@ -3,19 +3,20 @@
 use bstr::ByteSlice;
 
 use super::edits::Document;
-use super::meaning::Gist;
+use super::meaning::Meaning;
 use crate::check::Options;
-use crate::check::cursor::{is_blank, trim_end};
-use crate::check::scan::{Header, Kind, Modifier, Scanner};
-use crate::check::template::Template;
-use crate::suite::script::Keyword;
+use crate::check::pattern::template::Template;
+use crate::check::syntax::cursor::{is_blank, trim_end};
+use crate::check::syntax::directives::{DirectiveKind, Header, Modifier};
+use crate::check::syntax::{CheckLine, SyntaxTree};
+use crate::suite::script::keywords::Keyword;
 
 pub struct Written<'a> {
     pub line: usize,
     pub header: Header<'a>,
     pub pattern: &'a [u8],
     pub template: Template<'a>,
-    pub gist: Gist,
+    pub meaning: Meaning,
     /// The rest of the line: before the prefix, from it through the colon, before the pattern, and after it.
     leader: &'a [u8],
     name: &'a [u8],
@@ -24,35 +25,22 @@ pub struct Written<'a> {
 }
 
 pub fn directives<'a>(document: &Document<'a>, options: &Options) -> Vec<Written<'a>> {
-    let scanned = Scanner::new(document.bytes, options).map_while(Result::ok);
-    let written = scanned.filter_map(|found| {
-        let line = document.line(found.line);
-        let offset = |part: &[u8]| part.as_ptr().addr().checked_sub(line.as_ptr().addr());
-        let pattern = if options.keeps_outer_blanks() { found.text } else { trim_end(found.text) };
-        let (start, pattern_start) = (offset(found.header.prefix)?, offset(pattern)?);
-        let name = trim_end(line.get(start..pattern_start)?);
-        let is_literal = found.header.modifier == Some(Modifier::Literal);
-        let template = Template::new(
+    let written = |found: CheckLine<'a>| {
+        let CheckLine { line, header, pattern, .. } = found;
+        let covers_line = options.match_full_lines && !found.is_literal() && header.kind != DirectiveKind::Not;
+        Written {
+            line,
+            header,
             pattern,
-            is_literal,
-            options.match_full_lines && !is_literal && found.header.kind != Kind::Not,
-            options,
-        );
-        let (leader, gap, tail) =
-            (&line[..start], &line[start + name.len()..pattern_start], &line[pattern_start + pattern.len()..]);
-        Some(Written {
-            line: found.line,
-            header: found.header,
-            pattern,
-            template,
-            gist: Gist::of(pattern),
-            leader,
-            name,
-            gap,
-            tail,
-        })
-    });
-    written.collect()
+            template: Template::new(pattern, found.is_literal(), covers_line, options),
+            meaning: Meaning::of(pattern),
+            leader: found.leader(),
+            name: found.name(),
+            gap: found.gap(),
+            tail: found.tail(),
+        }
+    };
+    SyntaxTree::parse(document.bytes, options).lines.into_iter().map(written).collect()
 }
 
 impl Written<'_> {
@@ -82,7 +70,7 @@ impl Written<'_> {
     }
 
     /// A line in this one's style, for a directive of `kind`. `indent` moves its pattern right of this one's.
-    pub fn sibling(&self, kind: Kind, pattern: &[u8], indent: isize) -> Vec<u8> {
+    pub fn sibling(&self, kind: DirectiveKind, pattern: &[u8], indent: isize) -> Vec<u8> {
         // Text before the comment is code, which must not be repeated.
         let comment = self.leader.trim_ascii().rsplit(|&byte| is_blank(byte)).next().unwrap_or_default();
         let is_all_comment = self.leader.trim_ascii() == comment && !comment.starts_with("\u{feff}".as_bytes());

@@ -22,7 +22,7 @@ pub fn check_program(path: &Path, named: &[String]) -> Result<(), Cold> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_named =
         named.iter().any(|tool| tool == name) || name.split('-').next().is_some_and(|stem| LLVM_TOOLS.contains(&stem));
-    let program = Program::read(path);
+    let program = Executable::read(path);
     let links_llvm = program.as_ref().is_some_and(|program| {
         program.needed.iter().any(|library| LLVM_LIBRARIES.iter().any(|known| library.starts_with(known)))
     });
@@ -36,14 +36,14 @@ pub fn check_program(path: &Path, named: &[String]) -> Result<(), Cold> {
     }
 }
 
-struct Program {
+struct Executable {
     needed: Vec<String>,
     has_privileges: bool,
     is_sanitized: bool,
     starts_through_glibc: bool,
 }
 
-impl Program {
+impl Executable {
     /// `None` unless it is a dynamic program for this machine.
     fn read(path: &Path) -> Option<Self> {
         let file = File::open(path).ok()?;

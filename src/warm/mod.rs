@@ -27,9 +27,9 @@ mod stamp;
 #[cfg(warm_tools)]
 mod tool;
 
-pub use cold::Cold;
+pub use self::cold::Cold;
 #[cfg(not(warm_tools))]
-pub use no_pool::WarmTools;
+pub use self::no_pool::WarmTools;
 #[cfg(warm_tools)]
-pub use pool::WarmTools;
-pub use request::{Request, UsedServers};
+pub use self::pool::WarmTools;
+pub use self::request::{UsedServers, WarmCall};

@@ -1,7 +1,7 @@
 //! Where the system has no warm tools, every call is cold.
 
 use super::cold::Cold;
-use super::request::Request;
+use super::request::WarmCall;
 use crate::os::Process;
 
 #[derive(Default)]
@@ -16,7 +16,7 @@ impl WarmTools {
         false
     }
 
-    pub fn start(&self, _: &Request) -> Result<Process, Cold> {
+    pub fn start(&self, _: &WarmCall) -> Result<Process, Cold> {
         Err(Cold::NotWanted)
     }
 

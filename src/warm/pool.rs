@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::cold::Cold;
 use super::eligibility::environment_qualifies;
 use super::huge_pages::HugePages;
-use super::request::Request;
+use super::request::WarmCall;
 use super::server::Server;
 use super::tool::{Shared, Tool};
 use crate::os::{Environment, Launch, Limits, Process};
@@ -20,11 +20,11 @@ const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 /// Each call compares its environment with those of its tool, and one that keeps changing earns no server anyway.
 const ENVIRONMENTS: usize = 64;
 
-type Tools = HashMap<BString, Vec<Arc<Tool>>>;
+type ToolsByName = HashMap<BString, Vec<Arc<Tool>>>;
 
 pub struct WarmTools {
     /// By the name of the program's file. A linked one is under its target's name too.
-    tools: RwLock<Tools>,
+    tools: RwLock<ToolsByName>,
     shared: Shared,
 }
 
@@ -45,12 +45,12 @@ impl WarmTools {
         HugePages::new().and_then(|mut pages| pages.make_page()).is_some()
     }
 
-    fn tools(&self) -> RwLockReadGuard<'_, Tools> {
+    fn tools(&self) -> RwLockReadGuard<'_, ToolsByName> {
         self.tools.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Starts the call from a server, or says why it must run cold.
-    pub fn start(&self, request: &Request) -> Result<Process, Cold> {
+    pub fn start(&self, request: &WarmCall) -> Result<Process, Cold> {
         let launch = request.launch;
         if *launch.limits != Limits::default() {
             return Err(Cold::Limits);
@@ -112,7 +112,7 @@ fn file_name(path: &std::path::Path) -> &[u8] {
 }
 
 /// Libraries may read the name and the environment while they load, so a server serves only the calls that share them.
-fn find(tools: &Tools, launch: &Launch) -> Option<Arc<Tool>> {
+fn find(tools: &ToolsByName, launch: &Launch) -> Option<Arc<Tool>> {
     let serves = |tool: &&Arc<Tool>| {
         tool.path == launch.path
             && tool.name == launch.words[0]

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::os::{Launch, ProcessGroup};
 
 #[cfg_attr(not(warm_tools), expect(dead_code, reason = "there are no servers here"))]
-pub struct Request<'a> {
+pub struct WarmCall<'a> {
     pub launch: &'a Launch<'a>,
     pub group: &'a ProcessGroup,
     /// The tools that the suite lets be warm, beyond LLVM's.

@@ -21,7 +21,7 @@ use super::cold::Cold;
 use super::copies::{Copies, Library};
 use super::extents::Extent;
 use super::observe::{STAND_IN_WORDS, observe};
-use super::request::Request;
+use super::request::WarmCall;
 use crate::os::{self, Environment, Launch, Process};
 
 const GREETING: &[u8] = b"remarklit warm\0";
@@ -62,7 +62,7 @@ impl Server {
     }
 
     /// For a tool whose loading has been observed before.
-    pub fn start(number: u64, request: &Request, environment: &Environment) -> Result<Self, Cold> {
+    pub fn start(number: u64, request: &WarmCall, environment: &Environment) -> Result<Self, Cold> {
         let (server, environment) = Self::spawn(number, request, environment, os::start)?;
         server.await_greeting(&environment).map(|()| server)
     }
@@ -70,7 +70,7 @@ impl Server {
     /// Also returns the paths that the loader tried.
     pub fn start_observed(
         number: u64,
-        request: &Request,
+        request: &WarmCall,
         environment: &Environment,
     ) -> Result<(Self, BTreeSet<PathBuf>), Cold> {
         let (server, environment) = Self::spawn(number, request, environment, os::start_traced)?;
@@ -81,7 +81,7 @@ impl Server {
     /// It loads in the test's process group, so a timeout ends a load that hangs. The shim then leaves the group.
     fn spawn(
         number: u64,
-        request: &Request,
+        request: &WarmCall,
         environment: &Environment,
         start: Starter,
     ) -> Result<(Self, Environment), Cold> {
@@ -111,7 +111,7 @@ impl Server {
     }
 
     /// Forks the tool. The new process is a child of this one, as a cold one would be.
-    pub fn call(&mut self, request: &Request, copies: &Arc<Copies>) -> Result<Process, Cold> {
+    pub fn call(&mut self, request: &WarmCall, copies: &Arc<Copies>) -> Result<Process, Cold> {
         let launch = request.launch;
         let group = request.group.id().ok().flatten().ok_or(NO_START)?;
         let message = call_request(launch, group).ok_or(Cold::System("its command line is very long"))?;

@@ -15,7 +15,7 @@ use super::allowance;
 use super::cold::Cold;
 use super::copies::{Copies, Library};
 use super::eligibility::check_program;
-use super::request::Request;
+use super::request::WarmCall;
 use super::server::Server;
 use super::stamp::{Dependencies, Stamp};
 use crate::limits;
@@ -69,7 +69,7 @@ impl Tool {
         self.servers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn call(&self, request: &Request, shared: &Shared) -> Result<Process, Cold> {
+    pub fn call(&self, request: &WarmCall, shared: &Shared) -> Result<Process, Cold> {
         let loading = self.loading(request, shared)?;
         loading.dependencies.check().inspect_err(|_| drop(self.take_servers()))?;
         let mut server = self.take_server(request, shared, loading)?;
@@ -82,7 +82,7 @@ impl Tool {
         result
     }
 
-    fn loading(&self, request: &Request, shared: &Shared) -> Result<&Loading, Cold> {
+    fn loading(&self, request: &WarmCall, shared: &Shared) -> Result<&Loading, Cold> {
         if self.loading.get().is_none() {
             if !self.is_earned.swap(true, Ordering::Relaxed) {
                 return Err(Cold::FirstCall);
@@ -94,7 +94,7 @@ impl Tool {
         self.loading.get_or_init(|| self.start_first_server(request, shared)).as_ref().map_err(Cold::clone)
     }
 
-    fn start_first_server(&self, request: &Request, shared: &Shared) -> Result<Loading, Cold> {
+    fn start_first_server(&self, request: &WarmCall, shared: &Shared) -> Result<Loading, Cold> {
         check_program(&self.path, request.named_tools)?;
         // A program that a test has built is no tool, even under a tool's name.
         Stamp::of(&self.path).filter(|stamp| stamp.changed < shared.started).ok_or(Cold::Changed(self.path.clone()))?;
@@ -111,7 +111,7 @@ impl Tool {
     }
 
     /// Starts another if calls have queued for long, or if each has served one that this could be compared with.
-    fn take_server(&self, request: &Request, shared: &Shared, loading: &Loading) -> Result<Server, Cold> {
+    fn take_server(&self, request: &WarmCall, shared: &Shared, loading: &Loading) -> Result<Server, Cold> {
         let is_fresh = |server: &Server| request.used_servers.is_none_or(|used| !used.has(server.number));
         let mut servers = self.servers();
         loop {

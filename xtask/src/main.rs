@@ -8,6 +8,8 @@ mod diff_filecheck;
 mod dist;
 mod docs;
 mod fuzz;
+#[cfg(test)]
+mod layout;
 mod page;
 mod setup;
 mod workspace;
@@ -62,10 +64,11 @@ fn main() -> Result<()> {
 fn test(tools: &Tools) -> Result<()> {
     // Nothing can be installed to support this one. Another runs beside it, since a run of no tests fails.
     const KERNEL_TEST: &str = "huge-pages";
-    const PYTHON: &str = "src/suite/bridge.py";
+    const PYTHON: &str = "src/suite/config/bridge.py";
     run(&mut cargo("fmt --all --check"))?;
     run(tools.command("rustfmt").args(["--check", "--edition=2024", workspace::SHIM]))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;
+    run(&mut cargo("clippy --no-default-features --locked -- -D warnings"))?;
     let shim = [
         workspace::SHIM,
         "--edition=2024",

@@ -1,17 +1,18 @@
 //! Queries as a filter over a stream of records, for `--where`.
 
-use super::query::{Comparison, Field, Query};
+use super::query::{Field, Query};
 use super::select::{Answer, Ready, Selector, spelling_of, undecidable};
 use super::validate::Survey;
 use crate::cancel::Cancel;
 use crate::check::options::Options;
-use crate::check::pattern_parser::PatternParser;
-use crate::check::variables::Values;
+use crate::check::pattern::compile::PatternParser;
+use crate::check::pattern::variables::Values;
+use crate::check::syntax::terms::Comparison;
 use crate::remarks::Record;
 use crate::remarks::names::Namespaces;
 
 /// A query, with what the records so far have shown of each term that names something.
-struct Choice<'q, 'a> {
+struct Alternative<'q, 'a> {
     ready: Ready<'q, 'a>,
     /// The terms that no record has satisfied, each with any near spelling.
     unmet: Vec<(usize, Option<String>)>,
@@ -26,12 +27,12 @@ pub fn with_filter<R>(
     let options = Options::default();
     let queries = queries.iter().map(|terms| {
         let query = Query::parse(terms.as_bytes(), None, &mut PatternParser::new(&options));
-        query.map_err(|problem| problem.message.to_string())
+        query.map_err(|error| error.message.to_string())
     });
     let queries = queries.collect::<Result<Vec<_>, _>>()?;
     let (selector, mut values) =
         (Selector::new(&options, &Cancel::default(), Namespaces::default()), Values::default());
-    let choices = queries.iter().map(|query| Choice::new(query, &selector, &values));
+    let choices = queries.iter().map(|query| Alternative::new(query, &selector, &values));
     let mut choices = choices.collect::<Result<Vec<_>, _>>()?;
     let (mut survey, mut error) = (Survey::default(), None);
     let result = read(&mut |record| {
@@ -52,12 +53,12 @@ pub fn with_filter<R>(
         survey
             .admit(query)
             .and_then(|()| survey.admit_as_exclusion(query))
-            .map_err(|problem| problem.message.to_string())?;
+            .map_err(|error| error.message.to_string())?;
     }
-    error.or_else(|| choices.iter().find_map(Choice::absence)).map_or(Ok(result), Err)
+    error.or_else(|| choices.iter().find_map(Alternative::absence)).map_or(Ok(result), Err)
 }
 
-impl<'q, 'a> Choice<'q, 'a> {
+impl<'q, 'a> Alternative<'q, 'a> {
     fn new(query: &'q Query<'a>, selector: &Selector, values: &Values<'a>) -> Result<Self, String> {
         let names_something = |&index: &usize| {
             let term = &query.terms[index];
@@ -65,7 +66,7 @@ impl<'q, 'a> Choice<'q, 'a> {
             is_named && term.comparison == Comparison::Equal && term.value.substitutions().next().is_none()
         };
         let unmet = (0..query.terms.len()).filter(names_something).map(|index| (index, None)).collect();
-        Ok(Self { ready: selector.ready(query, values).map_err(|halt| halt.to_string())?, unmet })
+        Ok(Self { ready: selector.ready(query, values).map_err(|error| error.to_string())?, unmet })
     }
 
     fn selects(&mut self, record: &Record, selector: &Selector, values: &mut Values<'a>) -> Result<bool, String> {
@@ -79,10 +80,10 @@ impl<'q, 'a> Choice<'q, 'a> {
         });
         let answer = selector.answer(ready, record, values);
         ready.undo_definitions(values);
-        let problem = ready.problems.drain(..).next();
-        match answer.map_err(|halt| halt.to_string())? {
+        let error = ready.errors.drain(..).next();
+        match answer.map_err(|error| error.to_string())? {
             Answer::Unknown => Err(undecidable(ready.query, record, false).message.to_string()),
-            answer => problem.map_or(Ok(answer == Answer::Yes), |problem| Err(problem.message.to_string())),
+            answer => error.map_or(Ok(answer == Answer::Yes), |error| Err(error.message.to_string())),
         }
     }
 

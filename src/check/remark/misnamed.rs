@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 
 use super::query::Term;
-use crate::check::problem::Problem;
-use crate::check::scan::first_remark_modifier;
-use crate::check::template::{is_word_part, words};
+use crate::check::error::CheckError;
+use crate::check::pattern::template::{is_word_part, words};
+use crate::check::syntax::directives::first_remark_modifier;
 use crate::remarks::Record;
 use crate::remarks::names::{Namespaces, Symbol, likeness};
 use crate::spelling::{self, Likeness};
 
 /// The names of an input's remarks and functions.
 #[derive(Default)]
-pub struct Names<'r> {
+pub struct KnownNames<'r> {
     remarks: BTreeSet<&'r str>,
     /// By their last part, such as `f` for `n::f<int>(int)`.
     functions: BTreeMap<String, BTreeSet<&'r str>>,
@@ -25,7 +25,7 @@ pub struct Names<'r> {
     in_source: BTreeSet<&'r [u8]>,
 }
 
-impl<'r> Names<'r> {
+impl<'r> KnownNames<'r> {
     pub fn of(records: &'r [Record], check_text: &'r [u8]) -> Self {
         let namespaces = Namespaces::declared_in(&check_text.to_str_lossy());
         // A source that pastes tokens has names that it never spells.
@@ -49,7 +49,7 @@ impl<'r> Names<'r> {
         names
     }
 
-    pub fn admit<'a>(&self, term: &Term<'a>) -> Result<(), Problem<'a>> {
+    pub fn admit<'a>(&self, term: &Term<'a>) -> Result<(), CheckError<'a>> {
         let Some(wanted) = term.literal().map(ByteSlice::to_str_lossy) else { return Ok(()) };
         let near = match term.key {
             "name" if !self.remarks.contains(&*wanted) => {
@@ -65,7 +65,7 @@ impl<'r> Names<'r> {
         };
         let complaint =
             |near| format!("no remark has {}={wanted}; did you mean '{near}'? If not, write it as a regex", term.key);
-        near.map_or(Ok(()), |near| Err(Problem::new(term.text, complaint(near))))
+        near.map_or(Ok(()), |near| Err(CheckError::new(term.text, complaint(near))))
     }
 
     /// A function of the input that `wanted` names but for its scopes, unless it names another in full.

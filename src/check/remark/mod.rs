@@ -2,14 +2,10 @@
 
 mod filter;
 mod misnamed;
-mod nearest;
-mod query;
-mod select;
-mod validate;
+pub mod nearest;
+pub mod query;
+pub mod select;
+pub mod validate;
 mod values;
 
-pub use filter::with_filter;
-pub use nearest::Hint;
-pub use query::{Field, Query};
-pub use select::{Selection, Selector, field_values};
-pub use validate::validate;
+pub use self::filter::with_filter;

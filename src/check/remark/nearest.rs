@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::query::{Field, Query};
 use super::select::{Answer, Ready, Selector, field_values, kind_answer};
-use crate::check::ere::Halt;
-use crate::check::variables::Values;
+use crate::check::pattern::variables::Values;
+use crate::check::regex::MatchError;
 use crate::remarks::{Kind, Record, names};
 
 const SHOWN: usize = 3;
@@ -30,7 +30,7 @@ impl Selector<'_> {
         records: &[Record],
         searched: Range<usize>,
         values: &mut Values<'a>,
-    ) -> Result<Vec<Hint>, Halt> {
+    ) -> Result<Vec<Hint>, MatchError> {
         let mut ready = self.ready(query, values)?;
         // Each with its distance, its number and the terms that it fails.
         let mut best: Vec<(usize, usize, Vec<usize>)> = Vec::new();

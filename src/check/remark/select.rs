@@ -8,14 +8,15 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::query::{Comparison, Field, Query, Term, number};
+use super::query::{Field, Query, Term, number};
 use super::values::Comparer;
 use crate::cancel::Cancel;
-use crate::check::ere::Halt;
+use crate::check::error::CheckError;
 use crate::check::options::Options;
-use crate::check::pattern::Prepared;
-use crate::check::problem::Problem;
-use crate::check::variables::{Value, Values};
+use crate::check::pattern::model::Prepared;
+use crate::check::pattern::variables::{Value, Values};
+use crate::check::regex::MatchError;
+use crate::check::syntax::terms::Comparison;
 use crate::remarks::names::{Namespaces, Symbol};
 use crate::remarks::{Dialect, KNOWN_KEYS, Record};
 use crate::spelling::Likeness;
@@ -36,9 +37,9 @@ impl From<bool> for Answer {
     }
 }
 
-pub enum Selection<'a> {
+pub enum Selected<'a> {
     Found(Option<usize>),
-    Invalid(Vec<Problem<'a>>),
+    Invalid(Vec<CheckError<'a>>),
 }
 
 /// A query in use. Terms that use no variable of an earlier term are prepared once.
@@ -47,7 +48,7 @@ pub struct Ready<'q, 'a> {
     prepared: Vec<Option<Prepared<'a>>>,
     /// What the variables were before the record in hand defined them.
     shadowed: Vec<(&'a [u8], Option<Value<'a>>)>,
-    pub problems: Vec<Problem<'a>>,
+    pub errors: Vec<CheckError<'a>>,
     is_negative: bool,
     /// The terms that some record of the input matches exactly. A value near such a one is simply another value.
     well_spelt: Vec<usize>,
@@ -112,12 +113,12 @@ impl<'o> Selector<'o> {
         Self { comparer: Comparer { options, cancel: cancel.clone(), namespaces } }
     }
 
-    pub fn ready<'q, 'a>(&self, query: &'q Query<'a>, values: &Values<'a>) -> Result<Ready<'q, 'a>, Halt> {
+    pub fn ready<'q, 'a>(&self, query: &'q Query<'a>, values: &Values<'a>) -> Result<Ready<'q, 'a>, MatchError> {
         let mut ready = Ready {
             query,
             prepared: Vec::new(),
             shadowed: Vec::new(),
-            problems: Vec::new(),
+            errors: Vec::new(),
             is_negative: false,
             well_spelt: Vec::new(),
         };
@@ -125,8 +126,8 @@ impl<'o> Selector<'o> {
         for term in &query.terms {
             let late = after_definition && term.value.substitutions().next().is_some();
             let prepared = (!late).then(|| self.prepare(term, values)).transpose()?;
-            if let Some(Prepared::Invalid(problems)) = &prepared {
-                ready.problems.extend_from_slice(problems);
+            if let Some(Prepared::Invalid(errors)) = &prepared {
+                ready.errors.extend_from_slice(errors);
             }
             ready.prepared.push(prepared);
             after_definition |= !term.value.definitions().is_empty();
@@ -134,11 +135,11 @@ impl<'o> Selector<'o> {
         Ok(ready)
     }
 
-    fn prepare<'a>(&self, term: &Term<'a>, values: &Values<'a>) -> Result<Prepared<'a>, Halt> {
+    fn prepare<'a>(&self, term: &Term<'a>, values: &Values<'a>) -> Result<Prepared<'a>, MatchError> {
         let prepared = term.value.prepare(values, self.comparer.options.ignore_case)?;
         Ok(match prepared.as_text() {
             Some(text) if term.comparison.is_numeric() && number(text).is_none() => {
-                Prepared::Invalid(vec![Problem::new(term.text, format!("'{}' is not a number", text.as_bstr()))])
+                Prepared::Invalid(vec![CheckError::new(term.text, format!("'{}' is not a number", text.as_bstr()))])
             }
             _ => prepared,
         })
@@ -152,16 +153,16 @@ impl<'o> Selector<'o> {
         range: Range<usize>,
         negative: bool,
         values: &mut Values<'a>,
-    ) -> Result<Selection<'a>, Halt> {
+    ) -> Result<Selected<'a>, MatchError> {
         let mut ready = self.ready(query, values)?;
         ready.is_negative = negative;
         let mut doubt = None;
         for index in range {
-            if !ready.problems.is_empty() {
+            if !ready.errors.is_empty() {
                 break;
             }
             if index % 1024 == 0 && self.comparer.cancel.is_requested() {
-                return Err(Halt::Cancelled);
+                return Err(MatchError::Cancelled);
             }
             let record = &records[index];
             let mut answer = self.answer(&mut ready, record, values)?;
@@ -172,15 +173,15 @@ impl<'o> Selector<'o> {
                 answer = self.answer(&mut ready, record, values)?;
             }
             if answer == Answer::Yes {
-                return Ok(Selection::Found(Some(index)));
+                return Ok(Selected::Found(Some(index)));
             }
             ready.undo_definitions(values);
             if answer == Answer::Unknown && doubt.is_none() {
                 doubt = Some(undecidable(query, record, negative));
             }
         }
-        ready.problems.extend(doubt);
-        Ok(if ready.problems.is_empty() { Selection::Found(None) } else { Selection::Invalid(ready.problems) })
+        ready.errors.extend(doubt);
+        Ok(if ready.errors.is_empty() { Selected::Found(None) } else { Selected::Invalid(ready.errors) })
     }
 
     /// Looks into the terms that nearly match `record`. It is a slip if no record of the input matches any exactly.
@@ -190,7 +191,7 @@ impl<'o> Selector<'o> {
         record: &Record,
         records: &[Record],
         values: &mut Values<'a>,
-    ) -> Result<Option<Problem<'a>>, Halt> {
+    ) -> Result<Option<CheckError<'a>>, MatchError> {
         let mut slip = None;
         for (index, term) in ready.query.terms.iter().enumerate() {
             if self.term_answer(ready, index, record, values)? != Answer::Near {
@@ -204,8 +205,10 @@ impl<'o> Selector<'o> {
             } else if slip.is_none() {
                 let (written, meant) = (ready.with_value(index), spelling_of(term, record));
                 let advice = "If not, write the value as a regex between ^ and $";
-                slip =
-                    Some(Problem::new(term.text, format!("no remark has {written}; did you mean '{meant}'? {advice}")));
+                slip = Some(CheckError::new(
+                    term.text,
+                    format!("no remark has {written}; did you mean '{meant}'? {advice}"),
+                ));
             }
         }
         ready.undo_definitions(values);
@@ -220,7 +223,7 @@ impl<'o> Selector<'o> {
         ready: &mut Ready<'_, 'a>,
         record: &Record,
         values: &mut Values<'a>,
-    ) -> Result<Answer, Halt> {
+    ) -> Result<Answer, MatchError> {
         let mut answer = kind_answer(ready.query, record);
         for index in 0..ready.query.terms.len() {
             if answer == Answer::No {
@@ -237,7 +240,7 @@ impl<'o> Selector<'o> {
         index: usize,
         record: &Record,
         values: &mut Values<'a>,
-    ) -> Result<Answer, Halt> {
+    ) -> Result<Answer, MatchError> {
         let term = &ready.query.terms[index];
         let late;
         let wanted = match &ready.prepared[index] {
@@ -247,8 +250,8 @@ impl<'o> Selector<'o> {
                 &late
             }
         };
-        if let Prepared::Invalid(problems) = wanted {
-            ready.problems.extend_from_slice(problems);
+        if let Prepared::Invalid(errors) = wanted {
+            ready.errors.extend_from_slice(errors);
             return Ok(Answer::No);
         }
         let Some(found) = field_values(term, record) else { return Ok(could_hold(term, wanted, record)) };
@@ -271,7 +274,7 @@ impl<'o> Selector<'o> {
                         Ok(value) => {
                             ready.shadowed.push((definition.name, values.replace(definition.name, Some(value))))
                         }
-                        Err(problem) => ready.problems.push(problem),
+                        Err(error) => ready.errors.push(error),
                     }
                 }
                 break;
@@ -326,7 +329,7 @@ fn could_hold(term: &Term, wanted: &Prepared, record: &Record) -> Answer {
 }
 
 /// The error for a record that only what it leaves out keeps from being judged.
-pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> Problem<'a> {
+pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> CheckError<'a> {
     let doubt = if negative { "cannot rule out" } else { "cannot judge" };
     let format = record.dialect.describe();
     let lacks = |key: &str| format!("{format} does not carry its '{key}'; check YAML or bitstream remarks instead");
@@ -343,5 +346,5 @@ pub fn undecidable<'a>(query: &Query<'a>, record: &Record, negative: bool) -> Pr
         ),
         _ => (query.text, lacks("kind")),
     };
-    Problem::new(at, format!("{doubt} the remark \"{record}\", because {cause}"))
+    CheckError::new(at, format!("{doubt} the remark \"{record}\", because {cause}"))
 }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::misnamed::Names;
-use super::query::{Comparison, Field, OWN_FIELDS, Query, Term};
+use super::misnamed::KnownNames;
+use super::query::{Field, OWN_FIELDS, Query, Term};
+use crate::check::error::CheckError;
 use crate::check::file::{Body, CheckFile};
 use crate::check::input::Input;
-use crate::check::options::Options;
-use crate::check::problem::Problem;
-use crate::check::scan::Kind;
+use crate::check::syntax::directives::DirectiveKind;
+use crate::check::syntax::terms::Comparison;
 use crate::remarks::{Dialect, GCC_PASSES, KNOWN_KEYS, Record};
 use crate::spelling;
 
@@ -72,7 +72,7 @@ impl Survey {
         }
     }
 
-    pub fn admit<'a>(&self, query: &Query<'a>) -> Result<(), Problem<'a>> {
+    pub fn admit<'a>(&self, query: &Query<'a>) -> Result<(), CheckError<'a>> {
         let mut carried = &self.all;
         if let Some(term) = query.pass() {
             let pass = term.literal().unwrap_or_default().to_str_lossy();
@@ -81,14 +81,14 @@ impl Survey {
             if let Some(of_pass) = self.by_pass.get(&*pass) {
                 carried = of_pass;
             } else if self.all.dialect == Dialect::Gcc && !GCC_PASSES.contains(&&*pass) {
-                return Err(Problem::new(
+                return Err(CheckError::new(
                     term.text,
                     format!("gcc's remarks have only the passes {}", GCC_PASSES.join(", ")),
                 ));
             } else if let Some(near) =
                 spelling::nearest(&pass, candidates()).or_else(longer).filter(|_| !WELL_KNOWN_PASSES.contains(&&*pass))
             {
-                return Err(Problem::new(
+                return Err(CheckError::new(
                     term.text,
                     format!("no remark is from pass '{pass}'; did you mean '{near}'?"),
                 ));
@@ -96,14 +96,14 @@ impl Survey {
         }
         for term in query.terms.iter().filter(|term| !carried.keys.contains(term.key)) {
             if let Some(complaint) = self.complaint(term, carried, query) {
-                return Err(Problem::new(term.text, complaint));
+                return Err(CheckError::new(term.text, complaint));
             }
         }
         Ok(())
     }
 
     /// Refuses the terms that no remark could satisfy, in a query that is to rule remarks out or to select them.
-    pub fn admit_as_exclusion<'a>(&self, query: &Query<'a>) -> Result<(), Problem<'a>> {
+    pub fn admit_as_exclusion<'a>(&self, query: &Query<'a>) -> Result<(), CheckError<'a>> {
         let is_demand = |term: &&Term| term.comparison == Comparison::Equal && term.value.definitions().is_empty();
         let demands: Vec<_> = query.terms.iter().filter(is_demand).collect();
         for (index, term) in demands.iter().enumerate() {
@@ -120,7 +120,7 @@ impl Survey {
             let is_quoted = term.text.ends_with(b"\"") || term.text.ends_with(b"'");
             if plain.contains(&b'|') && !plain.contains_str("operator|") && !(is_prose && is_quoted) {
                 let message = format!("'|' is plain text outside a regex; write {key}={{{{{}}}}}", value(term));
-                return Err(Problem::new(term.text, message));
+                return Err(CheckError::new(term.text, message));
             }
             if let Some(earlier) =
                 demands[..index].iter().find(|earlier| earlier.key == key && !self.repeated.contains(key))
@@ -129,7 +129,7 @@ impl Survey {
                 let message = format!(
                     "a remark has one '{key}', and it would have to match both terms; for either, write {either}"
                 );
-                return Err(Problem::new(term.text, message));
+                return Err(CheckError::new(term.text, message));
             }
         }
         Ok(())
@@ -176,23 +176,19 @@ impl Survey {
     }
 }
 
-pub fn validate<'a>(
-    file: &CheckFile<'a>,
-    check_text: &[u8],
-    input: &Input,
-    options: &Options,
-) -> Result<(), Problem<'a>> {
-    let (mut survey, names) = (Survey::default(), LazyCell::new(|| Names::of(&input.records, check_text)));
+pub fn validate<'a>(file: &CheckFile<'a>, input: &Input) -> Result<(), CheckError<'a>> {
+    let (options, check_text) = (file.options, &file.sources.file.text);
+    let (mut survey, names) = (Survey::default(), LazyCell::new(|| KnownNames::of(&input.records, check_text)));
     input.records.iter().for_each(|record| survey.add(record));
     for directive in &file.directives {
         let Body::Remark(query) = &directive.body else { continue };
         if survey.records == 0 && !options.allow_empty {
-            let other_way = if directive.header.kind == Kind::Not { ", or pass --allow-empty" } else { "" };
+            let other_way = if directive.header.kind == DirectiveKind::Not { ", or pass --allow-empty" } else { "" };
             let message = format!("'{}' holds no remarks; ask the compiler for them{other_way}", input.source.name);
-            return Err(Problem::new(directive.text, message));
+            return Err(CheckError::new(directive.text, message));
         }
         survey.admit(query)?;
-        if directive.header.kind == Kind::Not {
+        if directive.header.kind == DirectiveKind::Not {
             survey.admit_as_exclusion(query)?;
             query.terms.iter().try_for_each(|term| names.admit(term))?;
         }

@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 
 use super::query::{Field, Term, number};
 use crate::cancel::Cancel;
-use crate::check::ere::{Budget, Halt, Searcher};
 use crate::check::options::Options;
-use crate::check::pattern::Prepared;
+use crate::check::pattern::model::Prepared;
+use crate::check::regex::{Budget, MatchError, Searcher};
 use crate::remarks::names::{self, Namespaces, Symbol};
 use crate::remarks::paths;
 use crate::spelling::{self, Likeness};
@@ -30,7 +30,7 @@ impl Comparer<'_> {
         wanted: &Prepared,
         value: &str,
         finds_near_text: bool,
-    ) -> Result<Compared, Halt> {
+    ) -> Result<Compared, MatchError> {
         let is_name = term.names_a_function() || (term.field == Field::Argument && names::looks_mangled(value));
         let is_prose = finds_near_text && !is_name && matches!(term.field, Field::Argument | Field::Message);
         let Some(written) = wanted.as_text() else {
@@ -81,7 +81,7 @@ impl Comparer<'_> {
         value: &str,
         is_name: bool,
         is_prose: bool,
-    ) -> Result<Compared, Halt> {
+    ) -> Result<Compared, MatchError> {
         let mut spellings = vec![value.to_owned()];
         match term.field {
             _ if is_name => spellings.extend(Symbol::parse(value).spellings()),

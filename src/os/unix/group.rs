@@ -8,9 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Signal, kill_process_group};
 
-use super::guardian;
+use super::guardian::{appoint, entrust};
 use super::process::Process;
-use super::spawn::{Group, start_empty_group};
+use super::spawn::{GroupId, start_empty_group};
 
 #[derive(Default)]
 pub struct ProcessGroup(Mutex<Option<Process>>);
@@ -21,11 +21,11 @@ impl ProcessGroup {
     }
 
     /// Makes the group if this is its first use.
-    pub fn id(&self) -> io::Result<Group> {
+    pub fn id(&self) -> io::Result<GroupId> {
         let mut leader = self.leader();
         if leader.is_none() {
-            guardian::appoint()?;
-            guardian::entrust(*leader.insert(start_empty_group()?));
+            appoint()?;
+            entrust(*leader.insert(start_empty_group()?));
         }
         Ok(leader.map(|leader| leader.0))
     }

@@ -10,9 +10,9 @@ use super::process::Process;
 use crate::os::launch::{Launch, Limits, Resource};
 
 /// Which process group a new process joins. With `None` it leads one of its own.
-pub type Group = Option<Pid>;
+pub type GroupId = Option<Pid>;
 
-pub fn start(launch: &Launch, group: Group) -> io::Result<Process> {
+pub fn start(launch: &Launch, group: GroupId) -> io::Result<Process> {
     // A program that a test has just written is busy while another thread's new child still has it open.
     for _ in 0..50 {
         match system::start(launch, group, false) {
@@ -27,14 +27,14 @@ pub fn start(launch: &Launch, group: Group) -> io::Result<Process> {
 
 /// Like [`start`], with the calling thread as its tracer.
 #[cfg(warm_tools)]
-pub fn start_traced(launch: &Launch, group: Group) -> io::Result<Process> {
+pub fn start_traced(launch: &Launch, group: GroupId) -> io::Result<Process> {
     system::start(launch, group, true)
 }
 
 pub(super) use system::start_empty_group;
 
 /// Runs in the new process, so it only makes system calls.
-fn prepare_child(limits: &Limits, group: Group) -> rustix::io::Result<()> {
+fn prepare_child(limits: &Limits, group: GroupId) -> rustix::io::Result<()> {
     use rustix::process::Resource as Own;
     setpgid(None, group)?;
     if let Some(mask) = limits.umask {
@@ -66,9 +66,9 @@ mod system {
     use rustix::process::Pid;
     use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
-    use super::{Group, Launch, Limits, Process, prepare_child};
+    use super::{GroupId, Launch, Limits, Process, prepare_child};
 
-    pub fn start(launch: &Launch, group: Group, is_traced: bool) -> io::Result<Process> {
+    pub fn start(launch: &Launch, group: GroupId, is_traced: bool) -> io::Result<Process> {
         let [path, folder] = [launch.path, launch.folder].map(|path| CString::new(path.as_os_str().as_encoded_bytes()));
         let (path, folder) = (path?, folder?);
         let words = launch.words.iter().map(|word| CString::new(&word[..])).collect::<Result<Vec<_>, _>>()?;
@@ -131,9 +131,9 @@ mod system {
     use bstr::ByteSlice;
     use rustix::process::Pid;
 
-    use super::{Group, Launch, Process, prepare_child};
+    use super::{GroupId, Launch, Process, prepare_child};
 
-    pub fn start(launch: &Launch, group: Group, _is_traced: bool) -> io::Result<Process> {
+    pub fn start(launch: &Launch, group: GroupId, _is_traced: bool) -> io::Result<Process> {
         let mut command = Command::new(launch.path);
         command.arg0(launch.words[0].to_os_str_lossy()).current_dir(launch.folder).env_clear();
         command.args(launch.words[1..].iter().map(|word| word.to_os_str_lossy()));

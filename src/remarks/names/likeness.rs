@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::demangle::{Mangling, looks_mangled};
-use super::name::{CLOSURE, Part};
+use super::name::{CLOSURE, NamePart};
 use super::symbol::Symbol;
 use super::types::{is_built_in, is_library_version};
-use crate::spelling::Likeness::{self, Different, Near, Same, Unknown};
+use crate::spelling::Likeness;
+use crate::spelling::Likeness::{Different, Near, Same, Unknown};
 
 /// Which C++ namespaces are inline. A mangled name does not say, so the source does, or else the namespace's name.
 #[derive(Default)]
@@ -43,7 +44,7 @@ pub fn likeness(written: &Symbol, found: &Symbol, namespaces: &Namespaces) -> Li
     if wanted.last_word() != name.last_word() {
         return if resembles(wanted.last_word(), found) { Near } else { Different };
     }
-    let comparison = Comparison { found, namespaces };
+    let comparison = PathComparer { found, namespaces };
     let by_type = comparison.paths(&wanted.path, &name.path);
     let path = match (&wanted.of_trait, &name.of_trait) {
         (None, None) => by_type,
@@ -104,14 +105,14 @@ fn types(wanted: &[String], found: &[String]) -> Likeness {
     wanted.iter().zip(found).map(pair).min().unwrap_or(Same)
 }
 
-struct Comparison<'a> {
+struct PathComparer<'a> {
     found: &'a Symbol,
     namespaces: &'a Namespaces,
 }
 
-impl Comparison<'_> {
+impl PathComparer<'_> {
     /// Goes outward from the last part, passing over the scopes that `wanted` leaves out.
-    fn paths(&self, wanted: &[Part], found: &[Part]) -> Likeness {
+    fn paths(&self, wanted: &[NamePart], found: &[NamePart]) -> Likeness {
         let (mut likeness, mut wanted) = (Same, wanted.iter().rev().peekable());
         for (index, part) in found.iter().enumerate().rev() {
             let is_last = index + 1 == found.len();
@@ -137,7 +138,7 @@ impl Comparison<'_> {
     }
 }
 
-fn arguments(wanted: &Part, found: &Part, is_function: bool) -> Likeness {
+fn arguments(wanted: &NamePart, found: &NamePart, is_function: bool) -> Likeness {
     match (&wanted.arguments, &found.arguments) {
         (None, _) | (_, None) => Same,
         (Some(wanted_number), Some(number)) if found.word == CLOSURE => Likeness::of(wanted_number == number),

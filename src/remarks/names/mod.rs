@@ -11,9 +11,9 @@ mod types;
 
 use std::borrow::Cow;
 
-pub use demangle::looks_mangled;
-pub use likeness::{Namespaces, likeness};
-pub use symbol::Symbol;
+pub use self::demangle::looks_mangled;
+pub use self::likeness::{Namespaces, likeness};
+pub use self::symbol::Symbol;
 
 /// The symbol as its author would write it, with any clone's suffix.
 pub fn readable(text: &str) -> Cow<'_, str> {

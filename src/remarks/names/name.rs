@@ -1,7 +1,7 @@
 //! A function's name in its parts. One parser reads what the demanglers print, what gcc prints and what people write.
 
-use super::tokens::Token::{self, Group, Mark, Word};
-use super::tokens::tokens;
+use super::tokens::NameToken::{Group, Mark, Word};
+use super::tokens::{NameToken, tokens};
 use super::types;
 
 /// The word for every lambda and closure, which have no names of their own.
@@ -9,7 +9,7 @@ pub const CLOSURE: &str = "{closure}";
 
 /// A namespace, a type or a function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Part {
+pub struct NamePart {
     pub word: String,
     /// Template or generic arguments. A closure's number counts as one.
     pub arguments: Option<Vec<String>>,
@@ -18,9 +18,9 @@ pub struct Part {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Name {
     /// Outermost first, without anonymous namespaces. A Rust method is under its type.
-    pub path: Vec<Part>,
+    pub path: Vec<NamePart>,
     /// For a Rust trait method, the path of the trait, and how many parts of `path` name the type.
-    pub of_trait: Option<(Vec<Part>, usize)>,
+    pub of_trait: Option<(Vec<NamePart>, usize)>,
     pub parameters: Option<Vec<String>>,
     /// Such as `const` or `&&`, after the parameters.
     pub qualifiers: String,
@@ -34,11 +34,11 @@ impl Name {
         let is_name = |name: &Self| name.path.len() > 1 || name.parameters.is_some() || !text.contains([' ', '-', ':']);
         parsed
             .filter(|name| !name.path.is_empty() && (is_name(name) || text.contains(['<', ':'])))
-            .unwrap_or_else(|| Self { path: vec![Part { word: text.into(), arguments: None }], ..Self::default() })
+            .unwrap_or_else(|| Self { path: vec![NamePart { word: text.into(), arguments: None }], ..Self::default() })
     }
 
     /// gcc prints a template with its parameters' names, and then `[with T = int; ...]`.
-    fn of_whole(tokens: &[Token]) -> Self {
+    fn of_whole(tokens: &[NameToken]) -> Self {
         let [declaration @ .., Group('[', clause)] = tokens else { return Self::of(tokens) };
         let [Word("with"), clause @ ..] = &clause[..] else { return Self::of(tokens) };
         let bindings: Vec<_> = clause.split(|token| *token == Mark(";")).filter_map(binding).collect();
@@ -56,7 +56,7 @@ impl Name {
         name
     }
 
-    fn of(tokens: &[Token]) -> Self {
+    fn of(tokens: &[NameToken]) -> Self {
         let mut name = Self::default();
         // Whether the next part continues the path. If it does not, what came before was a return type.
         let mut is_joined = true;
@@ -101,15 +101,15 @@ impl Name {
         if !is_joined {
             *self = Self::default();
         }
-        self.path.push(Part { word, arguments: None });
+        self.path.push(NamePart { word, arguments: None });
     }
 
     fn push_closure(&mut self, number: Option<&str>) {
-        self.path.push(Part { word: CLOSURE.into(), arguments: number.map(|number| vec![number.into()]) });
+        self.path.push(NamePart { word: CLOSURE.into(), arguments: number.map(|number| vec![number.into()]) });
     }
 
-    fn angle_group(&mut self, inside: &[Token], is_joined: bool) {
-        let split_at = |tokens: &'_ [Token], word| tokens.iter().position(|token| *token == Word(word));
+    fn angle_group(&mut self, inside: &[NameToken], is_joined: bool) {
+        let split_at = |tokens: &'_ [NameToken], word| tokens.iter().position(|token| *token == Word(word));
         match (inside, self.path.last_mut()) {
             ([Word(word), ..], _) if is_joined && (*word == "lambda" || word.starts_with("lambda_")) => {
                 self.push_closure(word.strip_prefix("lambda_"))
@@ -127,16 +127,16 @@ impl Name {
     }
 
     /// A Rust method belongs to its type, whichever module its `impl` is in.
-    fn set_owner(&mut self, owner: &[Token], of_trait: Option<&[Token]>) {
+    fn set_owner(&mut self, owner: &[NameToken], of_trait: Option<&[NameToken]>) {
         self.path = match owner {
             [Word(_)] | [Word(_), Mark("::") | Group('<', _), ..] => Self::of(owner).path,
-            _ => vec![Part { word: format!("<{}>", types::spelling(owner)), arguments: None }],
+            _ => vec![NamePart { word: format!("<{}>", types::spelling(owner)), arguments: None }],
         };
         self.of_trait = of_trait.map(|tokens| (Self::of(tokens).path, self.path.len()));
     }
 
     /// What a demangler puts in braces, or MSVC's in quotes.
-    fn special_part(&mut self, inside: &[Token]) {
+    fn special_part(&mut self, inside: &[NameToken]) {
         match inside {
             [Group('{', inner)] => self.special_part(inner),
             [Word("closure" | "lambda"), .., Mark("#"), Word(number)] => self.push_closure(Some(number)),
@@ -161,12 +161,12 @@ impl Name {
 }
 
 /// A `const` on the parameter itself is no part of the function's type.
-fn parameters(tokens: &[Token]) -> Vec<String> {
+fn parameters(tokens: &[NameToken]) -> Vec<String> {
     let without_const = |item: String| item.strip_suffix("const").map_or(&*item, str::trim_end).to_owned();
     types::list(tokens).into_iter().map(without_const).collect()
 }
 
-fn binding<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'a str, &'t [Token<'a>])> {
+fn binding<'t, 'a>(tokens: &'t [NameToken<'a>]) -> Option<(&'a str, &'t [NameToken<'a>])> {
     let (declared, value) = tokens.split_at(tokens.iter().position(|token| *token == Mark("="))?);
     match declared {
         // An alias from the signature, such as `std::string`, is no template parameter.
@@ -176,7 +176,7 @@ fn binding<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<(&'a str, &'t [Token<'a>])
     }
 }
 
-fn substituted<'a>(tokens: &[Token<'a>], bindings: &[(&str, &[Token<'a>])]) -> Vec<Token<'a>> {
+fn substituted<'a>(tokens: &[NameToken<'a>], bindings: &[(&str, &[NameToken<'a>])]) -> Vec<NameToken<'a>> {
     let mut out = Vec::new();
     for token in tokens {
         match token {

@@ -1,5 +1,6 @@
 use super::{Namespaces, Symbol, demangle_all, likeness};
-use crate::spelling::Likeness::{self, Different, Near, Same, Unknown};
+use crate::spelling::Likeness;
+use crate::spelling::Likeness::{Different, Near, Same, Unknown};
 
 fn assert_likeness(table: &[(&str, &str, Likeness)]) {
     let namespaces = Namespaces::declared_in("inline namespace current {} namespace v9 {}");

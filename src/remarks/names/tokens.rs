@@ -3,12 +3,12 @@
 use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Token<'a> {
+pub enum NameToken<'a> {
     /// An identifier, a number, a character literal, or `operator` with its symbol.
     Word(&'a str),
     Mark(&'a str),
     /// Holds the opening bracket. MSVC's `` `...' `` is a group too.
-    Group(char, Vec<Token<'a>>),
+    Group(char, Vec<NameToken<'a>>),
 }
 
 /// Longer spellings come first.
@@ -20,9 +20,9 @@ pub fn is_word_part(letter: char) -> bool {
 }
 
 /// `None` if the brackets nest too deeply.
-pub fn tokens(text: &str) -> Option<Vec<Token<'_>>> {
+pub fn tokens(text: &str) -> Option<Vec<NameToken<'_>>> {
     // The groups that are open, outermost first. The whole text is one with no bracket.
-    let mut open: Vec<(char, Vec<Token>)> = vec![(' ', Vec::new())];
+    let mut open: Vec<(char, Vec<NameToken>)> = vec![(' ', Vec::new())];
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let in_quote = open.iter().any(|(bracket, _)| *bracket == '`');
@@ -38,9 +38,9 @@ pub fn tokens(text: &str) -> Option<Vec<Token<'_>>> {
             "'" if in_quote => close(&mut open, '`'),
             ">" if open.last()?.0 == '<' => close(&mut open, '<'),
             _ if is_word_part(first) || (length > 1 && matches!(first, '\'' | '~')) => {
-                open.last_mut()?.1.push(Token::Word(piece))
+                open.last_mut()?.1.push(NameToken::Word(piece))
             }
-            _ => open.last_mut()?.1.push(Token::Mark(piece)),
+            _ => open.last_mut()?.1.push(NameToken::Mark(piece)),
         }
     }
     while open.len() > 1 {
@@ -66,20 +66,20 @@ fn token_length(text: &str, in_quote: bool) -> usize {
     }
 }
 
-fn close(open: &mut Vec<(char, Vec<Token>)>, bracket: char) {
+fn close(open: &mut Vec<(char, Vec<NameToken>)>, bracket: char) {
     let Some(depth) = open.iter().rposition(|(opened, _)| *opened == bracket) else { return };
     while open.len() > depth + 1 {
         dissolve(open);
     }
     if let Some((_, inside)) = open.pop() {
-        open[depth - 1].1.push(Token::Group(bracket, inside));
+        open[depth - 1].1.push(NameToken::Group(bracket, inside));
     }
 }
 
 /// Gives up on the innermost group, whose `<` was a comparison.
-fn dissolve(open: &mut Vec<(char, Vec<Token>)>) {
+fn dissolve(open: &mut Vec<(char, Vec<NameToken>)>) {
     if let (Some((_, inside)), Some((_, outer))) = (open.pop(), open.last_mut()) {
-        outer.push(Token::Mark("<"));
+        outer.push(NameToken::Mark("<"));
         outer.extend(inside);
     }
 }

@@ -1,6 +1,7 @@
 //! One spelling for each type or constant, whichever compiler or person wrote it.
 
-use super::tokens::Token::{self, Group, Mark, Word};
+use super::tokens::NameToken;
+use super::tokens::NameToken::{Group, Mark, Word};
 
 const IGNORED: [&str; 9] =
     ["class", "struct", "union", "enum", "typename", "__ptr64", "__cdecl", "__restrict", "__restrict__"];
@@ -25,9 +26,9 @@ pub fn is_built_in(spelling: &str) -> bool {
 }
 
 /// The spelling of each item in a list of template arguments or parameters.
-pub fn list(tokens: &[Token]) -> Vec<String> {
+pub fn list(tokens: &[NameToken]) -> Vec<String> {
     let items = tokens.split(|token| *token == Mark(",")).filter(|item| !item.is_empty() && **item != [Word("void")]);
-    let spell = |item: &[Token]| match item {
+    let spell = |item: &[NameToken]| match item {
         // gcc puts a pack in braces.
         [Group('{', pack)] => list(pack),
         _ => vec![spelling(item)],
@@ -35,7 +36,7 @@ pub fn list(tokens: &[Token]) -> Vec<String> {
     items.flat_map(spell).collect()
 }
 
-pub fn template_arguments(tokens: &[Token]) -> Vec<String> {
+pub fn template_arguments(tokens: &[NameToken]) -> Vec<String> {
     if tokens == [Word("void")] {
         return vec!["void".into()];
     }
@@ -49,7 +50,7 @@ pub fn template_arguments(tokens: &[Token]) -> Vec<String> {
     arguments
 }
 
-pub fn spelling(tokens: &[Token]) -> String {
+pub fn spelling(tokens: &[NameToken]) -> String {
     match tokens {
         [Word(word)] if let Some(number) = constant(word) => return number,
         // A demangler writes a constant with a cast.
@@ -91,7 +92,7 @@ fn constant(word: &str) -> Option<String> {
     }
 }
 
-fn append(text: &mut String, token: &Token) {
+fn append(text: &mut String, token: &NameToken) {
     match token {
         Word(word) if IGNORED.contains(word) || is_library_version(word) => {}
         Word(word) => {

@@ -2,12 +2,12 @@
 //!
 //! No length in the file is trusted, so a damaged file costs no more than its size.
 
-use super::error::Malformed;
+use super::error::FormatError;
 
 const BLOCK_INFO: u64 = 0;
 
 #[derive(Clone, Copy)]
-enum Operand {
+enum Encoding {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
@@ -24,7 +24,7 @@ pub struct Stream<'a> {
     bytes: &'a [u8],
     bit: usize,
     /// Abbreviations by block, in order of definition.
-    abbreviations: Vec<(u64, Vec<Operand>)>,
+    abbreviations: Vec<(u64, Vec<Encoding>)>,
     /// The open block, and the width of its abbreviation numbers.
     block: Option<(u64, u32)>,
     described_block: u64,
@@ -47,11 +47,11 @@ impl<'a> Stream<'a> {
         }
     }
 
-    pub fn malformed(&self, cause: &str) -> Malformed {
-        Malformed::at_byte(self.bit / 8, format!("{cause}; the bitstream is torn or damaged"))
+    pub fn malformed(&self, cause: &str) -> FormatError {
+        FormatError::at_byte(self.bit / 8, format!("{cause}; the bitstream is torn or damaged"))
     }
 
-    pub fn next(&mut self) -> Result<Option<Entry<'_>>, Malformed> {
+    pub fn next(&mut self) -> Result<Option<Entry<'_>>, FormatError> {
         loop {
             let Some((block, width)) = self.block else {
                 if self.bit / 8 == self.bytes.len() {
@@ -84,7 +84,7 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn enter_block(&mut self) -> Result<(), Malformed> {
+    fn enter_block(&mut self) -> Result<(), FormatError> {
         let (entry, block, width) = (self.fixed(2)?, self.variable(8)?, self.variable(4)?);
         if entry != 1 || !(2..=32).contains(&width) {
             return Err(self.malformed("expected a block"));
@@ -95,7 +95,7 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn define_abbreviation(&mut self) -> Result<(), Malformed> {
+    fn define_abbreviation(&mut self) -> Result<(), FormatError> {
         let count = self.variable(5)?;
         if count > 64 || self.abbreviations.len() > 64 {
             return Err(self.malformed("too many abbreviations"));
@@ -103,11 +103,11 @@ impl<'a> Stream<'a> {
         let mut operands = Vec::new();
         for _ in 0..count {
             operands.push(match if self.fixed(1)? == 1 { None } else { Some(self.fixed(3)?) } {
-                None => Operand::Literal(self.variable(8)?),
-                Some(5) => Operand::Blob,
+                None => Encoding::Literal(self.variable(8)?),
+                Some(5) => Encoding::Blob,
                 Some(encoding) => match (encoding, self.variable(5)?) {
-                    (1, width @ 1..=32) => Operand::Fixed(width as u32),
-                    (2, width @ 2..=32) => Operand::Variable(width as u32),
+                    (1, width @ 1..=32) => Encoding::Fixed(width as u32),
+                    (2, width @ 2..=32) => Encoding::Variable(width as u32),
                     _ => return Err(self.malformed("unknown operand encoding")),
                 },
             });
@@ -116,7 +116,7 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn plain_record(&mut self) -> Result<(), Malformed> {
+    fn plain_record(&mut self) -> Result<(), FormatError> {
         let code = self.variable(6)?;
         self.fields.push(code);
         for _ in 0..self.variable(6)? {
@@ -126,15 +126,15 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn abbreviated_record(&mut self, block: u64, number: usize) -> Result<(), Malformed> {
+    fn abbreviated_record(&mut self, block: u64, number: usize) -> Result<(), FormatError> {
         let mut defined = (0..self.abbreviations.len()).filter(|&index| self.abbreviations[index].0 == block);
         let index = defined.nth(number).ok_or_else(|| self.malformed("undefined abbreviation"))?;
         for position in 0..self.abbreviations[index].1.len() {
             let field = match self.abbreviations[index].1[position] {
-                Operand::Literal(value) => value,
-                Operand::Fixed(width) => self.fixed(width)?,
-                Operand::Variable(width) => self.variable(width)?,
-                Operand::Blob => {
+                Encoding::Literal(value) => value,
+                Encoding::Fixed(width) => self.fixed(width)?,
+                Encoding::Variable(width) => self.variable(width)?,
+                Encoding::Blob => {
                     let length = usize::try_from(self.variable(6)?).unwrap_or(usize::MAX);
                     self.align()?;
                     self.blob =
@@ -149,11 +149,11 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
-    fn align(&mut self) -> Result<(), Malformed> {
+    fn align(&mut self) -> Result<(), FormatError> {
         self.fixed((self.bit.next_multiple_of(32) - self.bit) as u32).map(drop)
     }
 
-    fn fixed(&mut self, width: u32) -> Result<u64, Malformed> {
+    fn fixed(&mut self, width: u32) -> Result<u64, FormatError> {
         let end = self.bit + width as usize;
         let bytes = self.bytes.get(self.bit / 8..end.div_ceil(8)).ok_or_else(|| self.malformed("unexpected end"))?;
         let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
@@ -162,7 +162,7 @@ impl<'a> Stream<'a> {
         Ok(value)
     }
 
-    fn variable(&mut self, width: u32) -> Result<u64, Malformed> {
+    fn variable(&mut self, width: u32) -> Result<u64, FormatError> {
         let (mut value, more) = (0, 1 << (width - 1));
         for shift in (0..u64::BITS).step_by(width as usize - 1) {
             let chunk = self.fixed(width)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::bits::{Entry, Stream};
-use super::error::Malformed;
+use super::error::FormatError;
 use crate::remarks::record::{Dialect, Kind, Record, Visitor};
 use crate::remarks::wordings::fill_empty_pass;
 use crate::{files, limits};
@@ -32,7 +32,7 @@ struct Metadata<'a> {
     external_file: Option<&'a [u8]>,
 }
 
-pub fn read(bytes: &[u8], path: Option<&Path>, visit: &mut Visitor) -> Result<(), Malformed> {
+pub fn read(bytes: &[u8], path: Option<&Path>, visit: &mut Visitor) -> Result<(), FormatError> {
     let own = metadata(bytes)?;
     let Some(external) = own.external_file else { return records(bytes, &own, visit) };
     // The recorded path is absolute, so a moved build is looked for beside the metadata too.
@@ -45,14 +45,14 @@ pub fn read(bytes: &[u8], path: Option<&Path>, visit: &mut Visitor) -> Result<()
         .find_map(|file| files::read(&file).ok());
     let bytes = bytes.filter(|bytes| bytes.starts_with(MAGIC));
     let bytes = bytes.ok_or_else(|| {
-        Malformed::whole(format!("only metadata; its remarks are in {}, which cannot be read", recorded.display()))
+        FormatError::whole(format!("only metadata; its remarks are in {}, which cannot be read", recorded.display()))
     })?;
     let theirs = metadata(&bytes)?;
     records(&bytes, if theirs.strings.is_some() { &theirs } else { &own }, visit)
 }
 
 /// A pass of its own, because version 1 puts the strings after the remarks.
-fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, Malformed> {
+fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, FormatError> {
     let (mut stream, mut metadata) = (Stream::new(bytes), Metadata::default());
     while let Some(entry) = stream.next()? {
         match entry {
@@ -69,15 +69,15 @@ fn metadata(bytes: &[u8]) -> Result<Metadata<'_>, Malformed> {
     match metadata.version {
         Some(0 | 1) => Ok(metadata),
         Some(version) => {
-            Err(Malformed::whole(format!("bitstream container version {version} is not supported; use YAML")))
+            Err(FormatError::whole(format!("bitstream container version {version} is not supported; use YAML")))
         }
         None => Err(stream.malformed("no container version")),
     }
 }
 
-fn records(bytes: &[u8], metadata: &Metadata, visit: &mut Visitor) -> Result<(), Malformed> {
+fn records(bytes: &[u8], metadata: &Metadata, visit: &mut Visitor) -> Result<(), FormatError> {
     let strings = metadata.strings.as_deref().ok_or_else(|| {
-        Malformed::whole(match metadata.version {
+        FormatError::whole(match metadata.version {
             Some(0) => {
                 "no string table: it is in the object file's __LLVM,__remarks section, so read that section instead"
             }

@@ -8,12 +8,12 @@ pub const LONE_CARRIAGE_RETURN: &str = "its lines end in a lone carriage return;
 
 /// What is wrong with an input, and where in it.
 #[derive(Debug)]
-pub struct Malformed {
+pub struct FormatError {
     position: String,
     cause: String,
 }
 
-impl Malformed {
+impl FormatError {
     pub fn on_line(line: usize, cause: impl Into<String>) -> Self {
         Self { position: format!(":{line}"), cause: cause.into() }
     }

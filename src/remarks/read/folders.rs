@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
-use super::error::{Malformed, ReadError};
+use super::error::{FormatError, ReadError};
 use super::{bitstream, yaml};
 use crate::files::{walk_failure, without_bom};
 
@@ -30,7 +30,8 @@ impl RemarkFiles {
         }
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         if !self.shards.contains_key(folder) {
-            let listed = shards_in(folder).map_err(|error| Malformed::unreadable(error).in_input(folder.display()))?;
+            let listed =
+                shards_in(folder).map_err(|error| FormatError::unreadable(error).in_input(folder.display()))?;
             self.shards.insert(folder.into(), listed);
         }
         let lead = [path.file_name().unwrap_or_default().as_encoded_bytes(), SHARD_MARK.as_bytes()].concat();
@@ -76,7 +77,7 @@ fn below(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
         if !path.is_file() {
             continue;
         }
-        let unreadable = |error| Malformed::unreadable(error).in_input(path.display());
+        let unreadable = |error| FormatError::unreadable(error).in_input(path.display());
         let mut head = Vec::new();
         File::open(&path).and_then(|file| file.take(32).read_to_end(&mut head)).map_err(unreadable)?;
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();

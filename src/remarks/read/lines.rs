@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use super::error::Malformed;
+use super::error::FormatError;
 use super::log;
 use crate::files::without_bom;
 use crate::limits;
@@ -22,7 +22,7 @@ pub struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(input: &'a mut dyn BufRead) -> Result<Self, Malformed> {
+    pub fn new(input: &'a mut dyn BufRead) -> Result<Self, FormatError> {
         let mut lines = Self {
             input,
             bytes: Vec::new(),
@@ -50,11 +50,11 @@ impl<'a> Lines<'a> {
         (!self.at_end).then_some(&self.current)
     }
 
-    pub fn advance(&mut self) -> Result<(), Malformed> {
+    pub fn advance(&mut self) -> Result<(), FormatError> {
         self.bytes.clear();
         self.number += 1;
         let mut bounded = self.input.take(limits::RECORD_BYTES as u64 + 1);
-        self.at_end = bounded.read_until(b'\n', &mut self.bytes).map_err(Malformed::unreadable)? == 0;
+        self.at_end = bounded.read_until(b'\n', &mut self.bytes).map_err(FormatError::unreadable)? == 0;
         if self.bytes.len() > limits::RECORD_BYTES {
             return Err(
                 self.malformed(format!("a line is longer than the limit of {} MiB", limits::RECORD_BYTES >> 20))
@@ -77,13 +77,13 @@ impl<'a> Lines<'a> {
     }
 
     /// Moves the current line into `line`, and advances.
-    pub fn take(&mut self, line: &mut String) -> Result<(), Malformed> {
+    pub fn take(&mut self, line: &mut String) -> Result<(), FormatError> {
         std::mem::swap(line, &mut self.current);
         self.advance()
     }
 
-    pub fn malformed(&self, cause: impl Into<String>) -> Malformed {
-        Malformed::on_line(self.number, cause)
+    pub fn malformed(&self, cause: impl Into<String>) -> FormatError {
+        FormatError::on_line(self.number, cause)
     }
 }
 

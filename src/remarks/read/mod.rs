@@ -17,7 +17,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use self::error::LONE_CARRIAGE_RETURN;
-pub use self::error::{Malformed, ReadError};
+pub use self::error::{FormatError, ReadError};
 pub use self::folders::RemarkFiles;
 use self::folders::starts_as_remarks;
 use self::lines::Lines;
@@ -55,7 +55,7 @@ pub fn read_file(file: &Path, visit: &mut Visitor) -> Result<(), ReadError> {
         return read_stream("<stdin>", None, &mut io::stdin(), visit);
     }
     let name = file.display().to_string();
-    let mut input = File::open(file).map_err(|error| Malformed::unreadable(error).in_input(&name))?;
+    let mut input = File::open(file).map_err(|error| FormatError::unreadable(error).in_input(&name))?;
     read_stream(&name, Some(file), &mut input, visit)
 }
 
@@ -69,15 +69,15 @@ pub fn read_stream(
     read(path, input, visit).map_err(|malformed| malformed.in_input(name))
 }
 
-fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Result<(), Malformed> {
+fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Result<(), FormatError> {
     let mut head = Vec::new();
-    input.take(512).read_to_end(&mut head).map_err(Malformed::unreadable)?;
+    input.take(512).read_to_end(&mut head).map_err(FormatError::unreadable)?;
     if let Some(cause) = unreadable_format(&head) {
-        return Err(Malformed::whole(cause));
+        return Err(FormatError::whole(cause));
     }
     let mut whole = head.as_slice().chain(input);
     if is_binary(&head) {
-        return bitstream::read(&files::read_all(&mut whole).map_err(Malformed::unreadable)?, path, visit);
+        return bitstream::read(&files::read_all(&mut whole).map_err(FormatError::unreadable)?, path, visit);
     }
     read_lines(&mut BufReader::with_capacity(64 << 10, whole), visit)
 }
@@ -96,7 +96,7 @@ fn unreadable_format(head: &[u8]) -> Option<&'static str> {
 }
 
 /// YAML records may sit among other output, as with `-pass-remarks-output=-`, so the two readers take turns.
-fn read_lines(input: &mut dyn BufRead, visit: &mut Visitor) -> Result<(), Malformed> {
+fn read_lines(input: &mut dyn BufRead, visit: &mut Visitor) -> Result<(), FormatError> {
     let mut lines = Lines::new(input)?;
     let (mut record, mut yaml, mut text) = (Record::default(), YamlReader::default(), TextReader::default());
     while let Some(line) = lines.peek() {

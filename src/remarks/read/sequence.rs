@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 
 use crate::limits;
-use crate::remarks::decision::{INLINE, SLP, VECTORIZE};
+use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::record::{Dialect, Kind, Record, Visitor};
 
 #[derive(Default)]
-pub struct Sequence {
+pub struct Neighbours {
     held: Vec<Record>,
     /// Whether the held records are lines that may not be remarks at all.
     is_tentative: bool,
@@ -20,7 +20,7 @@ pub struct Sequence {
     kernel: String,
 }
 
-impl Sequence {
+impl Neighbours {
     /// Takes a line that is a remark only if the input turns out to hold others of its form.
     pub fn push_tentative(&mut self, record: &Record, visit: &mut Visitor) {
         if !self.is_tentative || self.held.len() == limits::HELD_RECORDS {

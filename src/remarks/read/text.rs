@@ -6,13 +6,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::error::{LONE_CARRIAGE_RETURN, Malformed};
+use super::error::{FormatError, LONE_CARRIAGE_RETURN};
 use super::lines::Lines;
 use super::log::{after_progress, is_gutter, without_escapes};
 use super::mlir;
-use super::sequence::Sequence;
+use super::sequence::Neighbours;
 use crate::limits;
-use crate::remarks::decision::{INLINE, SLP, UNROLL};
+use crate::remarks::passes::{INLINE, SLP, UNROLL};
 use crate::remarks::record::{Dialect, Kind, Record, Visitor};
 use crate::remarks::wordings::{GCC_PASSES, decode};
 
@@ -70,7 +70,7 @@ enum Reading {
 pub struct TextReader {
     line: String,
     message: String,
-    pub sequence: Sequence,
+    pub sequence: Neighbours,
     seen_clang_option: bool,
     seen_gcc: bool,
     seen_bare: bool,
@@ -78,12 +78,12 @@ pub struct TextReader {
 
 impl TextReader {
     /// Consumes at least one line.
-    pub fn read(&mut self, lines: &mut Lines, record: &mut Record, visit: &mut Visitor) -> Result<(), Malformed> {
+    pub fn read(&mut self, lines: &mut Lines, record: &mut Record, visit: &mut Visitor) -> Result<(), FormatError> {
         record.reset(Dialect::Llvm, lines.number);
         let mut line = std::mem::take(&mut self.line);
         lines.take(&mut line)?;
         if line.starts_with('{') && line.contains("\"message\":") {
-            let damaged = |error| Malformed::on_line(record.lines.start, format!("damaged JSON: {error}"));
+            let damaged = |error| FormatError::on_line(record.lines.start, format!("damaged JSON: {error}"));
             line = json_note(&line).map_err(damaged)?;
         }
         if line.contains([':', '[', '!']) && !is_echoed_source(&line, lines.peek()) {
@@ -91,7 +91,7 @@ impl TextReader {
             let visible = line.rsplit_once('\r').filter(|(hidden, _)| !holds_remark(hidden));
             let visible = visible.map_or(&*line, |(_, visible)| visible);
             if visible.trim_end().contains('\r') {
-                return Err(Malformed::on_line(record.lines.start, LONE_CARRIAGE_RETURN));
+                return Err(FormatError::on_line(record.lines.start, LONE_CARRIAGE_RETURN));
             }
             let reading = self.remark(visible, lines, record)?;
             record.lines.end = lines.number;
@@ -109,7 +109,7 @@ impl TextReader {
         Ok(())
     }
 
-    fn remark(&mut self, line: &str, lines: &mut Lines, record: &mut Record) -> Result<Reading, Malformed> {
+    fn remark(&mut self, line: &str, lines: &mut Lines, record: &mut Record) -> Result<Reading, FormatError> {
         let progress = after_progress(line);
         let line = progress.unwrap_or(line);
         if let Some(captures) = line.trim_start().starts_with("note: ").then(|| RUSTC.captures(line)).flatten() {
@@ -173,7 +173,7 @@ impl TextReader {
         line: &str,
         lines: &mut Lines,
         record: &mut Record,
-    ) -> Result<Reading, Malformed> {
+    ) -> Result<Reading, FormatError> {
         if line.matches("<unknown>:0:0").count() > 1 {
             return Err(spliced(record));
         }
@@ -190,7 +190,7 @@ impl TextReader {
     }
 
     /// A message that runs to the line with its `[-Rpass...]`.
-    fn clang(&mut self, first: &str, lines: &mut Lines, record: &mut Record) -> Result<Reading, Malformed> {
+    fn clang(&mut self, first: &str, lines: &mut Lines, record: &mut Record) -> Result<Reading, FormatError> {
         record.dialect = Dialect::Clang;
         first.clone_into(&mut self.message);
         let mut swallowed_remark = false;
@@ -261,12 +261,12 @@ impl TextReader {
         first: &str,
         lines: &mut Lines,
         continuation: impl Fn(&str) -> Option<&str>,
-    ) -> Result<(), Malformed> {
+    ) -> Result<(), FormatError> {
         first.clone_into(&mut self.message);
         while let Some(more) = lines.peek().and_then(&continuation) {
             self.message.extend(["\n", more]);
             if self.message.len() > limits::RECORD_BYTES {
-                return Err(Malformed::record_too_large(lines.number));
+                return Err(FormatError::record_too_large(lines.number));
             }
             lines.advance()?;
         }
@@ -274,7 +274,7 @@ impl TextReader {
     }
 
     /// Completes an LLVM remark from its message, and returns whether the wording is a known one.
-    fn finish(&mut self, record: &mut Record) -> Result<bool, Malformed> {
+    fn finish(&mut self, record: &mut Record) -> Result<bool, FormatError> {
         let mut message = self.message.trim_end().trim_start_matches(' ');
         // clang's ThinLTO backend prints the hotness twice.
         while let Some((rest, hotness)) = message.strip_suffix(')').and_then(|text| text.rsplit_once(" (hotness: "))
@@ -299,7 +299,7 @@ impl TextReader {
 }
 
 /// gcc writes a line in several pieces, so another's can land between any two of them.
-fn gcc_or_spliced(reading: Reading, record: &Record) -> Result<Reading, Malformed> {
+fn gcc_or_spliced(reading: Reading, record: &Record) -> Result<Reading, FormatError> {
     let message = record.message();
     let has_second = ["optimized: ", "missed: "].iter().any(|start| message.contains(start))
         || (record.kind != Some(Kind::Analysis) && EMBEDDED_LOCATION.is_match(message))
@@ -326,8 +326,8 @@ fn holds_remark(line: &str) -> bool {
         || [" (missed): ", " (analysis): "].iter().any(|start| line.contains(start) && TWO_LOCATIONS.is_match(line))
 }
 
-fn spliced(record: &Record) -> Malformed {
-    Malformed::on_line(
+fn spliced(record: &Record) -> FormatError {
+    FormatError::on_line(
         record.lines.start,
         "this remark is torn: it is cut short, or mixed with other output as in a parallel build; \
          give each compiler its own file, or use one thread",

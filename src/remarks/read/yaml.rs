@@ -2,7 +2,7 @@
 //!
 //! Only the layout that LLVM's writer produces is accepted, and anything else inside a record is an error.
 
-use super::error::Malformed;
+use super::error::FormatError;
 use super::lines::Lines;
 use super::yaml_scalar::{flow_scalar, read_scalar};
 use crate::limits;
@@ -35,7 +35,7 @@ impl YamlReader {
             || (self.seen_record && (line.starts_with('-') || line == "..."))
     }
 
-    pub fn read(&mut self, lines: &mut Lines, record: &mut Record) -> Result<(), Malformed> {
+    pub fn read(&mut self, lines: &mut Lines, record: &mut Record) -> Result<(), FormatError> {
         self.seen_record = true;
         let first_line = lines.number;
         record.reset(Dialect::Serialized, first_line);
@@ -47,10 +47,12 @@ impl YamlReader {
             match lines.peek().map(str::trim_end) {
                 Some("...") => break,
                 Some(line) if !line.starts_with("---") => {}
-                _ => return Err(Malformed::on_line(first_line, "this record has no closing `...`; the file is torn")),
+                _ => {
+                    return Err(FormatError::on_line(first_line, "this record has no closing `...`; the file is torn"));
+                }
             }
             if record.size() > limits::RECORD_BYTES {
-                return Err(Malformed::record_too_large(first_line));
+                return Err(FormatError::record_too_large(first_line));
             }
             has_pass |= lines.peek().is_some_and(|line| line.starts_with("Pass:"));
             has_function |= lines.peek().is_some_and(|line| line.starts_with("Function:"));
@@ -61,22 +63,22 @@ impl YamlReader {
         lines.advance()?;
         let missing = [("Pass", has_pass), ("Name", record.name().is_some()), ("Function", has_function)];
         if let Some((key, _)) = missing.iter().find(|(_, present)| !present) {
-            return Err(Malformed::on_line(first_line, format!("this record has no {key}")));
+            return Err(FormatError::on_line(first_line, format!("this record has no {key}")));
         }
         if [record.pass(), record.name(), record.function()]
             .iter()
             .all(|field| field.is_some_and(|f| f.parse::<u32>().is_ok()))
         {
-            return Err(Malformed::on_line(first_line, STRING_TABLE));
+            return Err(FormatError::on_line(first_line, STRING_TABLE));
         }
         record.compose_message();
         fill_empty_pass(record);
         Ok(())
     }
 
-    fn field(&mut self, lines: &mut Lines, record: &mut Record) -> Result<(), Malformed> {
+    fn field(&mut self, lines: &mut Lines, record: &mut Record) -> Result<(), FormatError> {
         let number = lines.number;
-        let damaged = |cause: &str| Malformed::on_line(number, cause);
+        let damaged = |cause: &str| FormatError::on_line(number, cause);
         lines.take(&mut self.line)?;
         let body = self.line.trim_ascii_start();
         if body.is_empty() || body.starts_with('#') {
@@ -91,7 +93,7 @@ impl YamlReader {
                 mapping.extend([" ", lines.peek().unwrap_or_default().trim_start()]);
                 lines.advance()?;
                 if mapping.len() > limits::RECORD_BYTES {
-                    return Err(Malformed::record_too_large(number));
+                    return Err(FormatError::record_too_large(number));
                 }
             }
             let (line, column) = location(&mapping, &mut self.value).ok_or_else(|| damaged("malformed DebugLoc"))?;

@@ -1,11 +1,16 @@
 //! The four ways in which LLVM writes a YAML string: plain, single-quoted, double-quoted and as a `|` block.
 
-use super::error::Malformed;
+use super::error::FormatError;
 use super::lines::Lines;
 use crate::limits;
 
 /// Reads the value that starts at `text`, for a key at `indent`. The error is `None` for malformed quoting.
-pub fn read_scalar(text: &str, indent: usize, lines: &mut Lines, value: &mut String) -> Result<(), Option<Malformed>> {
+pub fn read_scalar(
+    text: &str,
+    indent: usize,
+    lines: &mut Lines,
+    value: &mut String,
+) -> Result<(), Option<FormatError>> {
     value.clear();
     if matches!(text, "|" | "|-") {
         return Ok(block(indent, text == "|", lines, value)?);
@@ -37,7 +42,7 @@ fn without_comment(text: &str) -> &str {
     memchr::memchr_iter(b'#', text.as_bytes()).find(is_comment).map_or(text, |at| text[..at].trim_ascii_end())
 }
 
-fn block(key_indent: usize, keep_lines: bool, lines: &mut Lines, value: &mut String) -> Result<(), Malformed> {
+fn block(key_indent: usize, keep_lines: bool, lines: &mut Lines, value: &mut String) -> Result<(), FormatError> {
     let mut block_indent = None;
     while let Some(line) = lines.peek() {
         let indent = line.len() - line.trim_start_matches(' ').len();
@@ -49,7 +54,7 @@ fn block(key_indent: usize, keep_lines: bool, lines: &mut Lines, value: &mut Str
         }
         value.push('\n');
         if value.len() > limits::RECORD_BYTES {
-            return Err(Malformed::record_too_large(lines.number));
+            return Err(FormatError::record_too_large(lines.number));
         }
         lines.advance()?;
     }

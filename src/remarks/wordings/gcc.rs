@@ -2,8 +2,8 @@
 //!
 //! Only a pass's last word on a call or a loop is `passed` or `missed` here. Each step before it is an analysis.
 
-use super::{Wording, partial, wording};
-use crate::remarks::decision::{INLINE, SLP, UNROLL, VECTORIZE};
+use super::wording::{Wording, partial, wording};
+use crate::remarks::passes::{INLINE, SLP, UNROLL, VECTORIZE};
 use crate::remarks::record::Kind::{Analysis, Missed, Passed};
 
 /// The passes that gcc's remarks are given. The last takes all that belong to none of the others.

@@ -1,7 +1,7 @@
 //! What LLVM 13 to 22 print. The first wording that fits a message is taken.
 
-use super::{Wording, partial, wording};
-use crate::remarks::decision::{INLINE, SLP, UNROLL, VECTORIZE};
+use super::wording::{Wording, partial, wording};
+use crate::remarks::passes::{INLINE, SLP, UNROLL, VECTORIZE};
 use crate::remarks::record::Kind::{Analysis, Failure, Missed, Passed};
 
 const PARTIAL: &str = "partial-inlining";

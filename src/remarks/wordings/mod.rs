@@ -2,10 +2,12 @@
 
 mod gcc;
 mod llvm;
-mod template;
+mod phrase;
+mod wording;
 
+use self::wording::Wording;
+use super::passes::{INLINE, SLP, UNROLL, VECTORIZE};
 use super::record::{Dialect, Kind, Record};
-use template::Template;
 
 /// The argument keys that are worth suggesting even when no remark of the input has them.
 pub const KNOWN_KEYS: [&str; 23] = [
@@ -34,25 +36,7 @@ pub const KNOWN_KEYS: [&str; 23] = [
     "BytesLDS",
 ];
 
-pub use gcc::PASSES as GCC_PASSES;
-
-struct Wording {
-    kind: Kind,
-    pass: &'static str,
-    /// Empty where the text does not say.
-    name: &'static str,
-    template: Template,
-    /// Whether the text shows every argument that the record has.
-    is_complete: bool,
-}
-
-const fn wording(kind: Kind, pass: &'static str, name: &'static str, text: &'static str) -> Wording {
-    Wording { kind, pass, name, template: Template::new(text), is_complete: true }
-}
-
-const fn partial(kind: Kind, pass: &'static str, name: &'static str, text: &'static str) -> Wording {
-    Wording { kind, pass, name, template: Template::new(text), is_complete: false }
-}
+pub use self::gcc::PASSES as GCC_PASSES;
 
 fn table(dialect: Dialect) -> &'static [Wording] {
     if dialect == Dialect::Gcc { &gcc::WORDINGS } else { &llvm::WORDINGS }
@@ -61,8 +45,7 @@ fn table(dialect: Dialect) -> &'static [Wording] {
 /// Fills in what `message` says and the record lacks. Returns whether the wording is a known one.
 pub fn decode(message: &str, record: &mut Record) -> bool {
     let mut wordings = table(record.dialect).iter();
-    let Some((wording, arguments)) = wordings.find_map(|wording| Some((wording, wording.template.read(message)?)))
-    else {
+    let Some((wording, arguments)) = wordings.find_map(|wording| Some((wording, wording.phrase.read(message)?))) else {
         return false;
     };
     for (key, value) in arguments {
@@ -90,10 +73,39 @@ pub fn decode(message: &str, record: &mut Record) -> bool {
 
 /// A pass leaves its name out to get a remark on a forced loop printed whatever the filter.
 pub fn fill_empty_pass(record: &mut Record) {
-    let is_worded = |wording: &&Wording| wording.template.read(record.message()).is_some();
+    let is_worded = |wording: &&Wording| wording.phrase.read(record.message()).is_some();
     if let Some(wording) = record.pass().is_none().then(|| llvm::WORDINGS.iter().find(is_worded)).flatten() {
         record.set_pass(wording.pass);
     }
+}
+
+/// The kind, pass and name of the wording that shares the longest run of words with `text`. The run must have one of
+/// the verbs that state a decision. Of equal runs, one that starts a phrase wins, since "inlined into" is also the end
+/// of "not inlined into".
+pub fn closest(text: &str) -> Option<(Kind, &'static str, &'static str)> {
+    const VERBS: [&str; 6] = ["inlined", "inline", "vectorized", "vectorize", "interleaved", "unrolled"];
+    fn words(text: &str) -> Vec<&str> {
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty()).collect()
+    }
+    let said = VERBS.iter().any(|verb| text.contains(verb)).then(|| words(text))?;
+    let score = |phrase: &str| {
+        let known = words(phrase);
+        let starts = (0..known.len()).flat_map(|start| (0..said.len()).map(move |from| (start, from)));
+        let runs = starts.map(|(start, from)| {
+            let length = known[start..].iter().zip(&said[from..]).take_while(|(a, b)| a == b).count();
+            (&known[start..start + length], start == 0)
+        });
+        // "inline" alone is as often a pass's name or a keyword.
+        let is_telling =
+            |run: &[&str]| run.iter().any(|word| VERBS.contains(word) && (run.len() > 1 || word.ends_with("ed")));
+        runs.filter(|(run, _)| is_telling(run)).map(|(run, starts_phrase)| (run.len(), starts_phrase)).max()
+    };
+    let wordings = llvm::WORDINGS.iter().chain(&gcc::WORDINGS).rev();
+    let wordings = wordings.filter(|wording| [INLINE, VECTORIZE, SLP, UNROLL].contains(&wording.pass));
+    let scored = wordings
+        .filter_map(|wording| Some((wording.phrase.texts().iter().filter_map(|text| score(text)).max()?, wording)));
+    let (_, best) = scored.max_by_key(|(score, wording)| (*score, wording.kind == Kind::Passed))?;
+    Some((best.kind, best.pass, best.name))
 }
 
 /// `f:1:10.2 @ main:3:10` is a call and the calls that it was inlined through, each with an optional discriminator.
@@ -117,8 +129,8 @@ fn push_call_sites(sites: &str, record: &mut Record) {
 fn no_wording_is_hidden_by_an_earlier_one() {
     for table in [table(Dialect::Llvm), table(Dialect::Gcc)] {
         for (index, wording) in table.iter().enumerate() {
-            let example = wording.template.example();
-            let first = table.iter().position(|other| other.template.read(&example).is_some());
+            let example = wording.phrase.example();
+            let first = table.iter().position(|other| other.phrase.read(&example).is_some());
             assert_eq!(first, Some(index), "{example}");
         }
     }

@@ -7,18 +7,10 @@ use bstr::{BString, ByteSlice};
 use rapidfuzz::distance::levenshtein;
 
 use super::flags::{self, Flag, Id};
-use crate::check::dump::Filter;
+use crate::check::render::dump::{DumpOptions, DumpWhen, Filter};
 use crate::check::{Detail, Options};
 use crate::files::without_bom;
 use crate::limits;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum DumpWhen {
-    Never,
-    Fail,
-    Always,
-    Help,
-}
 
 #[derive(Debug, Default)]
 pub struct Arguments {
@@ -26,9 +18,7 @@ pub struct Arguments {
     pub input_file: Option<BString>,
     pub options: Options,
     /// Of repeated dump options, the one that shows most wins.
-    pub dump: Option<DumpWhen>,
-    pub dump_filter: Option<Filter>,
-    pub dump_context: Option<usize>,
+    pub dump: DumpOptions,
     pub colour: Option<bool>,
     /// `--help` or `--version`.
     pub information: Option<Id>,
@@ -36,8 +26,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn for_check_file(name: &str) -> Self {
-        Self { check_file: Some(name.into()), ..Self::default() }
+    pub fn input_name(&self) -> &[u8] {
+        self.input_file.as_deref().map_or(b"-", |name| name)
     }
 
     /// `words` starts with the program's name. The error is the text to print.
@@ -98,17 +88,17 @@ impl Arguments {
             Id::ImplicitNot => self.options.implicit_nots.push(value.into()),
             Id::DumpInput => {
                 let when = [DumpWhen::Never, DumpWhen::Fail, DumpWhen::Always, DumpWhen::Help];
-                self.dump = self.dump.max(Some(when[choose(["never", "fail", "always", "help"])?]));
+                self.dump.when = self.dump.when.max(Some(when[choose(["never", "fail", "always", "help"])?]));
             }
             Id::DumpFilter => {
                 let filters = [Filter::Error, Filter::Annotation, Filter::AnnotationFull, Filter::All];
-                self.dump_filter =
-                    self.dump_filter.max(Some(filters[choose(["error", "annotation", "annotation-full", "all"])?]));
+                self.dump.filter =
+                    self.dump.filter.max(Some(filters[choose(["error", "annotation", "annotation-full", "all"])?]));
             }
             Id::DumpContext => {
                 let lines =
                     unsigned(&value.to_str_lossy()).ok_or(format!("'{value}' value invalid for uint argument!"))?;
-                self.dump_context = self.dump_context.max(Some(lines as usize));
+                self.dump.context = self.dump.context.max(Some(lines as usize));
             }
             _ => {}
         }

@@ -9,23 +9,24 @@ use std::path::PathBuf;
 use bstr::{BString, ByteSlice};
 
 pub use self::arguments::Arguments;
-use self::arguments::DumpWhen;
 use self::flags::Id;
 pub use self::flags::command;
 use crate::cancel::Cancel;
-use crate::check::dump::{self, Filter};
-use crate::check::{Checked, Detail, Finding, Options, Printer, RawInput, Session};
+use crate::check::render::dump::{DumpWhen, report};
+use crate::check::{
+    self, CheckError, CheckFile, Checked, Detail, Diagnostic, Input, Options, ParseErrors, Printer, RawInput, Sources,
+};
 use crate::shell::Call;
 
 /// How many failures of one call the runner's report shows.
-const FINDINGS: usize = 5;
+const DIAGNOSTICS: usize = 5;
 
 /// What the runner wants to know of a call beyond its exit status.
 #[derive(Debug, Default)]
 pub struct Observation {
     pub status: u8,
     pub check_file: PathBuf,
-    pub findings: Vec<Finding>,
+    pub diagnostics: Vec<Diagnostic>,
     /// Whether to fill in `recording`.
     pub record: bool,
     pub recording: Option<Recording>,
@@ -43,9 +44,10 @@ impl Recording {
     /// Checks the same input against `check_text`. Returns `None` if the check cannot be carried out.
     pub fn replay<R>(&self, check_text: &[u8], detail: Detail, inspect: impl FnOnce(&Checked) -> R) -> Option<R> {
         let options = Options { detail, ..self.options.clone() };
-        let session = Session::new(self.check_file.as_os_str().as_encoded_bytes(), check_text.into(), &options);
-        let printer = &mut Printer { out: &mut io::sink(), coloured: false };
-        session.run(|_| Ok(self.input.clone()), &Cancel::default(), printer, |checked, _| inspect(checked)).ok()
+        let sources = Sources::new(self.check_file.as_os_str().as_encoded_bytes(), check_text.into(), &options);
+        let file = CheckFile::parse(&sources, &options, &mut ParseErrors::default())?;
+        let input = Input::new(self.input.clone(), &file).ok()?;
+        check::check(&file, &input, &Cancel::default()).ok().map(|checked| inspect(&checked))
     }
 }
 
@@ -67,7 +69,7 @@ pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Ob
             format!("filecheck (remarklit) {}, compatible with LLVM version 22\n", env!("CARGO_PKG_VERSION"))
         }
         Some(_) => command().render_help().to_string(),
-        None if arguments.dump == Some(DumpWhen::Help) => flags::DUMP_HELP.to_owned(),
+        None if arguments.dump.when == Some(DumpWhen::Help) => flags::DUMP_HELP.to_owned(),
         None => {
             // From here on, all output goes through the printer.
             let mut reader = Call {
@@ -79,7 +81,7 @@ pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Ob
                 stdout: &mut io::sink(),
                 stderr: &mut io::sink(),
             };
-            return check(&arguments, &mut reader, printer, observation).unwrap_or_else(|message| {
+            return run_check(&arguments, &mut reader, printer, observation).unwrap_or_else(|message| {
                 printer.line(message);
                 2
             });
@@ -89,54 +91,76 @@ pub fn run(call: &mut Call, colour_by_default: bool, observation: Option<&mut Ob
     0
 }
 
-fn check(
+/// The error is a message for which FileCheck exits with 2.
+fn run_check(
     arguments: &Arguments,
     call: &mut Call,
     printer: &mut Printer,
     mut observation: Option<&mut Observation>,
 ) -> Result<u8, BString> {
-    let check_name = arguments.check_file.as_ref().ok_or("<check-file> not specified")?;
-    validate_defines(&arguments.options)?;
-    arguments.options.validate_prefixes().map_err(|message| format!("error: {message}"))?;
-    let file = read(call, check_name, "check", false)?;
-    let session = Session::new(file.name, file.bytes, &arguments.options);
-    let (cancel, wants_findings) = (call.cancel, observation.is_some());
-    let input_name = arguments.input_file.as_deref().map_or(&b"-"[..], |name| name);
+    let (options, check_name) =
+        (&arguments.options, arguments.check_file.as_ref().ok_or("<check-file> not specified")?);
+    validate_defines(options)?;
+    options.validate_prefixes().map_err(|message| format!("error: {message}"))?;
+    let RawInput { name, path, bytes, .. } = read(call, check_name, "check", false)?;
     // A recording is wanted even of a call that stops before it reads its input, as one with no checks does.
     let mut recorded = None;
-    if let (Some(observation), Some(check_file)) = (observation.as_mut(), file.path) {
+    if let (Some(observation), Some(check_file)) = (observation.as_mut(), path) {
         if observation.record {
-            let input = recorded.insert(read(call, input_name, "input", true)?).clone();
-            let (check_file, options) = (check_file.clone(), arguments.options.clone());
-            observation.recording = Some(Recording { check_file, options, input });
+            let input = recorded.insert(read(call, arguments.input_name(), "input", true)?).clone();
+            observation.recording = Some(Recording { check_file: check_file.clone(), options: options.clone(), input });
         }
         observation.check_file = check_file;
     }
-    let read_input = |folder_will_do| {
-        let input = recorded.map_or_else(|| read(call, input_name, "input", folder_will_do), Ok)?;
-        let has_more = || folder_will_do && input.several_files.is_some();
-        if input.bytes.is_empty() && !arguments.options.allow_empty && !has_more() {
-            let command_line = bstr::join(" ", call.words);
-            return Err([
-                b"FileCheck error: '",
-                &input.name[..],
-                b"' is empty.\nFileCheck command line:  ",
-                &command_line,
-            ]
-            .concat()
-            .into());
-        }
-        Ok(input)
+
+    let (sources, mut errors) = (Sources::new(name, bytes, options), ParseErrors::default());
+    let file = CheckFile::parse(&sources, options, &mut errors);
+    errors.printed.iter().for_each(|error| printer.check_error(&sources, error));
+    let Some(file) = file else {
+        let fatal = errors.printed.last();
+        let diagnostics = fatal.into_iter().chain(&errors.further).map(|error| Diagnostic::of_error(&sources, error));
+        observe(observation, diagnostics);
+        return Ok(fatal.map_or(2, |error| error.exit_status));
     };
-    let result = session.run(read_input, cancel, printer, |checked, printer| {
-        report(checked, arguments, printer);
-        (u8::from(!checked.passed()), Finding::all(checked).take(if wants_findings { FINDINGS } else { 0 }).collect())
-    });
-    let (status, findings) = result.unwrap_or_else(|refusal| (refusal.exit_status, Vec::from_iter(refusal.finding)));
-    if let Some(observation) = observation {
-        observation.findings = findings;
+
+    let input = read_input(recorded, arguments, &file, call);
+    let checked = input.as_ref().map_err(CheckError::clone).and_then(|input| check::check(&file, input, call.cancel));
+    match checked {
+        Ok(checked) => {
+            report(&checked, check_name, arguments.dump, printer);
+            observe(observation, Diagnostic::all(&checked));
+            Ok(u8::from(!checked.passed()))
+        }
+        Err(error) => {
+            printer.check_error(&sources, &error);
+            observe(observation, [Diagnostic::of_error(&sources, &error)].into_iter());
+            Ok(error.exit_status)
+        }
     }
-    Ok(status)
+}
+
+fn observe(observation: Option<&mut Observation>, diagnostics: impl Iterator<Item = Diagnostic>) {
+    if let Some(observation) = observation {
+        observation.diagnostics = diagnostics.take(DIAGNOSTICS).collect();
+    }
+}
+
+/// As in LLVM, the input is read only once the check file has parsed.
+fn read_input(
+    recorded: Option<RawInput>,
+    arguments: &Arguments,
+    file: &CheckFile,
+    call: &mut Call,
+) -> Result<Input, CheckError<'static>> {
+    let reads_remarks = file.has_remark_checks();
+    let raw = recorded.map_or_else(|| read(call, arguments.input_name(), "input", reads_remarks), Ok);
+    let raw = raw.map_err(CheckError::unplaced)?;
+    if raw.bytes.is_empty() && !arguments.options.allow_empty && !(reads_remarks && raw.several_files.is_some()) {
+        let command_line = bstr::join(" ", call.words);
+        let message = [b"FileCheck error: '", &raw.name[..], b"' is empty.\nFileCheck command line:  ", &command_line];
+        return Err(CheckError::unplaced(message.concat()));
+    }
+    Input::new(raw, file)
 }
 
 fn read(call: &mut Call, name: &[u8], role: &str, folder_will_do: bool) -> Result<RawInput, BString> {
@@ -173,19 +197,4 @@ fn validate_defines(options: &Options) -> Result<(), BString> {
     });
     let all = complaints.collect::<Vec<_>>().join("\n");
     if all.is_empty() { Ok(()) } else { Err(all.into()) }
-}
-
-pub fn report(checked: &Checked, arguments: &Arguments, printer: &mut Printer) {
-    let when = arguments.dump.unwrap_or(DumpWhen::Fail);
-    printer.trace(checked, when == DumpWhen::Never);
-    if when == DumpWhen::Always || (when == DumpWhen::Fail && !checked.passed()) {
-        printer.put("\nInput file: ");
-        printer.put(&checked.input.source.name);
-        printer.put("\nCheck file: ");
-        printer.put(arguments.check_file.as_deref().map_or(&[][..], Vec::as_slice));
-        printer.put("\n\n-dump-input=help explains the following input dump.\n\n");
-        let filter =
-            arguments.dump_filter.unwrap_or(if when == DumpWhen::Always { Filter::All } else { Filter::Error });
-        dump::print(printer, checked, filter, arguments.dump_context.unwrap_or(5));
-    }
 }

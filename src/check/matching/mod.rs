@@ -1,0 +1,6 @@
+//! Runs directives over an input. It returns a trace, and never prints.
+
+pub mod matcher;
+pub mod nearest;
+pub mod trace;
+mod unordered;

@@ -1,0 +1,6 @@
+//! Turns a trace or an error into text: LLVM's messages, the input dump, and the runner's short diagnostics.
+
+pub mod diagnostic;
+pub mod dump;
+mod messages;
+pub mod style;
