@@ -1,14 +1,18 @@
 //! `remarklit PATH...`: finds and chooses the tests, and runs them once or on each change.
 
-use anyhow::{Context, Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
 
 use super::resolve::scratch_folder;
 use super::run_options::RunOptions;
 use super::runner::Runner;
 use super::{inventory, outputs, watch};
 use crate::os::{self};
+use crate::report::ReportFormat;
 use crate::report::Verbosity;
 use crate::runner::{History, StandIns};
+use crate::suite::Discovered;
 use crate::suite::{self, Test};
 use crate::terminal::{self};
 use crate::warm::WarmTools;
@@ -25,9 +29,7 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         terminal::print(&listing);
         return Ok(0);
     }
-    for (_, report) in &reports {
-        outputs::refuse_input(report, discovered.tests.iter().map(Test::source))?;
-    }
+    refuse_overwriting(&reports, &discovered)?;
     let mut history = History::default();
     let matching = selection.matching(&discovered.tests, &mut history);
     let none_match = matching.is_empty();
@@ -64,4 +66,23 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         drop(discovered);
     });
     status
+}
+
+/// Any file in a suite may be one that a test reads, unless it is an earlier report.
+fn refuse_overwriting(reports: &[(ReportFormat, PathBuf)], discovered: &Discovered) -> Result<()> {
+    let response_files: Vec<_> =
+        std::env::args_os().filter_map(|word| Some(word.to_str()?.strip_prefix('@')?.to_owned())).collect();
+    for (index, (_, report)) in reports.iter().enumerate() {
+        let is_shared =
+            reports[..index].iter().any(|(_, earlier)| earlier == report) && (report.is_file() || !report.exists());
+        ensure!(!is_shared, "two reports cannot both be written to {}", report.display());
+        outputs::refuse_input(report, &response_files)?;
+        let real = report.canonicalize().unwrap_or_default();
+        let is_in_suite = discovered.tests.iter().any(|test| real.starts_with(&test.suite.source_root));
+        outputs::refuse_like_input(report, |head| {
+            (is_in_suite && !head.is_empty() && !suite::is_own_output(head)).then_some("a file of the suite")
+        })?;
+        outputs::refuse_input(report, discovered.tests.iter().map(Test::source))?;
+    }
+    Ok(())
 }

@@ -137,6 +137,17 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
             unknown.always_in_comment &= in_comment;
         }
     }
+    // Where the directives are in comments, a word before a colon outside one is code, such as a label.
+    let is_bare = |&number: &usize| {
+        opening(lines[number - 1]).is_some_and(|opening| {
+            !opening.in_comment
+                && opening.word.starts_with(char::is_uppercase)
+                && prefixes.iter().any(|prefix| opening.word.starts_with(prefix))
+        })
+    };
+    if !read.is_empty() && !read.iter().any(is_bare) {
+        unknowns.retain(|_, unknown| unknown.always_in_comment || unknown.has_suffix);
+    }
     if !usage.is_partial {
         lints.extend(unknowns.iter().filter_map(|(word, unknown)| unused_prefix(word, unknown, &prefixes, usage)));
     }

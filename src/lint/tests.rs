@@ -36,6 +36,7 @@ fn what_is_meant_is_left_alone() {
         ("", r"CHECK{LITERAL}: {{\d}}"),
         ("", r"CHECK: C:\dir {{\\d}}"),
         ("", "CHECK: a\nCOM: CHECK-NXT: b"),
+        ("", "// CHECK: a\nCHECKS: return 0;"),
         ("", "CHECK: a\n; NOTE: prose"),
         ("--check-prefixes=A,B", "A: a\nB-NEXT: b"),
         ("", "CHECK: a\nLINT-ALLOW: unused-prefix\nCHECK-LATER: b"),

@@ -35,11 +35,7 @@ pub fn likeness(written: &str, found: &str) -> Likeness {
     let is_same_name = |a: &str, b: &str| a == b || (on_windows && a.eq_ignore_ascii_case(b));
     let (name, found_name) = (file_name(written), file_name(found));
     if !is_same_name(name, found_name) {
-        // A log's prefix that was not recognized ends up before the name.
-        let is_near = |piece: &str| piece.eq_ignore_ascii_case(name);
-        let stem = found_name.split('.').next().unwrap_or_default();
-        let is_near = found_name.rsplit([' ', '\t', '>', ']', ':']).next().is_some_and(is_near) || is_near(stem);
-        return if is_near { Likeness::Near } else { Likeness::Different };
+        return if is_near_name(name, found_name) { Likeness::Near } else { Likeness::Different };
     }
     let (wanted, parts) = (components(written), components(found));
     let shorter = if wanted.len() < parts.len() { written } else { found };
@@ -50,6 +46,16 @@ pub fn likeness(written: &str, found: &str) -> Likeness {
     // Links and remapped prefixes give one file two folders.
     let real = |path: &str| Path::new(path).is_absolute().then(|| Path::new(path).canonicalize().ok())?;
     real(written).zip(real(found)).map_or(Likeness::Near, |(a, b)| Likeness::of(a == b))
+}
+
+/// Whether a file's name differs only by case, a line number, a log's prefix, or which source ending it has.
+fn is_near_name(written: &str, found: &str) -> bool {
+    let written = written.split(':').next().unwrap_or(written);
+    let found = found.rsplit([' ', '\t', '>', ']', ':']).next().unwrap_or(found);
+    let [(stem, ending), (found_stem, found_ending)] =
+        [written, found].map(|name| name.rsplit_once('.').unwrap_or((name, "")));
+    stem.eq_ignore_ascii_case(found_stem)
+        && (ending.is_empty() || ending.starts_with('h') == found_ending.starts_with('h'))
 }
 
 #[cfg(test)]
@@ -66,7 +72,9 @@ fn a_path_matches_however_either_side_spells_it() {
         ("/a.c", "/p/a.c", Near),
         ("a.c", "step 4 a.c", Near),
         ("a.c", "data.c", Different),
-        ("a.c", "a.cc", Different),
+        ("a.cpp", "a.cc", Near),
+        ("a.c:6", "a.c", Near),
+        ("a.c", "a.h", Different),
     ] {
         assert_eq!(likeness(written, found), expected, "{written} against {found}");
     }

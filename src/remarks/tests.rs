@@ -116,6 +116,10 @@ fn a_log_prefix_changes_nothing() {
         "2027-01-04T13:38:44.1234567Z #12 3.456 ",
         "builder-1  | ",
         "7: ",
+        "| ",
+        "Step #1: ",
+        "[build] ",
+        "kernels> ",
         "1>",
         "warning: kernels@0.1.0: ",
         "[kernels 0.1.0] ",
@@ -163,6 +167,14 @@ fn a_line_that_holds_a_remark_is_read_or_refused() {
     }
     let unknown_first = "a.c:1:1: a wording of tomorrow\na.c:2:1: 'f' inlined into 'g'\n";
     assert_eq!(read(unknown_first.as_bytes()).unwrap().len(), 2);
+}
+
+#[test]
+fn clang_may_have_several_lines_and_no_location() {
+    let text = "remark: BasicBlock: \nRET64: 1\n [-Rpass-analysis=asm-printer]\n\
+        remark: <unknown>:0:0: \nFunction: f [-Rpass-analysis=stack-frame-layout]\n";
+    let records = read(text.as_bytes()).unwrap();
+    assert_eq!(records.iter().map(Record::pass).collect::<Vec<_>>(), [Some("asm-printer"), Some("stack-frame-layout")]);
 }
 
 #[test]

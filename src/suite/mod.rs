@@ -14,6 +14,6 @@ pub use self::config::model::{Foreign, Request, Suite, Test};
 pub use self::config::native::FILE_NAME as NATIVE_FILE_NAME;
 pub use self::config::toolchain::Toolchain;
 pub use self::discovery::{Discovered, discover, enclosing_configuration, is_configuration};
-pub use self::recognize::looks_like_test;
+pub use self::recognize::{is_own_output, looks_like_test};
 pub use self::script::expand::{RunLine, expand, expand_as_if};
 pub use self::script::keywords::{Script, ScriptError};

@@ -13,13 +13,17 @@ static OWN_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
     let starts = [
         r#"\{\s*"(?:__version__|traceEvents)""#,
         r"<\?xml[^>]*>\s*<testsuites",
-        r"(?:(?:warning|[^\n]*: (?:note|warning)): [^\n]*\n)*-- Testing: [0-9]+ ",
+        r"(?:(?:warning|[^\n]*: (?:note|warning)): [^\n]*\n)*[0-9TZ:.# \[\]-]*-- Testing: [0-9]+ ",
         r"(?:\x1b\[[0-9;]*m)*[A-Z]+(?:\x1b\[[0-9;]*m)*: [^\n]* :: [^\n]* \([0-9]+ of [0-9]+",
         r"[^\n]+:[0-9]+:[^\n]* \[[a-z-]+\][^\n]*\n +[^\n]*fix:",
         r#"(?i:<!doctype html>)(?s:.){0,400}<title>Optimization remarks"#,
     ];
     Regex::new(&format!(r"(?-u)\A(?:{})", starts.join("|"))).expect("the starts are valid regexes")
 });
+
+pub fn is_own_output(text: &[u8]) -> bool {
+    OWN_OUTPUT.is_match(text)
+}
 
 /// Whether a text has a RUN line of its own.
 pub fn looks_like_test(text: &[u8]) -> bool {

@@ -18,7 +18,7 @@ use crate::check::remark::nearest::Hint;
 use crate::check::remark::select::{Selected, Selector};
 use crate::check::remark::validate::validate;
 use crate::check::syntax::directives::DirectiveKind;
-use crate::remarks::names::Namespaces;
+use crate::remarks::names::Declarations;
 use crate::{limits, shortage};
 
 /// The error is for a check that could not be carried out, as opposed to one that failed.
@@ -76,14 +76,13 @@ impl<'a> Matcher<'a> {
     fn new(file: &'a CheckFile<'a>, input: &'a Input, cancel: &Cancel) -> Self {
         let (options, check_text) = (file.options, &file.sources.file.text[..]);
         let budget = Budget::for_bytes(input.source.text.len() + check_text.len(), cancel.clone());
-        let namespaces =
-            Namespaces::declared_in(&if input.records.is_empty() { b"" } else { check_text }.to_str_lossy());
+        let declarations = Declarations::of(&if input.records.is_empty() { b"" } else { check_text }.to_str_lossy());
         Self {
             file,
             input,
             options,
             searcher: Searcher::new(&input.source.text, options.ignore_case, budget),
-            selector: Selector::new(options, cancel, namespaces),
+            selector: Selector::new(options, cancel, declarations),
             values: file.predefined.clone(),
             constant_nots: file.implicit_nots.iter().map(|_| None).collect(),
             trace: Vec::new(),

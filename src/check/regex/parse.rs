@@ -8,8 +8,6 @@ use super::node::{ByteSet, Look, Node, Sequence, UNBOUNDED};
 use crate::check::syntax::cursor::Cursor;
 use crate::limits;
 
-/// The texts are LLVM's, since tests match on them.
-
 /// One parsed `{{...}}` or variable body.
 #[derive(Debug)]
 pub struct Fragment {

@@ -9,7 +9,7 @@ use crate::check::pattern::compile::PatternParser;
 use crate::check::pattern::variables::Values;
 use crate::check::syntax::terms::Comparison;
 use crate::remarks::Record;
-use crate::remarks::names::Namespaces;
+use crate::remarks::names::Declarations;
 
 /// A query, with what the records so far have shown of each term that names something.
 struct Alternative<'q, 'a> {
@@ -31,7 +31,7 @@ pub fn with_filter<R>(
     });
     let queries = queries.collect::<Result<Vec<_>, _>>()?;
     let (selector, mut values) =
-        (Selector::new(&options, &Cancel::default(), Namespaces::default()), Values::default());
+        (Selector::new(&options, &Cancel::default(), Declarations::default()), Values::default());
     let choices = queries.iter().map(|query| Alternative::new(query, &selector, &values));
     let mut choices = choices.collect::<Result<Vec<_>, _>>()?;
     let (mut survey, mut error) = (Survey::default(), None);

@@ -9,7 +9,7 @@ use crate::check::error::CheckError;
 use crate::check::pattern::template::{is_word_part, words};
 use crate::check::syntax::directives::first_remark_modifier;
 use crate::remarks::Record;
-use crate::remarks::names::{Namespaces, Symbol, likeness};
+use crate::remarks::names::{Declarations, Symbol, likeness};
 use crate::spelling::{self, Likeness};
 
 /// The names of an input's remarks and functions.
@@ -18,7 +18,7 @@ pub struct KnownNames<'r> {
     remarks: BTreeSet<&'r str>,
     /// By their last part, such as `f` for `n::f<int>(int)`.
     functions: BTreeMap<String, BTreeSet<&'r str>>,
-    namespaces: Namespaces,
+    declarations: Declarations,
     /// The last parts of those that the compiler had a body for. A library's `calloc` is no slip for `malloc`.
     defined: BTreeSet<String>,
     /// The words of the check file outside its remark checks, since it is often the source too.
@@ -27,14 +27,14 @@ pub struct KnownNames<'r> {
 
 impl<'r> KnownNames<'r> {
     pub fn of(records: &'r [Record], check_text: &'r [u8]) -> Self {
-        let namespaces = Namespaces::declared_in(&check_text.to_str_lossy());
+        let declarations = Declarations::of(&check_text.to_str_lossy());
         // A source that pastes tokens has names that it never spells.
         let check_text = if check_text.contains_str("##") { b"" } else { check_text };
         let source = check_text.lines().map(|line| &line[..first_remark_modifier(line).unwrap_or(line.len())]);
         let mut names = Self {
             remarks: records.iter().filter_map(Record::name).collect(),
             in_source: source.flat_map(words).collect(),
-            namespaces,
+            declarations,
             ..Self::default()
         };
         let symbols = records.iter().flat_map(|record| {
@@ -71,7 +71,7 @@ impl<'r> KnownNames<'r> {
     /// A function of the input that `wanted` names but for its scopes, unless it names another in full.
     fn with_namespace(&self, wanted: &Symbol) -> Option<&str> {
         let alike = self.functions.get(wanted.name.last_word()).filter(|_| !wanted.base.contains(['(', '<']))?;
-        let compared = alike.iter().map(|found| (likeness(wanted, &Symbol::parse(found), &self.namespaces), *found));
+        let compared = alike.iter().map(|found| (likeness(wanted, &Symbol::parse(found), &self.declarations), *found));
         compared
             .rev()
             .max_by_key(|(likeness, _)| *likeness)

@@ -78,6 +78,9 @@ impl<'a> Query<'a> {
     }
 
     fn kind_named(&self, word: &str, at: &'a [u8]) -> Result<Kind, CheckError<'a>> {
+        if self.kind.is_none() && !self.terms.is_empty() && Kind::ALL.iter().any(|kind| kind.name() == word) {
+            return Err(CheckError::new(at, format!("write the kind '{word}' first, before the terms")));
+        }
         if self.kind.is_some() || !self.terms.is_empty() {
             return Err(CheckError::new(
                 at,

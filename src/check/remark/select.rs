@@ -17,7 +17,7 @@ use crate::check::pattern::model::Prepared;
 use crate::check::pattern::variables::{Value, Values};
 use crate::check::regex::MatchError;
 use crate::check::syntax::terms::Comparison;
-use crate::remarks::names::{Namespaces, Symbol};
+use crate::remarks::names::{Declarations, Symbol};
 use crate::remarks::{Dialect, KNOWN_KEYS, Record};
 use crate::spelling::Likeness;
 
@@ -109,8 +109,8 @@ pub fn spelling_of(term: &Term, record: &Record) -> String {
 }
 
 impl<'o> Selector<'o> {
-    pub fn new(options: &'o Options, cancel: &Cancel, namespaces: Namespaces) -> Self {
-        Self { comparer: Comparer { options, cancel: cancel.clone(), namespaces } }
+    pub fn new(options: &'o Options, cancel: &Cancel, declarations: Declarations) -> Self {
+        Self { comparer: Comparer { options, cancel: cancel.clone(), declarations } }
     }
 
     pub fn ready<'q, 'a>(&self, query: &'q Query<'a>, values: &Values<'a>) -> Result<Ready<'q, 'a>, MatchError> {

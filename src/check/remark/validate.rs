@@ -77,7 +77,11 @@ impl Survey {
         if let Some(term) = query.pass() {
             let pass = term.literal().unwrap_or_default().to_str_lossy();
             let candidates = || self.by_pass.keys().map(String::as_str).chain(WELL_KNOWN_PASSES);
-            let longer = || candidates().find(|other| other.split('-').any(|part| part == pass));
+            let longer = || {
+                candidates().find(|other| {
+                    other.split('-').any(|part| part == pass || (pass.len() > 3 && part.starts_with(&*pass)))
+                })
+            };
             if let Some(of_pass) = self.by_pass.get(&*pass) {
                 carried = of_pass;
             } else if self.all.dialect == Dialect::Gcc && !GCC_PASSES.contains(&&*pass) {
@@ -121,6 +125,18 @@ impl Survey {
             if plain.contains(&b'|') && !plain.contains_str("operator|") && !(is_prose && is_quoted) {
                 let message = format!("'|' is plain text outside a regex; write {key}={{{{{}}}}}", value(term));
                 return Err(CheckError::new(term.text, message));
+            }
+            let before_parameters = plain.split(|byte| b"(<".contains(byte)).next().unwrap_or_default();
+            if !is_prose
+                && before_parameters.contains(&b'*')
+                && !plain.contains_str("operator")
+                && !plain.contains(&b'(')
+            {
+                let regex = value(term).replace(".*", "*").replace('*', "{{.*}}");
+                return Err(CheckError::new(
+                    term.text,
+                    format!("'*' is plain text outside a regex; write {key}={regex}"),
+                ));
             }
             if let Some(earlier) =
                 demands[..index].iter().find(|earlier| earlier.key == key && !self.repeated.contains(key))

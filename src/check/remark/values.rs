@@ -9,7 +9,7 @@ use crate::cancel::Cancel;
 use crate::check::options::Options;
 use crate::check::pattern::model::Prepared;
 use crate::check::regex::{Budget, MatchError, Searcher};
-use crate::remarks::names::{self, Namespaces, Symbol};
+use crate::remarks::names::{self, Declarations, Symbol};
 use crate::remarks::paths;
 use crate::spelling::{self, Likeness};
 
@@ -19,7 +19,7 @@ pub type Compared = (Likeness, Vec<Vec<u8>>);
 pub struct Comparer<'o> {
     pub options: &'o Options,
     pub cancel: Cancel,
-    pub namespaces: Namespaces,
+    pub declarations: Declarations,
 }
 
 impl Comparer<'_> {
@@ -59,7 +59,7 @@ impl Comparer<'_> {
 
     fn compare_structure(&self, term: &Term, written: &str, value: &str, is_name: bool) -> Likeness {
         let likeness = match is_name {
-            true => names::likeness(&Symbol::parse(written), &Symbol::parse(value), &self.namespaces),
+            true => names::likeness(&Symbol::parse(written), &Symbol::parse(value), &self.declarations),
             false => paths::likeness(written, value),
         };
         match likeness {

@@ -138,9 +138,11 @@ mod mark {
 
 #[cfg(not(target_os = "linux"))]
 mod mark {
+    use super::Process;
+
     pub fn set() -> bool {
         false
     }
 
-    pub fn kill_bearers(_spared: Option<super::Process>) {}
+    pub fn kill_bearers(_spared: Option<Process>) {}
 }

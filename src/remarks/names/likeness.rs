@@ -1,29 +1,44 @@
 //! Whether a name that a person wrote means a function that a remark names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::demangle::{Mangling, looks_mangled};
-use super::name::{CLOSURE, NamePart};
+use super::name::{CLOSURE, Name, NamePart};
 use super::symbol::Symbol;
 use super::types::{is_built_in, is_library_version};
 use crate::spelling::Likeness;
 use crate::spelling::Likeness::{Different, Near, Same, Unknown};
 
-/// Which C++ namespaces are inline. A mangled name does not say, so the source does, or else the namespace's name.
+/// What a source says of its names that their symbols do not.
 #[derive(Default)]
-pub struct Namespaces(BTreeMap<String, bool>);
+pub struct Declarations {
+    /// Each C++ namespace, and whether it is inline.
+    namespaces: BTreeMap<String, bool>,
+    /// The variables that hold a lambda or a closure.
+    closures: BTreeSet<String>,
+}
 
-impl Namespaces {
-    pub fn declared_in(source: &str) -> Self {
-        let declaration = |(at, keyword): (usize, &str)| {
-            let name = source[at + keyword.len()..].split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+impl Declarations {
+    pub fn of(source: &str) -> Self {
+        let ends_word = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let namespace = |(at, keyword): (usize, &str)| {
+            let name = source[at + keyword.len()..].split(ends_word).next()?;
             Some((name.to_owned(), source[..at].trim_end().ends_with("inline")))
         };
-        Self(source.match_indices("namespace ").filter_map(declaration).collect())
+        let closure = |(at, _): (usize, &str)| {
+            let value = source[at + 1..].trim_start();
+            let is_closure = (value.starts_with(['[', '|']) && !value.starts_with("[[")) || value.starts_with("move |");
+            source[..at].trim_end().rsplit(ends_word).next().filter(|_| is_closure).map(String::from)
+        };
+        Self {
+            namespaces: source.match_indices("namespace ").filter_map(namespace).collect(),
+            closures: source.match_indices('=').filter_map(closure).collect(),
+        }
     }
 
+    /// A namespace that the source does not declare is judged by its name.
     fn is_inline(&self, word: &str) -> bool {
-        is_library_version(word) || self.0.get(word).copied().unwrap_or_else(|| is_version(word))
+        is_library_version(word) || self.namespaces.get(word).copied().unwrap_or_else(|| is_version(word))
     }
 }
 
@@ -35,25 +50,32 @@ fn is_version(word: &str) -> bool {
 }
 
 /// `written` may leave out what its author would: parameters, template arguments, and inline namespaces.
-pub fn likeness(written: &Symbol, found: &Symbol, namespaces: &Namespaces) -> Likeness {
+pub fn likeness(written: &Symbol, found: &Symbol, declarations: &Declarations) -> Likeness {
     let clone = if found.clone.starts_with(&written.clone) { Same } else { Different };
     if written.base == found.base || looks_mangled(&written.base) {
         return if written.base == found.base { clone } else { Different };
     }
     let (wanted, name) = (&written.name, &found.name);
     if wanted.last_word() != name.last_word() {
-        return if resembles(wanted.last_word(), found) { Near } else { Different };
+        let is_closure = name.path.iter().rev().take(2).any(|part| part.word == CLOSURE);
+        let is_near =
+            resembles(wanted.last_word(), found) || (is_closure && declarations.closures.contains(wanted.last_word()));
+        return if is_near { Near } else { Different };
     }
-    let comparison = PathComparer { found, namespaces };
+    let comparison = PathComparer { found, declarations };
     let by_type = comparison.paths(&wanted.path, &name.path);
     let path = match (&wanted.of_trait, &name.of_trait) {
         (None, None) => by_type,
-        (Some(_), None) => by_type.min(Near),
+        // The legacy mangling puts a default method under its trait alone.
+        (Some((of_trait, type_length)), None) => {
+            by_type.max(comparison.paths(&[of_trait, &wanted.path[*type_length..]].concat(), &name.path)).min(Near)
+        }
         (Some((wanted, _)), Some((found, _))) => by_type.min(comparison.paths(wanted, found)),
         (None, Some((of_trait, type_length))) => {
             by_type.max(comparison.paths(&wanted.path, &[of_trait, &name.path[*type_length..]].concat()))
         }
     };
+    let path = if wanted.of_trait.is_none() && may_be_alias(wanted, found) { path.max(Near) } else { path };
     let parameters = match (&wanted.parameters, &name.parameters) {
         (None, _) => Same,
         // `f()` is also how prose names a function.
@@ -69,6 +91,24 @@ pub fn likeness(written: &Symbol, found: &Symbol, namespaces: &Namespaces) -> Li
     let is_as_qualified = wanted.qualifiers.is_empty() || wanted.qualifiers == name.qualifiers;
     let qualifiers = if is_as_qualified { Same } else { missing_detail(found).max(Near) };
     clone.min(path).min(parameters).min(qualifiers)
+}
+
+/// Whether a path with other scopes may still lead to the function: through an alias of a class template, or in Rust
+/// through `self`, `super`, or the module that an `impl` is in.
+fn may_be_alias(wanted: &Name, found: &Symbol) -> bool {
+    match (&wanted.path[..], &found.name.path[..]) {
+        ([first, _, ..], _) if matches!(&*first.word, "self" | "super" | "Self") => true,
+        ([.., written, _], [.., owner, _]) if found.mangling == Some(Mangling::Rust) => {
+            written.word == owner.word && written.word.starts_with(char::is_uppercase)
+        }
+        ([.., written, _], [.., owner, _]) => {
+            written.word != owner.word
+                && written.arguments.is_none()
+                && owner.arguments.is_some()
+                && !found.is_library()
+        }
+        _ => false,
+    }
 }
 
 /// What it means that a symbol lacks a scope, arguments or parameters that were written.
@@ -107,7 +147,7 @@ fn types(wanted: &[String], found: &[String]) -> Likeness {
 
 struct PathComparer<'a> {
     found: &'a Symbol,
-    namespaces: &'a Namespaces,
+    declarations: &'a Declarations,
 }
 
 impl PathComparer<'_> {
@@ -121,7 +161,7 @@ impl PathComparer<'_> {
                     missing_detail(self.found).max(Near)
                 }
                 Some(next) => arguments(next, part, is_last),
-                None if self.found.mangling != Some(Mangling::Rust) && self.namespaces.is_inline(&part.word) => Same,
+                None if self.found.mangling != Some(Mangling::Rust) && self.declarations.is_inline(&part.word) => Same,
                 None => Near,
             };
             likeness = likeness.min(own);

@@ -12,7 +12,7 @@ mod types;
 use std::borrow::Cow;
 
 pub use self::demangle::looks_mangled;
-pub use self::likeness::{Namespaces, likeness};
+pub use self::likeness::{Declarations, likeness};
 pub use self::symbol::Symbol;
 
 /// The symbol as its author would write it, with any clone's suffix.

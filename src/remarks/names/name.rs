@@ -29,6 +29,7 @@ pub struct Name {
 impl Name {
     /// Text that is no C++ or Rust name, such as an Objective-C method, is one part.
     pub fn parse(text: &str) -> Self {
+        let text = &*text.replace("::r#", "::");
         let is_opaque = text.starts_with(['-', '+']) || text.replace("...", "").contains('.');
         let parsed = tokens(text).filter(|_| !is_opaque || text.contains('(')).map(|tokens| Self::of_whole(&tokens));
         let is_name = |name: &Self| name.path.len() > 1 || name.parameters.is_some() || !text.contains([' ', '-', ':']);
@@ -160,10 +161,14 @@ impl Name {
     }
 }
 
-/// A `const` on the parameter itself is no part of the function's type.
+/// A `const` on the parameter itself is no part of the function's type, and neither is an array's length.
 fn parameters(tokens: &[NameToken]) -> Vec<String> {
     let without_const = |item: String| item.strip_suffix("const").map_or(&*item, str::trim_end).to_owned();
-    types::list(tokens).into_iter().map(without_const).collect()
+    let array_as_pointer = |item: String| match item.split_once('[') {
+        Some((element, _)) if !element.contains('(') => format!("{element}*"),
+        _ => item,
+    };
+    types::list(tokens).into_iter().map(without_const).map(array_as_pointer).collect()
 }
 
 fn binding<'t, 'a>(tokens: &'t [NameToken<'a>]) -> Option<(&'a str, &'t [NameToken<'a>])> {

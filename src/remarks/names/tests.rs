@@ -1,11 +1,11 @@
-use super::{Namespaces, Symbol, demangle_all, likeness};
+use super::{Declarations, Symbol, demangle_all, likeness};
 use crate::spelling::Likeness;
 use crate::spelling::Likeness::{Different, Near, Same, Unknown};
 
 fn assert_likeness(table: &[(&str, &str, Likeness)]) {
-    let namespaces = Namespaces::declared_in("inline namespace current {} namespace v9 {}");
+    let declarations = Declarations::of("inline namespace current {} namespace v9 {} auto twice = [](int x) {};");
     for &(written, found, expected) in table {
-        let actual = likeness(&Symbol::parse(written), &Symbol::parse(found), &namespaces);
+        let actual = likeness(&Symbol::parse(written), &Symbol::parse(found), &declarations);
         assert_eq!(actual, expected, "{written} against {found}: {:?}", Symbol::parse(found).name);
     }
 }
@@ -35,6 +35,9 @@ fn a_cpp_name_may_leave_out_what_its_author_would() {
         ("A::operator<<", "_ZN1AltERKS_", Different),
         ("twice", "_Z5twiceITkSt8integraliET_S0_", Same),
         ("twice<int>", "_Z5twiceITkSt8integraliET_S0_", Near),
+        ("ptr(const int[4])", "_Z3ptrPKi", Same),
+        ("IntGrid::at", "_ZN4GridIiE2atEi", Near),
+        ("twice", "_ZZ3topvENK3$_0clEi", Near),
         ("größe", "_Z7größei", Same),
         ("S::get", "?get@S@@QEBAHXZ", Same),
     ]);
@@ -66,9 +69,12 @@ fn both_rust_manglings_give_one_name() {
             ("<k::P as k::Tr>::go", found, Same),
             ("<k::P as k::Other>::go", found, Different),
             ("P::go", found, Near),
+            ("k::module::P::go", found, Near),
+            ("self::P::go", found, Near),
             ("k::Q::go", found, Different),
         ]);
     }
+    assert_likeness(&[("<u32 as k::Tr>::go", "_ZN1k2Tr2go17h0123456789abcdefE", Near)]);
     assert_likeness(&[("u32::pow", "_ZN4core3num21_$LT$impl$u20$u32$GT$3pow17h0123456789abcdefE", Same)]);
 }
 

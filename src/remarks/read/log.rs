@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each takes just the blank that it adds, so that a remark's own indentation is kept.
-const PREFIXES: [&str; 10] = [
+const PREFIXES: [&str; 12] = [
     // GitHub Actions, with the job and step that `gh` adds; Azure; GitLab, with its stream number.
     r"(?:[^\t]*\t[^\t]*\t\x{feff}?)?[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.,]{8,}(?:Z|[+-][0-9:]+)?(?: [0-9]{2}[OE][ +]| |$)",
     // Jenkins, TeamCity, and `ts`.
@@ -20,6 +20,10 @@ const PREFIXES: [&str; 10] = [
     // Cargo, for a build script's output.
     r"warning: [a-zA-Z0-9_-]+@[0-9][^ :]*:(?: |$)",
     r"(?:\[[a-zA-Z0-9_-]+ [0-9]+\.[0-9]+\.[^ \]]+\](?: |$)|(?:  )?cargo::?warning=)",
+    // BitBake, Cloud Build, and an editor's task names.
+    r#"(?:\||Step #[0-9]+(?: - "[^"]*")?:|\[[a-z]+\])(?: |$)"#,
+    // Nix.
+    r"[a-z][a-zA-Z0-9_.+-]*>(?: |$)",
     // An annotation of GitHub Actions or Azure.
     r"##\[[a-z]+\]",
 ];
@@ -38,12 +42,14 @@ pub fn undress(line: &mut String) -> bool {
         *line = without_escapes(line);
     }
     // Most inputs have no prefix, and these tests save compiling the regex for them.
-    let may_have_prefix =
-        line.trim_start_matches(' ').starts_with(|first: char| first.is_ascii_digit() || "#[".contains(first))
-            && !is_gutter(line)
-            || ["warning: ", "cargo:", "  cargo:"].iter().any(|lead| line.starts_with(lead))
-            || line.split_once(['\t', '|']).is_some_and(|(before, _)| before.starts_with(char::is_alphabetic))
-            || line.get(6..10).is_some_and(|middle| middle.starts_with(' ') && middle.ends_with(':'));
+    let starts_as_prefix =
+        line.trim_start_matches(' ').starts_with(|first: char| first.is_ascii_digit() || "#[|".contains(first));
+    let follows_name = line
+        .split_once(['\t', '|', '>'])
+        .is_some_and(|(before, _)| before.starts_with(char::is_alphabetic) && !before.contains(':'));
+    let follows_date = line.get(6..10).is_some_and(|middle| middle.starts_with(' ') && middle.ends_with(':'));
+    let has_known_lead = ["warning: ", "cargo:", "  cargo:", "Step #"].iter().any(|lead| line.starts_with(lead));
+    let may_have_prefix = (starts_as_prefix && !is_gutter(line)) || follows_name || follows_date || has_known_lead;
     let length = may_have_prefix.then(|| PREFIX.find(line)).flatten().map_or(0, |prefix| prefix.end());
     line.drain(..length);
     length > 0
@@ -57,7 +63,8 @@ pub fn after_progress(line: &str) -> Option<&str> {
 
 /// The margin of a line of source that a compiler echoes.
 pub fn is_gutter(line: &str) -> bool {
-    line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start().starts_with('|')
+    !line.starts_with('|')
+        && line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start().starts_with('|')
 }
 
 /// Drops colours, and the links that gcc puts on option names.

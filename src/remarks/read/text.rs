@@ -179,8 +179,14 @@ impl TextReader {
         }
         let rule =
             CONTINUED.iter().find(|(lead, _)| message.starts_with(lead) && lead.is_empty() == message.is_empty());
-        let continues = |line: &str| rule.is_some_and(|(_, continues)| continues(line)) && !has_start(line);
+        let continues = |line: &str| {
+            rule.is_some_and(|(_, continues)| continues(line) || line.starts_with(" [-R")) && !has_start(line)
+        };
         self.gather(message, lines, |line| continues(line).then_some(line))?;
+        // clang too puts "remark" first where it has no location.
+        if option(&self.message).is_some() {
+            return self.clang(&self.message.clone(), lines, record);
+        }
         let is_known = self.finish(record)?;
         if !is_marked && !self.seen_bare && (is_known || line.starts_with("<unknown>:0:0")) {
             self.seen_bare = true;
