@@ -5,7 +5,8 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::check::{Options, RawInput};
-use crate::gate::decisions::Decisions;
+use crate::gate::baseline::Baseline;
+use crate::gate::by_count::UnitReader;
 use crate::shell::syntax;
 use crate::suite::script::condition::Condition;
 use crate::suite::{Config, Script, Test};
@@ -31,12 +32,12 @@ pub fn feed(parser: &str, data: &[u8]) {
             _ = (syntax::parse(&line), syntax::needs_real_shell(&line));
         }
         "remarks" => {
-            let mut decisions = Decisions::default();
+            let mut decisions = UnitReader::default();
             _ = remarks::read_stream("", None, &mut &data[..], &mut |record| {
                 std::hint::black_box(record.to_string());
                 decisions.add(record);
             });
-            _ = crate::gate::baseline::read("", &data.to_str_lossy());
+            _ = Baseline::read("", &data.to_str_lossy());
         }
         "update" => {
             let input = RawInput { bytes: second.into(), ..RawInput::default() };

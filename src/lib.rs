@@ -11,6 +11,8 @@ mod check;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod code;
 mod files;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
@@ -22,6 +24,10 @@ mod limits;
 mod lint;
 #[cfg(feature = "cli")]
 mod os;
+#[cfg(feature = "cli")]
+mod outline;
+#[cfg(feature = "cli")]
+mod project;
 mod remarks;
 #[cfg(feature = "cli")]
 mod report;
@@ -30,6 +36,8 @@ mod runner;
 #[cfg(feature = "cli")]
 mod shell;
 mod shortage;
+#[cfg(feature = "cli")]
+mod sites;
 mod spelling;
 #[cfg(feature = "cli")]
 mod suite;

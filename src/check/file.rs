@@ -1,4 +1,4 @@
-//! A parsed check file: its positive directives, each with the DAG and NOT lines that come before it.
+//! A check file, compiled: its directives in order, each with its pattern.
 
 use std::collections::BTreeSet;
 

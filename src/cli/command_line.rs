@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 use super::run_options::{REFUSED, RunOptions};
-use super::{init, linting, remark_commands, run};
+use super::{gate_commands, init, linting, remark_commands, run};
 use crate::terminal;
 use crate::tools::filecheck;
 
@@ -18,7 +18,9 @@ Examples:
   remarklit -v tests/inline.c          run one test, with its full log
   remarklit --update tests/            reword checks after a compiler change
   remarklit init                       start a suite of remark tests
-  remarklit diff old-build/ new-build/ fail if an optimization was lost";
+  remarklit guard Cargo.toml           check the `// remarklit:` comments in a project
+  remarklit diff --against main build/compile_commands.json
+                                       fail if an optimization was lost";
 
 const NOTES: &str = "\
 LIT_OPTS and @FILE supply more options. Write ./lint for a path that shares a command's name.
@@ -48,9 +50,11 @@ enum Subcommands {
     /// List remarks, one a line
     Show(remark_commands::Show),
     /// Compare two builds, and fail if an optimization was lost
-    Diff(remark_commands::Diff),
+    Diff(gate_commands::DiffOptions),
     /// Write a small file of a build's optimizations, to commit and diff against
-    Baseline(remark_commands::Baseline),
+    Baseline(gate_commands::BaselineOptions),
+    /// Check the `// remarklit:` guards in a project's source
+    Guard(gate_commands::GuardOptions),
     /// Show the source with its remarks, in the terminal or as a web page
     Report(remark_commands::Report),
     /// Print a shell's completion script
@@ -62,6 +66,12 @@ enum Subcommands {
     },
     /// Write the man pages into a folder
     Man { folder: PathBuf },
+}
+
+impl Subcommands {
+    fn uses_threads(&self) -> bool {
+        matches!(self, Self::Show(_) | Self::Diff(_) | Self::Baseline(_) | Self::Guard(_) | Self::Report(_))
+    }
 }
 
 fn definition() -> clap::Command {
@@ -87,12 +97,17 @@ pub fn dispatch(mut arguments: Vec<OsString>) -> Result<u8> {
         let options = RunOptions::from_arg_matches(&matches)?;
         return run::main(&options, options.display.verbosity(&matches));
     }
-    match Subcommands::from_arg_matches(&matches)? {
+    let command = Subcommands::from_arg_matches(&matches)?;
+    if command.uses_threads() {
+        super::process::start_threads()?;
+    }
+    match command {
         Subcommands::Init(options) => init::run(&options),
         Subcommands::Lint(options) => linting::run(&options),
         Subcommands::Show(show) => show.run(),
         Subcommands::Diff(diff) => diff.run(),
         Subcommands::Baseline(baseline) => baseline.run(),
+        Subcommands::Guard(guard) => guard.run(),
         Subcommands::Report(report) => report.run(),
         Subcommands::Completions { shell, filecheck } => {
             completions(shell, if filecheck { filecheck::command() } else { self::definition() })

@@ -1,7 +1,9 @@
 //! The two programs: their arguments, commands and exit statuses.
 
 mod command_line;
+mod gate_commands;
 mod init;
+mod inputs;
 mod inventory;
 mod linting;
 mod outputs;

@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use crate::cancel::Cancel;
 use crate::os::{self, Environment};
 use crate::shell::{Call, Negation, is_filecheck};
-use crate::tools;
+use crate::{project, tools};
 
 pub fn filecheck() -> ExitCode {
     let coloured =
@@ -20,6 +20,13 @@ pub fn filecheck() -> ExitCode {
 pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
     match Path::new(arguments.first()?).file_name()?.to_str()? {
         "not" => Some(not(&arguments[1..])),
+        project::WRAPPER_NAME => Some(project::run_rustc(&arguments[1..]).map_or_else(
+            |error| {
+                crate::terminal::complain(&format!("{error:#}"));
+                ExitCode::FAILURE
+            },
+            ExitCode::from,
+        )),
         os::GUARDIAN_NAME => {
             os::guard();
             Some(ExitCode::SUCCESS)

@@ -1,8 +1,12 @@
-//! The regression gate: which optimizations one build lost against another.
+//! The regression gate: which optimizations one build lost against another, and whether the source's guards hold.
+//!
+//! The old build is always reduced to a baseline first, so a stored baseline and a build give the same verdicts.
 
 pub mod baseline;
-pub mod compare;
-pub mod decisions;
+pub mod by_count;
+pub mod by_site;
+mod change;
+pub mod guards;
 pub mod output;
-#[cfg(test)]
-mod tests;
+
+pub use self::change::{Change, Changes};

@@ -70,7 +70,33 @@ fn outcome(kind: Kind, name: &str) -> Option<bool> {
     }
 }
 
+/// The compiler's reason for a miss. `analyses` are from [`Explanations`].
+pub fn reason(missed: &Record, analyses: &[String]) -> String {
+    match missed.argument("Reason") {
+        Some(reason) => reason.into(),
+        None if analyses.is_empty() => {
+            let message = missed.readable_message();
+            message.split_once(" because ").map_or(&*message, |(_, cause)| cause).into()
+        }
+        None => analyses.join("; "),
+    }
+}
+
+/// Whether the inliner itself rates a call as cold. LLVM says so by the threshold that it uses.
+pub fn is_cold_call(record: &Record) -> bool {
+    decision_pass(record) == Some(INLINE)
+        && (record.argument("Threshold") == Some("45") || record.message().contains("call is unlikely"))
+}
+
 impl Width {
+    /// `None` is a scalar loop. Widths of different kinds, from different compilers or targets, do not compare.
+    pub fn is_narrower(new: Option<Self>, old: Option<Self>) -> bool {
+        match new.zip(old) {
+            Some((new, old)) => std::mem::discriminant(&new) == std::mem::discriminant(&old) && new < old,
+            None => old.is_some(),
+        }
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         match (text.strip_prefix("vscale x "), text.strip_suffix(" bytes")) {
             (Some(least), _) => least.parse().ok().map(Self::Scalable),

@@ -14,5 +14,5 @@ pub use self::read::{
     BASELINE_TITLE, FormatError, ReadError, RemarkFiles, has_remarks, is_baseline, is_binary, is_echoed_source,
     read_file, read_stream,
 };
-pub use self::record::{Dialect, Kind, Record};
+pub use self::record::{Dialect, Kind, Location, Record};
 pub use self::wordings::{GCC_PASSES, KNOWN_KEYS};

@@ -95,18 +95,38 @@ pub struct Record {
     pub dialect: Dialect,
     /// False for text in a wording that was not recognized, whose arguments are unknown.
     pub decoded: bool,
-    /// The lines that it takes up in a text or YAML input, from 1.
+    /// The lines that it takes up in its input, from 1. FileCheck gives each record of a bitstream one line.
     pub lines: Range<usize>,
     text: String,
     pass: Option<Span>,
     name: Option<Span>,
     function: Option<Span>,
     location: Option<(Span, u32, u32)>,
+    related: Option<(Span, u32, u32)>,
     message: Span,
     arguments: Vec<(Span, Span)>,
 }
 
 impl Record {
+    /// A remark that no compiler wrote, for a decision that is known from the code.
+    pub fn stated(
+        kind: Kind,
+        pass: &str,
+        name: &str,
+        function: &str,
+        at: Location,
+        arguments: &[(&str, String)],
+    ) -> Self {
+        let mut record = Self { kind: Some(kind), decoded: true, ..Self::default() };
+        record.set_pass(pass);
+        record.set_name(name);
+        record.set_function(function);
+        record.set_location(at.file, at.line, at.column);
+        arguments.iter().for_each(|(key, value)| record.push_argument(key, value));
+        record.compose_message();
+        record
+    }
+
     pub fn pass(&self) -> Option<&str> {
         self.pass.as_ref().map(|span| self.slice(span))
     }
@@ -120,11 +140,16 @@ impl Record {
     }
 
     pub fn location(&self) -> Option<Location<'_>> {
-        self.location.as_ref().map(|(file, line, column)| Location {
-            file: self.slice(file),
-            line: *line,
-            column: *column,
-        })
+        self.location.as_ref().map(|stored| self.resolve(stored))
+    }
+
+    /// The last other place that it names, such as the store that clobbers a load, or a callee's definition.
+    pub fn related(&self) -> Option<Location<'_>> {
+        self.related.as_ref().map(|stored| self.resolve(stored))
+    }
+
+    fn resolve(&self, (file, line, column): &(Span, u32, u32)) -> Location<'_> {
+        Location { file: self.slice(file), line: *line, column: *column }
     }
 
     pub fn message(&self) -> &str {
@@ -204,6 +229,13 @@ impl Record {
 
     pub(super) fn set_location(&mut self, file: &str, line: u32, column: u32) {
         self.location = (!file.starts_with("<unknown")).then(|| (self.store(file), line, column));
+    }
+
+    /// Follows the argument that has the place. The caller's is only the function that the remark is in.
+    pub(super) fn set_related(&mut self, file: &str, line: u32, column: u32) {
+        if self.arguments.last().is_some_and(|(key, _)| self.slice(key) != "Caller") {
+            self.related = Some((self.store(file), line, column));
+        }
     }
 
     pub(super) fn set_message(&mut self, message: &str) {

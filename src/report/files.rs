@@ -95,6 +95,6 @@ fn junit_case(verdict: &Verdict, suite: &str) -> TestCase {
 }
 
 /// XML forbids these two as well as the control characters that `quick-junit` removes.
-fn xml_text(text: &str) -> String {
+pub(super) fn xml_text(text: &str) -> String {
     text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -3,7 +3,8 @@
 mod brief;
 mod console;
 mod files;
-mod github;
+pub mod github;
+pub mod guards;
 mod summary;
 #[cfg(test)]
 mod tests;

@@ -19,10 +19,8 @@ impl StandIns {
     /// `fallback` is used when there is no cache folder to write in.
     pub fn create(fallback: &Path) -> io::Result<Self> {
         let program = std::env::current_exe()?;
-        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let name = format!("remarklit/{:08x}", foldhash::quality::FixedState::default().hash_one(&program) as u32);
-        cache
+        crate::os::cache_folder()
             .and_then(|cache| Self::link(&cache.join(name), &program).ok())
             .map_or_else(|| Self::link(fallback, &program), Ok)
     }

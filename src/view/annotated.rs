@@ -1,15 +1,16 @@
 //! Remarks gathered by source line, for the terminal view and the web page.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::files::without_bom;
+use crate::files::{self, without_bom};
+use crate::limits;
+use crate::outline::{Language, SourceFile};
 use crate::remarks::decision::{Decision, Explanations};
 use crate::remarks::names::Symbol;
-use crate::remarks::passes::{INLINE, VECTORIZE, is_bookkeeping};
+use crate::remarks::passes::is_bookkeeping;
 use crate::remarks::{Kind, Record};
 
 /// A remark, apart from its file. Copies of it, as from a header in many files, count as one.
@@ -24,6 +25,8 @@ pub struct Note {
     /// Why a loop was missed, from the analyses before it.
     pub reasons: String,
     pub is_miss: bool,
+    /// The file and line of a second place that a miss names.
+    pub related: Option<(String, u32)>,
 }
 
 impl Note {
@@ -36,6 +39,9 @@ impl Note {
 pub struct Annotated {
     /// Each note with its greatest hotness. Remarks with no location are under the empty name.
     files: BTreeMap<String, BTreeMap<Note, Option<u64>>>,
+    /// By file, the lines that some note links to.
+    linked: BTreeMap<String, BTreeSet<u32>>,
+    count: usize,
     with_bookkeeping: bool,
     explanations: Explanations,
     /// Where to look for sources with relative paths.
@@ -51,7 +57,7 @@ pub struct SourceLine<'a> {
 }
 
 /// Sorts the user's own files first, then libraries' headers, then remarks with no file.
-fn distance(file: &str) -> (bool, bool) {
+pub fn distance(file: &str) -> (bool, bool) {
     (
         file.is_empty(),
         ["/usr/", "/opt/", "/rustc/"].iter().any(|lead| file.starts_with(lead)) || file.contains("/include/c++/"),
@@ -75,12 +81,18 @@ impl Annotated {
             record.kind == Some(Kind::Passed)
                 && record.argument("Callee").is_some_and(|callee| Symbol::parse(callee).is_library())
         };
-        if !self.with_bookkeeping && (is_bookkeeping(pass) || is_routine()) {
+        if self.is_too_large() || !self.with_bookkeeping && (is_bookkeeping(pass) || is_routine()) {
             return;
         }
         let (file, line, column) = record.location().map_or(("", 0, 0), |at| (at.file, at.line, at.column));
         let function = record.function().map(|function| Symbol::parse(function).short()).unwrap_or_default();
         let reasons = self.explanations.follow(record).join("; ");
+        let is_miss = Decision::of(record).is_some_and(|decision| !decision.is_made);
+        let related = record.related().filter(|at| is_miss && at.line > 0).map(|at| (at.file.to_owned(), at.line));
+        if let Some((file, line)) = &related {
+            self.files.entry(file.clone()).or_default();
+            self.linked.entry(file.clone()).or_default().insert(*line);
+        }
         let note = Note {
             line,
             column,
@@ -89,35 +101,38 @@ impl Annotated {
             function,
             message: record.readable_message(),
             reasons,
-            is_miss: Decision::of(record).is_some_and(|decision| !decision.is_made),
+            is_miss,
+            related,
         };
-        let hotness = self.files.entry(file.into()).or_default().entry(note).or_default();
+        let hotness = self.files.entry(file.into()).or_default().entry(note).or_insert_with(|| {
+            self.count += 1;
+            None
+        });
         *hotness = record.hotness.max(*hotness);
     }
 
-    fn notes(&self) -> impl Iterator<Item = (&str, &Note, Option<u64>)> {
-        self.files
-            .iter()
-            .flat_map(|(file, notes)| notes.iter().map(move |(note, hotness)| (file.as_str(), note, *hotness)))
+    /// If so, later remarks were left out.
+    pub fn is_too_large(&self) -> bool {
+        self.count > limits::REPORT_REMARKS
+    }
+
+    pub fn notes_in(&self, file: &str) -> impl Iterator<Item = (&Note, Option<u64>)> {
+        self.files.get(file).into_iter().flatten().map(|(note, hotness)| (note, *hotness))
     }
 
     /// For each pass, its number of notes of each [`Kind`].
     pub fn by_pass(&self) -> BTreeMap<&str, [usize; 4]> {
         let mut counts = BTreeMap::<_, [usize; 4]>::new();
-        self.notes().for_each(|(_, note, _)| {
-            counts.entry(&*note.pass).or_default()[note.kind.unwrap_or(Kind::Analysis) as usize] += 1
-        });
+        self.files
+            .values()
+            .flat_map(BTreeMap::keys)
+            .for_each(|note| counts.entry(&*note.pass).or_default()[note.kind.unwrap_or(Kind::Analysis) as usize] += 1);
         counts
     }
 
-    /// Hottest first; with no profile, loops and calls ahead of the rest.
-    pub fn misses(&self, most: usize) -> Vec<(&str, &Note, Option<u64>)> {
-        let mut misses: Vec<_> = self.notes().filter(|(_, note, _)| note.is_miss).collect();
-        misses.sort_by_key(|(file, note, hotness)| {
-            (Reverse(*hotness), distance(file), note.pass != VECTORIZE, note.pass != INLINE)
-        });
-        misses.truncate(most);
-        misses
+    pub fn outline(&self, file: &str) -> Option<SourceFile> {
+        let text = files::read(&self.source_path(file)?).ok()?;
+        Some(SourceFile::parse(file.into(), &text, Language::of(Path::new(file))?))
     }
 
     pub fn source_path(&self, file: &str) -> Option<PathBuf> {
@@ -137,6 +152,7 @@ impl Annotated {
             unlisted = unlisted.max(last + 1);
             rows.entry(note.line).or_default().push((note, *hotness));
         }
+        self.linked.get(file).into_iter().flatten().for_each(|&line| _ = rows.entry(line).or_default());
         let mut previous = None;
         let row = |(number, notes): (u32, _)| SourceLine {
             number,

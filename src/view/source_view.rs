@@ -5,23 +5,29 @@ use std::io::{self, Write};
 use owo_colors::{OwoColorize, Style};
 
 use super::annotated::{Annotated, Note};
+use super::overview::{MissedSite, Overview};
 use crate::remarks::Kind;
 use crate::remarks::passes::INLINE;
 
 const CONTEXT: u32 = 2;
-const HOTTEST_SHOWN: usize = 10;
+const SITES_SHOWN: usize = 10;
 
 pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
-    let hottest: Vec<_> = annotated
-        .misses(HOTTEST_SHOWN)
-        .into_iter()
-        .filter_map(|(file, note, hotness)| Some((file, note, hotness?)))
-        .collect();
-    if !hottest.is_empty() {
-        writeln!(out, "{}", "Hottest missed optimizations".bold())?;
-        hottest.iter().try_for_each(|(file, note, hotness)| {
-            writeln!(out, "{hotness:>8}  {file}:{}: {}", note.line, note.message)
-        })?;
+    let mut sites = Overview::of(annotated).sites;
+    sites.truncate(SITES_SHOWN);
+    if let Some(first) = sites.first() {
+        let title = if first.hotness.is_some() {
+            "Hottest missed optimizations"
+        } else {
+            "Missed optimizations, by loop depth"
+        };
+        writeln!(out, "{}", title.bold())?;
+        for MissedSite { file, note, hotness, depth, advice, .. } in &sites {
+            let rank = first.hotness.map_or(*depth as u64, |_| hotness.unwrap_or(0));
+            let reasons = if note.reasons.is_empty() { String::new() } else { format!(": {}", note.reasons) };
+            writeln!(out, "{rank:>8}  {file}:{}: {}{reasons}", note.line, note.message)?;
+            advice.iter().try_for_each(|advice| writeln!(out, "{:8}  {} {advice}", "", "advice:".cyan()))?;
+        }
         writeln!(out)?;
     }
     for file in annotated.files() {
@@ -44,10 +50,12 @@ pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
                 let function =
                     if in_several && note.pass != INLINE { format!(" in {}", note.function) } else { String::new() };
                 let hotness = hotness.map(|hotness| format!(" (hotness: {hotness})")).unwrap_or_default();
+                let related =
+                    note.related.as_ref().map(|(file, line)| format!(" (see {file}:{line})")).unwrap_or_default();
                 let label = format!("{} {}", note.kind_name(), note.pass);
                 writeln!(
                     out,
-                    "{:width$} = {} {} {}{hotness}",
+                    "{:width$} = {} {} {}{related}{hotness}",
                     "",
                     label.trim_end().style(style(note)),
                     format_args!("col {}{function}:", note.column).dimmed(),
@@ -65,8 +73,8 @@ pub fn write(annotated: &Annotated, out: &mut dyn Write) -> io::Result<()> {
 
 fn style(note: &Note) -> Style {
     match note.kind {
-        Some(Kind::Passed) => Style::new().green(),
         _ if note.is_miss => Style::new().red(),
+        Some(Kind::Passed) => Style::new().green(),
         _ => Style::new().cyan(),
     }
 }

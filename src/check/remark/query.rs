@@ -69,6 +69,7 @@ impl<'a> Query<'a> {
             for definition in value.definitions() {
                 parser.names.numbers.entry(definition.name).and_modify(|variable| variable.line = None);
             }
+            let key = if key == "width" { "VectorizationFactor" } else { key };
             let field = OWN_FIELDS.iter().find(|(name, _)| *name == key).map_or(Field::Argument, |&(_, field)| field);
             let term = Term { text, key, field, comparison, value };
             term.check_operands()?;

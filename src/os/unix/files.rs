@@ -75,3 +75,9 @@ pub fn find_program(name: &[u8], search_path: &[u8], folder: &Path) -> Option<Pa
     let on_path = search_path.split_str(":").map(|entry| folder.join(entry.to_path_lossy()).join(&file));
     here.into_iter().chain(on_path).find(|path| path.is_file())
 }
+
+/// Where the user's programs keep what they can make again.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))
+}

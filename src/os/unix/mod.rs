@@ -10,7 +10,9 @@ mod signals;
 mod spawn;
 
 pub use self::descriptors::{descriptor_limit, raise_descriptor_limit, seal_inherited_descriptors};
-pub use self::files::{NULL_DEVICE, changed_at, find_program, is_same_file, link, make_removable, replace_file};
+pub use self::files::{
+    NULL_DEVICE, cache_folder, changed_at, find_program, is_same_file, link, make_removable, replace_file,
+};
 pub use self::group::ProcessGroup;
 pub use self::guardian::{GUARDIAN_NAME, dismiss_guardian, guard, kill_leftovers};
 pub use self::pipes::{Access, Channel, channel, open, pipe, wait_for_input};

@@ -39,3 +39,14 @@ pub fn demangle_all(text: &str) -> String {
     }
     out
 }
+
+/// Adding a lambda or a closure renumbers those after it.
+pub fn without_closure_numbers(name: &str) -> String {
+    let (mut kept, mut is_in_number) = (String::with_capacity(name.len()), false);
+    for letter in name.chars() {
+        is_in_number =
+            letter.is_ascii_digit() && (is_in_number || ["$_", "#", "'lambda"].iter().any(|lead| kept.ends_with(lead)));
+        kept.extend((!is_in_number).then_some(letter));
+    }
+    kept
+}

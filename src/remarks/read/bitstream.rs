@@ -124,8 +124,10 @@ fn fill(record: &mut Record, code: u64, fields: &[u64], strings: &[Cow<str>]) ->
             record.set_location(string(file)?, line.try_into().ok()?, column.try_into().ok()?)
         }
         (HOTNESS, &[hotness]) => record.hotness = Some(hotness),
-        (ARGUMENT, &[key, value]) | (ARGUMENT_WITH_LOCATION, &[key, value, _, _, _]) => {
-            record.push_argument(string(key)?, string(value)?)
+        (ARGUMENT, &[key, value]) => record.push_argument(string(key)?, string(value)?),
+        (ARGUMENT_WITH_LOCATION, &[key, value, file, line, column]) => {
+            record.push_argument(string(key)?, string(value)?);
+            record.set_related(string(file)?, line.try_into().ok()?, column.try_into().ok()?);
         }
         _ => return None,
     }

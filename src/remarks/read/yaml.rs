@@ -99,6 +99,8 @@ impl YamlReader {
             let (line, column) = location(&mapping, &mut self.value).ok_or_else(|| damaged("malformed DebugLoc"))?;
             if indent == 0 {
                 record.set_location(&self.value, line, column);
+            } else {
+                record.set_related(&self.value, line, column);
             }
             return Ok(());
         }

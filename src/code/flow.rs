@@ -1,0 +1,115 @@
+//! A function's loops, and which of its blocks are cold.
+
+use super::model::Function;
+use crate::limits;
+
+pub struct CodeLoop {
+    /// Its blocks, less those of the loops inside it.
+    pub own_blocks: Vec<usize>,
+    /// The blocks that lead back to its start.
+    pub latches: Vec<usize>,
+    /// The blocks outside it that lead in.
+    pub entries: Vec<usize>,
+}
+
+pub struct Flow {
+    pub loops: Vec<CodeLoop>,
+    /// For each block, how many loops it is in.
+    pub depth: Vec<usize>,
+    pub is_cold: Vec<bool>,
+}
+
+impl Flow {
+    /// A loop is a set of blocks that all reach each other. Without its start, what still does so is a loop inside it.
+    pub fn of(function: &Function) -> Self {
+        let count = function.blocks.len();
+        let mut predecessors = vec![Vec::new(); count];
+        for (from, block) in function.blocks.iter().enumerate() {
+            block.edges.iter().for_each(|edge| predecessors[edge.to].push(from));
+        }
+        let (mut loops, mut depth) = (Vec::new(), vec![0; count]);
+        let mut pending = cycles(function, &predecessors, &Vec::from_iter(0..count));
+        while let Some(blocks) = pending.pop() {
+            let is_inside = |block: &usize| blocks.binary_search(block).is_ok();
+            let is_entered = |&&block: &&usize| !predecessors[block].iter().all(is_inside);
+            let start = *blocks.iter().find(is_entered).unwrap_or(&blocks[0]);
+            blocks.iter().for_each(|&block| depth[block] += 1);
+            let rest: Vec<_> = blocks.iter().copied().filter(|&block| block != start).collect();
+            let inner =
+                if depth[start] < limits::NESTING { cycles(function, &predecessors, &rest) } else { Vec::new() };
+            let (latches, entries) = predecessors[start].iter().partition(|block| is_inside(block));
+            let is_own = |block: &usize| inner.iter().all(|inner| inner.binary_search(block).is_err());
+            loops.push(CodeLoop { own_blocks: blocks.iter().copied().filter(is_own).collect(), latches, entries });
+            pending.extend(inner);
+        }
+        Self { loops, is_cold: cold_blocks(function, &depth), depth }
+    }
+}
+
+/// A block is cold if every path to it is unlikely. Leaving a loop is unlikely each time round, but it does happen.
+fn cold_blocks(function: &Function, depth: &[usize]) -> Vec<bool> {
+    let mut is_cold = vec![true; function.blocks.len()];
+    let mut reached = Vec::from_iter((!function.blocks.is_empty()).then_some(0));
+    while let Some(number) = reached.pop() {
+        let block = &function.blocks[number];
+        if block.is_cold && number > 0 || !std::mem::take(&mut is_cold[number]) {
+            continue;
+        }
+        reached.extend(
+            block.edges.iter().filter(|edge| !edge.is_unlikely || depth[edge.to] < depth[number]).map(|edge| edge.to),
+        );
+    }
+    is_cold
+}
+
+/// The strongly connected components among `blocks`, which is sorted, by Kosaraju's two searches.
+fn cycles(function: &Function, predecessors: &[Vec<usize>], blocks: &[usize]) -> Vec<Vec<usize>> {
+    let place = |block: usize| blocks.binary_search(&block).ok();
+    let (mut is_seen, mut finished) = (vec![false; blocks.len()], Vec::new());
+    // A block is pushed a second time, marked, to be finished after all that it leads to.
+    let mut stack: Vec<_> = (0..blocks.len()).rev().map(|index| (index, false)).collect();
+    while let Some((index, is_done)) = stack.pop() {
+        if is_done {
+            finished.push(index);
+        } else if !std::mem::replace(&mut is_seen[index], true) {
+            stack.push((index, true));
+            stack.extend(function.blocks[blocks[index]].edges.iter().filter_map(|edge| Some((place(edge.to)?, false))));
+        }
+    }
+    let mut found = Vec::new();
+    for root in finished.into_iter().rev() {
+        let (mut component, mut stack) = (Vec::new(), vec![root]);
+        while let Some(index) = stack.pop() {
+            if std::mem::take(&mut is_seen[index]) {
+                component.push(blocks[index]);
+                stack.extend(predecessors[blocks[index]].iter().filter_map(|&block| place(block)));
+            }
+        }
+        component.sort_unstable();
+        if component.len() > 1 || component.iter().any(|block| predecessors[*block].contains(block)) {
+            found.push(component);
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+#[test]
+fn loops_nest_and_an_unlikely_path_is_cold() {
+    use super::model::{Block, Edge};
+    let edges: [&[(usize, bool)]; 6] = [
+        &[(1, false)],
+        &[(2, false)],
+        &[(2, false), (3, false)],
+        &[(1, false), (4, true), (5, true)],
+        &[(1, false)],
+        &[],
+    ];
+    let block = |edges: &[(usize, bool)]| Block {
+        edges: edges.iter().map(|&(to, is_unlikely)| Edge { to, is_unlikely }).collect(),
+        ..Block::default()
+    };
+    let flow = Flow::of(&Function { symbol: String::new(), blocks: edges.map(block).into() });
+    assert_eq!(flow.depth, [0, 1, 2, 1, 1, 0]);
+    assert_eq!(flow.is_cold, [false, false, false, false, true, false]);
+}

@@ -1,0 +1,87 @@
+//! Optimized code, as far as the gate needs it. LLVM's IR and gcc's GIMPLE are both read into this.
+
+use crate::outline::Position;
+use crate::remarks::decision::Width;
+
+/// An index into [`Code::frames`].
+pub type FrameId = usize;
+
+/// A place in the source, with the call through which it was inlined. Each inlined copy has frames of its own.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// An index into [`Code::files`].
+    pub file: usize,
+    pub at: Position,
+    /// The name of the function that it is written in, without scopes. Empty where the compiler does not say.
+    pub function: std::rc::Rc<str>,
+    pub caller: Option<FrameId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Callee {
+    Direct(String),
+    Indirect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Call(Callee),
+    Branch,
+    Store,
+    Arithmetic,
+    /// Moves lanes about, so its width says nothing of its loop's.
+    Shuffle,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub operation: Operation,
+    pub frame: Option<FrameId>,
+    /// Set if it works on vectors.
+    pub width: Option<Width>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub to: usize,
+    pub is_unlikely: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub instructions: Vec<Instruction>,
+    pub edges: Vec<Edge>,
+    /// Whether it calls a function that is marked cold, or that does not return.
+    pub is_cold: bool,
+    /// On a block that ends an iteration: where its loop starts in the source, and whether it was vectorized.
+    pub loop_start: Option<FrameId>,
+    pub is_vectorized: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    pub symbol: String,
+    /// The first is the entry.
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug, Default)]
+pub struct Code {
+    /// As the compiler spells them.
+    pub files: Vec<String>,
+    pub frames: Vec<Frame>,
+    pub functions: Vec<Function>,
+    /// The processor that it is for, if the compiler says.
+    pub processor: Option<String>,
+}
+
+impl Code {
+    /// A frame and the calls that it was inlined through, innermost first.
+    pub fn chain(&self, innermost: FrameId) -> impl Iterator<Item = FrameId> + Clone {
+        std::iter::successors(Some(innermost), |&frame| self.frames[frame].caller)
+    }
+}
+
+/// A branch that is taken less often than this is to a cold path, as LLVM's inliner rates it.
+pub const UNLIKELY: f64 = 0.02;

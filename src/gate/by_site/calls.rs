@@ -1,0 +1,186 @@
+//! Finds the calls in loops that now do what was once done in place.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::compare::Findings;
+use super::guarded::{CallState, Guarded, GuardedFunction, call_state};
+use super::pairing::{NewFunction, last_word};
+use super::sketch::Features;
+use crate::gate::Change;
+use crate::remarks::names::readable;
+use crate::remarks::passes::INLINE;
+use crate::sites::{CallSite, INDIRECT, Region};
+
+type Call<'b> = (&'b Region, &'b CallSite<'b>, CallState);
+/// A function's guarded calls, by callee.
+type Calls<'b> = BTreeMap<&'b str, Vec<Call<'b>>>;
+
+/// How many calls of one callee are inlined, and how many are real.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    inlined: usize,
+    real: usize,
+}
+
+impl Totals {
+    fn with(mut self, states: impl IntoIterator<Item = CallState>) -> Self {
+        states.into_iter().for_each(|state| if state == CallState::Real { self.real += 1 } else { self.inlined += 1 });
+        self
+    }
+}
+
+struct CallComparison<'b> {
+    old: &'b Guarded,
+    /// By callee, over the whole project.
+    old_totals: HashMap<&'b str, Totals>,
+    new_totals: HashMap<&'b str, Totals>,
+    /// The new build's functions, by their own names.
+    by_word: HashMap<&'b str, Vec<&'b NewFunction<'b>>>,
+}
+
+pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+    let calls: Vec<_> = functions.iter().map(|function| guarded_calls(function, old.has_all_calls)).collect();
+    let (old_totals, new_totals, by_word) = Default::default();
+    let mut comparison = CallComparison { old, old_totals, new_totals, by_word };
+    for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
+        let totals = comparison.old_totals.entry(word).or_default();
+        *totals = totals.with(states.iter().copied());
+    }
+    for (word, calls) in calls.iter().flatten() {
+        let totals = comparison.new_totals.entry(word).or_default();
+        *totals = totals.with(calls.iter().map(|call| call.2));
+    }
+    functions
+        .iter()
+        .for_each(|function| comparison.by_word.entry(last_word(&function.name)).or_default().push(function));
+    for (function, calls) in functions.iter().zip(&calls) {
+        match function.old {
+            Some(was) => comparison.compare(&old.functions[was], function, calls, findings),
+            None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
+            None => {}
+        }
+    }
+}
+
+fn guarded_calls<'b>(function: &NewFunction<'b>, has_all_calls: bool) -> Calls<'b> {
+    let mut calls = Calls::new();
+    for ((place, word), site) in &function.sites.calls {
+        if let Some(state) = call_state(place, site, function.sites, has_all_calls) {
+            calls.entry(word).or_default().push((place, site, state));
+        }
+    }
+    calls
+}
+
+fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
+    calls.iter().filter(|call| call.2 == CallState::Real)
+}
+
+impl CallComparison<'_> {
+    fn compare(&self, was: &GuardedFunction, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
+        let before = |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().copied());
+        let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
+        let mut added = Vec::new();
+        for (&word, now) in calls {
+            let then = was.calls.get(word).map_or(&[][..], Vec::as_slice);
+            if then.len() == now.len() {
+                for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
+                    match (state, call.2) {
+                        (_, CallState::Real) => lose(function, call, None, findings),
+                        (CallState::Real, _) => findings.gained.push(change(function, call.0, word)),
+                        _ => {}
+                    }
+                }
+                continue;
+            }
+            let more_real = after(word).real.saturating_sub(before(word).real);
+            let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
+            for (number, call) in real(now).take(more_real).enumerate() {
+                if number < fewer_inlined {
+                    lose(function, call, None, findings);
+                } else if before(word).real == 0 {
+                    added.push((word, call));
+                }
+            }
+        }
+        let vanished = |word: &&String| {
+            !calls.contains_key(word.as_str()) || after(word).inlined + after(word).real < was.calls[*word].len()
+        };
+        let vanished: Vec<_> = was.calls.keys().filter(vanished).collect();
+        // A callee that was never inlined may have a new name, or have been merged with its wrapper.
+        let own_real = vanished.iter().filter(|word| before(word).real > after(word).real).count();
+        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word)).count();
+        let mut replaced: Vec<_> =
+            vanished.iter().filter(|word| was.calls[**word].contains(&CallState::Inlined)).collect();
+        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word));
+        let mut excuses = own_real + wrappers;
+        let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
+        for (word, call) in added {
+            let verdict = verdicts.entry(word).or_insert_with(|| {
+                if let Some(fewer) = excuses.checked_sub(1) {
+                    excuses = fewer;
+                    return None;
+                }
+                let takes_over = word == INDIRECT
+                    || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
+                match replaced.first().filter(|_| takes_over) {
+                    Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
+                    None => (takes_over && self.holds_former_work(word, was, function))
+                        .then(|| "it does work that the loop did itself".into()),
+                }
+            });
+            verdict.iter().for_each(|why| lose(function, call, Some(why), findings));
+        }
+    }
+
+    /// A call can move to a new function in the same step that stops it being inlined.
+    fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
+        for (word, now) in calls {
+            let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
+            if then.real == 0 && totals.inlined < then.inlined {
+                real(now).for_each(|call| lose(function, call, None, findings));
+            }
+        }
+    }
+
+    /// Whether an inlined function made a real call of its own, and is gone.
+    fn was_wrapper(&self, word: &str) -> bool {
+        let makes_call =
+            |function: &GuardedFunction| function.calls.values().flatten().any(|state| *state == CallState::Real);
+        !self.by_word.contains_key(word)
+            && self.old.functions.iter().any(|function| last_word(&function.name) == word && makes_call(function))
+    }
+
+    /// Whether much of what has left the caller's loops is now in the callee.
+    fn holds_former_work(&self, callee: &str, was: &GuardedFunction, caller: &NewFunction) -> bool {
+        let bodies = self.by_word.get(callee).into_iter().flatten().map(|function| function.region.tokens());
+        let callee = Features::of(bodies);
+        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch]);
+        let left: BTreeSet<_> =
+            sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
+        let taken = left.iter().filter(|mark| callee.contains(mark)).count();
+        taken >= 2 && 2 * taken >= left.len()
+    }
+}
+
+fn change(function: &NewFunction, place: &Region, callee: &str) -> Change {
+    Change {
+        pass: INLINE.into(),
+        function: Some(function.name.clone()),
+        callee: Some(readable(callee).into()),
+        location: Some(place.location().to_string()),
+        ..Change::default()
+    }
+}
+
+fn lose(function: &NewFunction, (place, site, _): &Call, why: Option<&String>, findings: &mut Findings) {
+    let Some((copy, _)) = site.real.iter().max_by_key(|(copy, is_hot)| (*is_hot, copy.reason.is_some())) else {
+        return;
+    };
+    let reasons: Vec<_> = why.into_iter().chain(&copy.reason).map(String::as_str).collect();
+    let lost =
+        Change { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..change(function, place, &copy.callee) };
+    findings.lose(lost, &copy.host.unit);
+}

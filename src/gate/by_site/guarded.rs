@@ -1,0 +1,182 @@
+//! A project's guarded sites: all that a baseline holds of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::sketch::{Features, Mark, Sketch};
+use crate::project::Compiled;
+use crate::remarks::decision::Width;
+use crate::remarks::names::Symbol;
+use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
+use crate::remarks::{Kind, Record};
+use crate::sites::{Build, CallSite, FunctionSites, LoopCopy, Region};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallState {
+    Inlined,
+    /// A library's function was inlined. Which of those a loop uses changes with any edit.
+    LibraryInlined,
+    Real,
+}
+
+#[derive(Debug, Default)]
+pub struct GuardedLoop {
+    /// How it starts, for people.
+    pub text: String,
+    /// Each copy's name and width.
+    pub copies: Vec<(Mark, Option<Width>)>,
+    pub shape: Mark,
+    pub sketch: Sketch,
+}
+
+#[derive(Debug, Default)]
+pub struct GuardedFunction {
+    pub file: String,
+    pub name: String,
+    pub parameters: Mark,
+    pub loops: Vec<GuardedLoop>,
+    /// The shapes of its other loops, so that none is mistaken for a vectorized one that broke.
+    pub scalar_loops: Vec<Mark>,
+    /// For each callee, its calls in order.
+    pub calls: BTreeMap<String, Vec<CallState>>,
+    /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
+    pub packed_lines: Vec<Mark>,
+    /// Of the lines that run in a loop.
+    pub sketch: Sketch,
+}
+
+#[derive(Debug, Default)]
+pub struct Guarded {
+    /// Each compiler with its target, and the options that choose a processor or keep it from optimizing.
+    pub compilers: BTreeSet<(String, String)>,
+    /// Whether calls outside loops are guarded too.
+    pub has_all_calls: bool,
+    pub functions: Vec<GuardedFunction>,
+}
+
+pub fn compiler_of(unit: &Compiled) -> (String, String) {
+    let options = format!("{} {}", unit.target_options, unit.handicap.as_deref().unwrap_or_default());
+    (unit.compiler.clone(), options.trim().into())
+}
+
+/// A loop's features, less those of the loops inside it.
+pub fn loop_features(site: &Region) -> Features {
+    let (mut pieces, mut from) = (Vec::new(), site.range.start);
+    for inner in site.file.loops[site.file.loops_in(&site.range)].iter().filter(|inner| inner.tokens != site.range) {
+        pieces.extend(site.file.tokens.get(from..inner.tokens.start));
+        from = from.max(inner.tokens.end);
+    }
+    Features::of(pieces.into_iter().chain(site.file.tokens.get(from..site.range.end)))
+}
+
+pub fn parameters(function: &Region) -> Mark {
+    let tokens = function.tokens();
+    let list = tokens
+        .iter()
+        .position(|token| &*token.text == "(")
+        .and_then(|open| function.file.tokens.get(function.range.start + open..tokens[open].end));
+    Mark::of(&list.unwrap_or_default().iter().map(|token| &*token.text).collect::<String>())
+}
+
+pub fn hot_features(sites: &FunctionSites) -> Features {
+    Features::of(sites.hot_lines.iter().map(Region::tokens))
+}
+
+/// `None` for a call that is not guarded.
+pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has_all_calls: bool) -> Option<CallState> {
+    if site.real.iter().any(|(_, is_hot)| *is_hot || has_all_calls) {
+        return Some(CallState::Real);
+    }
+    let mut inlined = site.copies.iter().filter(|copy| copy.is_inlined && copy.is_followed).peekable();
+    inlined.peek().filter(|_| has_all_calls || function.hot_lines.contains(&place.line()))?;
+    let is_library = inlined.any(|copy| Symbol::parse(&copy.callee).is_library());
+    Some(if is_library { CallState::LibraryInlined } else { CallState::Inlined })
+}
+
+pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
+    copies.iter().any(|copy| copy.is_by_vectorizer)
+}
+
+fn packed_lines<'f>(sites: &'f FunctionSites) -> impl Iterator<Item = &'f Region> {
+    let is_in_vector_loop =
+        |line: &Region| sites.loops.iter().any(|(site, copies)| is_vectorized(copies) && site.overlaps(line));
+    let packed = sites.lines.iter().filter(|(_, copies)| {
+        let mut working = copies.iter().filter(|copy| copy.has_arithmetic).peekable();
+        working.peek().is_some() && working.all(|copy| copy.width.is_some())
+    });
+    packed.map(|(line, _)| line).filter(move |line| !is_in_vector_loop(line))
+}
+
+impl Guarded {
+    /// With `select`, only the sites that it takes are guarded, and calls outside loops are among them.
+    pub fn of(build: &Build, mut select: Option<&mut dyn FnMut(&Record) -> bool>) -> Self {
+        let has_all_calls = select.is_some();
+        let mut guarded = Self {
+            compilers: build.units.iter().map(|unit| compiler_of(unit)).collect(),
+            has_all_calls,
+            functions: Vec::new(),
+        };
+        for (region, sites) in &build.functions {
+            let name = region.function_name();
+            let mut is_selected = |pass, remark, place: &Region, arguments: &[(&str, String)]| {
+                select.as_mut().is_none_or(|select| {
+                    select(&Record::stated(Kind::Passed, pass, remark, &name, place.location(), arguments))
+                })
+            };
+            let mut function = GuardedFunction {
+                file: region.file.path.clone(),
+                name: name.clone(),
+                parameters: parameters(region),
+                ..Default::default()
+            };
+            for (site, copies) in sites.loops.iter().filter(|(_, copies)| !copies.is_empty()) {
+                let narrowest = copies
+                    .iter()
+                    .filter_map(|copy| copy.width)
+                    .min()
+                    .map(|width| ("VectorizationFactor", width.to_string()));
+                if is_vectorized(copies) && is_selected(VECTORIZE, "Vectorized", site, narrowest.as_slice()) {
+                    function.loops.push(GuardedLoop::of(site, copies));
+                } else {
+                    function.scalar_loops.push(Mark::of_shape(site.tokens()));
+                }
+            }
+            let mut has_selected_call = false;
+            for ((place, word), site) in &sites.calls {
+                let Some(state) = call_state(place, site, sites, has_all_calls) else { continue };
+                let callee = site.copies.last().map_or(word, |copy| &copy.callee);
+                let is_guarded =
+                    is_selected(INLINE, "Inlined", place, &[("Callee", callee.clone()), ("Caller", name.clone())]);
+                has_selected_call |= is_guarded;
+                function.calls.entry(word.clone()).or_default().push(if is_guarded { state } else { CallState::Real });
+            }
+            let packed = packed_lines(sites).filter(|line| is_selected(SLP, "VectorizedList", line, &[]));
+            function.packed_lines =
+                packed.map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
+            let has_sites = has_selected_call || !function.loops.is_empty() || !function.packed_lines.is_empty();
+            if has_sites || (!function.scalar_loops.is_empty() && is_selected(INLINE, "Inlined", region, &[])) {
+                function.sketch = hot_features(sites).sketch();
+                guarded.functions.push(function);
+            }
+        }
+        guarded.functions.sort_by(|a, b| (&a.file, &a.name).cmp(&(&b.file, &b.name)));
+        guarded
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.functions.is_empty()
+    }
+}
+
+impl GuardedLoop {
+    fn of(site: &Region, copies: &[&LoopCopy]) -> Self {
+        let mut copies: Vec<_> =
+            copies.iter().map(|copy| (Mark::of(&copy.name), copy.width.filter(|_| copy.is_by_vectorizer))).collect();
+        copies.sort();
+        Self {
+            text: site.excerpt(),
+            copies,
+            shape: Mark::of_shape(site.tokens()),
+            sketch: loop_features(site).sketch(),
+        }
+    }
+}

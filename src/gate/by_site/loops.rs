@@ -1,0 +1,165 @@
+//! Follows each vectorized loop into the new build, and judges its copies there.
+
+use foldhash::{HashMap, HashSet};
+
+use super::compare::Findings;
+use super::guarded::{Guarded, GuardedLoop, is_vectorized, loop_features};
+use super::pairing::{NewFunction, best_pairs};
+use super::sketch::{Features, Mark};
+use crate::gate::Change;
+use crate::remarks::decision::Width;
+use crate::remarks::passes::VECTORIZE;
+use crate::sites::{LoopCopy, Region};
+
+/// The least similarity of one loop before and after an edit: in its own function, and anywhere.
+const EDITED: f32 = 0.2;
+const MOVED: f32 = 0.5;
+/// Decides between two loops that are about as similar.
+const SAME_FUNCTION: f32 = 0.35;
+
+struct NewLoop<'b> {
+    site: &'b Region,
+    copies: &'b [&'b LoopCopy],
+    function: &'b NewFunction<'b>,
+    shape: Mark,
+    features: Features,
+}
+
+struct OldLoop<'g> {
+    function: usize,
+    shape: Mark,
+    /// `None` for a scalar one.
+    guarded: Option<&'g GuardedLoop>,
+}
+
+pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for (function, was) in guarded.functions.iter().enumerate() {
+        old.extend(was.loops.iter().map(|found| OldLoop { function, shape: found.shape, guarded: Some(found) }));
+        old.extend(was.scalar_loops.iter().map(|&shape| OldLoop { function, shape, guarded: None }));
+    }
+    for function in functions {
+        for (site, copies) in &function.sites.loops {
+            new.push(NewLoop {
+                site,
+                copies,
+                function,
+                shape: Mark::of_shape(site.tokens()),
+                features: loop_features(site),
+            });
+        }
+    }
+    let mut pairs = unedited_pairs(&old, &new);
+    pairs.extend(edited_pairs(&old, &new, &pairs));
+    let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
+        pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
+    for (index, is) in new.iter().enumerate() {
+        match old_of.get(&index).and_then(|&was| old[was].guarded) {
+            Some(was) => judge(was, is, findings),
+            None if is_vectorized(is.copies) && !guarded.has_all_calls => findings.gained.push(change(is)),
+            None => {}
+        }
+    }
+    let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
+    findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
+}
+
+/// Loops of one shape in one function are paired by their names, and then in order.
+fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
+    let mut by_shape: HashMap<(Option<usize>, Mark), Vec<usize>> = HashMap::default();
+    new.iter().enumerate().for_each(|(index, is)| by_shape.entry((is.function.old, is.shape)).or_default().push(index));
+    let mut scored = Vec::new();
+    for (index, was) in old.iter().enumerate() {
+        for &other in by_shape.get(&(Some(was.function), was.shape)).into_iter().flatten() {
+            let is = &new[other];
+            let is_as_before = match was.guarded {
+                Some(guarded) => is_vectorized(is.copies) && worse_copy(guarded, is.copies).is_none(),
+                None => !is.copies.is_empty() && !is_vectorized(is.copies),
+            };
+            let similarity = was.guarded.map_or(0.99, |guarded| guarded.sketch.similarity(&is.features));
+            scored.push((similarity + f32::from(is_as_before) / 50.0, index, other));
+        }
+    }
+    best_pairs(scored)
+}
+
+fn edited_pairs(old: &[OldLoop], new: &[NewLoop], taken: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = taken.iter().copied().unzip();
+    let old: Vec<_> = old.iter().enumerate().filter(|(index, _)| !old_taken.contains(index)).collect();
+    let new: Vec<_> = new.iter().enumerate().filter(|(index, _)| !new_taken.contains(index)).collect();
+    let mut scored = Vec::new();
+    for &(index, was) in &old {
+        let is_home = |is: &NewLoop| is.function.old == Some(was.function);
+        let Some(guarded) = was.guarded else {
+            let moved = new.iter().filter(|(_, is)| is.shape == was.shape && !is_vectorized(is.copies));
+            scored.extend(moved.map(|(other, _)| (1.0, index, *other)));
+            continue;
+        };
+        let old_siblings = || old.iter().filter(|(_, other)| other.function == was.function);
+        let new_scalar_siblings =
+            new.iter().filter(|(_, is)| is_home(is) && !is.copies.is_empty() && !is_vectorized(is.copies)).count();
+        // If the function has no more scalar loops than it had, an edited one may be any of them.
+        let has_more_scalar = new_scalar_siblings > old_siblings().filter(|(_, other)| other.guarded.is_none()).count();
+        let is_only_one = old_siblings().count() == 1 && new.iter().filter(|(_, is)| is_home(is)).count() == 1;
+        for &(other, is) in &new {
+            let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
+            let has_same_copy =
+                is.copies.iter().any(|copy| guarded.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)));
+            let least = match is_home(is) || has_same_copy {
+                true if is_only_one && is_home(is) => 0.0,
+                true if has_more_scalar || is_vectorized(is.copies) => EDITED,
+                _ => MOVED,
+            };
+            let bonus = if is_home(is) || has_same_copy { SAME_FUNCTION } else { 0.0 };
+            scored.extend((similarity >= least).then_some((similarity + bonus, index, other)));
+        }
+    }
+    best_pairs(scored)
+}
+
+/// A copy that is scalar or narrower than it was, with its old width.
+///
+/// Copies are matched by name. Those left over are matched with each other, since a caller may have been renamed.
+fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy]) -> Option<(&'c LoopCopy, Width)> {
+    let mut old = was.copies.clone();
+    let mut new: Vec<_> = copies.iter().map(|copy| (Mark::of(&copy.name), *copy)).collect();
+    old.sort_by_key(|(_, width)| std::cmp::Reverse(*width));
+    new.sort_by_key(|(_, copy)| copy.width);
+    for by_name in [true, false] {
+        // The narrowest copy that is as good as before takes each old one, widest first.
+        old.retain(|(name, width)| {
+            let is_as_good = |(other, copy): &(Mark, &LoopCopy)| {
+                (!by_name || other == name) && !Width::is_narrower(copy.width, *width)
+            };
+            new.iter().position(is_as_good).map(|index| new.remove(index)).is_none()
+        });
+        let worse = old
+            .iter()
+            .find_map(|(name, width)| Some((new.iter().rfind(|(other, _)| !by_name || other == name)?.1, (*width)?)));
+        if worse.is_some() {
+            return worse;
+        }
+    }
+    None
+}
+
+fn change(is: &NewLoop) -> Change {
+    Change {
+        pass: VECTORIZE.into(),
+        function: Some(is.function.name.clone()),
+        location: Some(is.site.location().to_string()),
+        ..Change::default()
+    }
+}
+
+fn judge(was: &GuardedLoop, is: &NewLoop, findings: &mut Findings) {
+    let Some((copy, old_width)) = worse_copy(was, is.copies) else { return };
+    let lost = Change {
+        reason: copy.reason.clone().filter(|_| copy.width.is_none()),
+        old_width: Some(old_width.to_string()),
+        new_width: copy.width.map(|width| width.to_string()),
+        copy: (is.copies.len() > 1).then(|| copy.description()),
+        ..change(is)
+    };
+    findings.lose(lost, &copy.host.unit);
+}

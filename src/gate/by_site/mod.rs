@@ -1,0 +1,13 @@
+//! Compares projects, by following each loop and call from the old source to the new.
+
+mod calls;
+mod compare;
+mod guarded;
+mod loops;
+mod pairing;
+mod rows;
+mod sketch;
+
+pub use self::compare::compare;
+pub use self::guarded::Guarded;
+pub use self::rows::{FIRST_ROW, read_row, write_rows};

@@ -1,0 +1,86 @@
+//! Finds each function of the old build in the new one, whether it was edited, renamed or moved.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::guarded::{Guarded, GuardedFunction, hot_features, parameters};
+use super::sketch::{Features, Mark};
+use crate::sites::{Build, FunctionSites, Region};
+
+/// The least similarity at which a function with another name is the same one.
+const RENAMED: f32 = 0.3;
+/// What it counts for to keep the last word of the name, or the file and the parameters.
+const SIGN: f32 = 0.29;
+
+pub struct NewFunction<'b> {
+    pub region: &'b Region,
+    pub name: String,
+    pub sites: &'b FunctionSites<'b>,
+    pub hot_features: Features,
+    parameters: Mark,
+    /// Its index in the baseline.
+    pub old: Option<usize>,
+}
+
+pub fn last_word(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
+}
+
+/// Takes the best-scored pairs first, and each side's item once.
+pub fn best_pairs(mut scored: Vec<(f32, usize, usize)>) -> Vec<(usize, usize)> {
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+    let (mut olds, mut news) = (HashSet::default(), HashSet::default());
+    let is_free = |&(old, new): &(usize, usize)| {
+        !olds.contains(&old) && !news.contains(&new) && olds.insert(old) && news.insert(new)
+    };
+    scored.into_iter().map(|(_, old, new)| (old, new)).filter(is_free).collect()
+}
+
+pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b>> {
+    let describe = |(region, sites): (&'b Region, &'b FunctionSites)| NewFunction {
+        region,
+        name: region.function_name(),
+        sites,
+        hot_features: hot_features(sites),
+        parameters: parameters(region),
+        old: None,
+    };
+    let mut new: Vec<_> = build.functions.par_iter().map(describe).collect();
+    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::default();
+    new.iter().enumerate().for_each(|(index, function)| by_name.entry(&function.name).or_default().push(index));
+    let mut scored = Vec::new();
+    for (index, was) in old.functions.iter().enumerate() {
+        for &namesake in by_name.get(&*was.name).into_iter().flatten() {
+            let is_in_place = new[namesake].region.file.path == was.file;
+            let similarity = was.sketch.similarity(&new[namesake].hot_features);
+            // Static functions of different files share names.
+            let is_unrelated = !is_in_place && similarity < RENAMED / 2.0;
+            scored.extend((!is_unrelated).then_some((similarity + f32::from(is_in_place), index, namesake)));
+        }
+    }
+    let named = best_pairs(scored);
+    named.iter().for_each(|&(was, is)| new[is].old = Some(was));
+    let found: HashSet<_> = named.iter().map(|(was, _)| *was).collect();
+    let candidates = |(index, was): (usize, &GuardedFunction)| {
+        let score = |(other, is): (usize, &NewFunction)| {
+            let has_same_parameters = is.parameters == was.parameters && is.region.file.path == was.file;
+            let signs = f32::from(last_word(&is.name) == last_word(&was.name)) + f32::from(has_same_parameters);
+            (was.sketch.similarity(&is.hot_features) + signs * SIGN, index, other)
+        };
+        new.iter()
+            .enumerate()
+            .filter(|(_, is)| is.old.is_none())
+            .map(score)
+            .filter(|pair| pair.0 >= RENAMED)
+            .collect::<Vec<_>>()
+    };
+    let scored = old
+        .functions
+        .par_iter()
+        .enumerate()
+        .filter(|(index, _)| !found.contains(index))
+        .flat_map_iter(candidates)
+        .collect();
+    best_pairs(scored).into_iter().for_each(|(was, is)| new[is].old = Some(was));
+    new
+}

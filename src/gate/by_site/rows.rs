@@ -1,0 +1,102 @@
+//! The rows of a baseline that was made from a project.
+
+use super::guarded::{CallState, Guarded, GuardedFunction, GuardedLoop};
+use super::sketch::{Mark, Sketch};
+use crate::gate::baseline::row;
+use crate::remarks::decision::Width;
+
+pub const FIRST_ROW: &str = "compiler\t";
+const COLUMNS: &str = "\
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called)\tpacked lines\tscalar loops\tparameters\tsketch
+# loop\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
+";
+const ALL_CALLS: &str = "all-calls";
+const SCALAR: &str = "scalar";
+const LETTERS: [(char, CallState); 3] =
+    [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('c', CallState::Real)];
+
+fn marks<'m>(marks: impl IntoIterator<Item = &'m Mark>) -> String {
+    marks.into_iter().map(Mark::to_string).collect()
+}
+
+pub fn write_rows(guarded: &Guarded) -> String {
+    let mut text = COLUMNS.to_owned();
+    text.extend(guarded.compilers.iter().map(|(compiler, options)| row(&["compiler", compiler, options])));
+    text.extend(guarded.has_all_calls.then(|| row(&[ALL_CALLS])));
+    for GuardedFunction { file, name, parameters, loops, scalar_loops, calls, packed_lines, sketch } in
+        &guarded.functions
+    {
+        let letter = |state: &CallState| LETTERS.iter().find(|(_, known)| known == state).map(|(letter, _)| *letter);
+        let calls: Vec<_> = calls
+            .iter()
+            .map(|(callee, states)| format!("{callee} {}", String::from_iter(states.iter().filter_map(letter))))
+            .collect();
+        text += &row(&[
+            "function",
+            file,
+            name,
+            &calls.join("; "),
+            &marks(packed_lines),
+            &marks(scalar_loops),
+            &parameters.to_string(),
+            &marks(&sketch.0),
+        ]);
+        for GuardedLoop { text: excerpt, copies, shape, sketch } in loops {
+            let widths: Vec<_> =
+                copies.iter().map(|(_, width)| width.map_or(SCALAR.into(), |width| width.to_string())).collect();
+            let names = marks(copies.iter().map(|(name, _)| name));
+            text += &row(&["loop", excerpt, &widths.join(", "), &names, &shape.to_string(), &marks(&sketch.0)]);
+        }
+    }
+    text
+}
+
+/// The error says what was expected.
+pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
+    match fields {
+        ["compiler", compiler, options] => _ = guarded.compilers.insert((compiler.to_string(), options.to_string())),
+        [ALL_CALLS] => guarded.has_all_calls = true,
+        ["function", rest @ ..] => {
+            guarded.functions.push(function(rest).ok_or("a function's file, name, calls and four lists of marks")?)
+        }
+        ["loop", rest @ ..] => {
+            let function = guarded.functions.last_mut().ok_or("a function before its loops")?;
+            function
+                .loops
+                .push(guarded_loop(rest).ok_or("a loop's text, its copies' widths and names, a shape and a sketch")?);
+        }
+        _ => return Err("`compiler`, `function` or `loop`, and its fields".into()),
+    }
+    Ok(())
+}
+
+fn function(fields: &[&str]) -> Option<GuardedFunction> {
+    let &[file, name, calls, packed_lines, scalar_loops, parameters, sketch] = fields else { return None };
+    let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
+    let call = |entry: &str| {
+        let (callee, letters) = entry.rsplit_once(' ')?;
+        Some((callee.to_owned(), letters.chars().map(state).collect::<Option<_>>()?))
+    };
+    Some(GuardedFunction {
+        file: file.into(),
+        name: name.into(),
+        parameters: *Mark::parse_all(parameters)?.first()?,
+        loops: Vec::new(),
+        scalar_loops: Mark::parse_all(scalar_loops)?,
+        calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
+        packed_lines: Mark::parse_all(packed_lines)?,
+        sketch: Sketch(Mark::parse_all(sketch)?),
+    })
+}
+
+fn guarded_loop(fields: &[&str]) -> Option<GuardedLoop> {
+    let &[text, widths, names, shape, sketch] = fields else { return None };
+    let width = |text| if text == SCALAR { Some(None) } else { Width::parse(text).map(Some) };
+    let (widths, names) = (widths.split(", ").map(width).collect::<Option<Vec<_>>>()?, Mark::parse_all(names)?);
+    Some(GuardedLoop {
+        text: text.into(),
+        copies: (widths.len() == names.len()).then(|| names.into_iter().zip(widths).collect())?,
+        shape: *Mark::parse_all(shape)?.first()?,
+        sketch: Sketch(Mark::parse_all(sketch)?),
+    })
+}

@@ -1,0 +1,12 @@
+//! The functions, loops and comments of a C, C++ or Rust file, read without expanding its macros.
+
+mod functions;
+mod lexer;
+mod loops;
+mod source_file;
+#[cfg(test)]
+mod tests;
+
+pub use self::lexer::{Comment, Language, Position, SourceToken};
+pub use self::loops::SourceLoop;
+pub use self::source_file::SourceFile;

@@ -1,0 +1,47 @@
+use super::{Language, SourceFile};
+
+fn names(text: &str, language: Language) -> Vec<String> {
+    SourceFile::parse(String::new(), text.as_bytes(), language).functions.into_iter().map(|found| found.name).collect()
+}
+
+fn loops(body: &str, language: Language) -> Vec<String> {
+    let start = if language == Language::C { "void f() {" } else { "fn f() {" };
+    let file = SourceFile::parse(String::new(), format!("{start}\n{body}\n}}").as_bytes(), language);
+    file.loops.iter().map(|found| file.excerpt(found.tokens.clone(), 200)).collect()
+}
+
+#[test]
+fn functions_have_their_scopes() {
+    for (text, expected) in [
+        ("EXPORT(x)\nstatic int __attribute__((hot)) f(int (*g)(int)) { }", "f"),
+        ("namespace a::b { inline namespace v1 { namespace { void f() {} } } }", "a::b::f"),
+        ("template <class T = int> struct ALIGN(8) S final : B<T> { S() : x{1}, y(2) {} };", "S::S"),
+        ("template <class T> bool G<T>::operator()(int) const { }", "G::operator()"),
+        ("extern \"C\" { int table[] = { 1 }; auto twice = [](int x) { return x; }; }", "twice"),
+        ("#if A\nvoid old(void) {\n#else\nvoid f(int) {\n#endif\n  puts(\"}\"); /* } */ }", "old"),
+    ] {
+        assert_eq!(names(text, Language::C)[0], expected, "{text}");
+    }
+    let rust = "mod m { impl<'a, T: X<u8>> Tr for P<'a, T> where T: Y { #[inline] pub(crate) fn go(&'a self) -> char { '}' } } }";
+    assert_eq!(names(rust, Language::Rust), ["m::P::go"]);
+}
+
+#[test]
+fn a_loop_ends_with_its_statement() {
+    for (body, expected) in [
+        ("for (;;) if (a) b(); else c(); d();", &["for (;;) if (a) b(); else c();"][..]),
+        ("do { while (a) b++; } while (c); d();", &["do { while (a) b++; } while (c)", "while (a) b++;"]),
+        ("x(); s = std::accumulate(a, b, 0); v.count(1);", &["s = std::accumulate(a, b, 0)"]),
+    ] {
+        assert_eq!(loops(body, Language::C), expected);
+    }
+    for (body, expected) in [
+        (
+            "for P { x } in a.iter().map(|p| { p }) { g(x) } h();",
+            &["for P { x } in a.iter().map(|p| { p }) { g(x) }"][..],
+        ),
+        ("let n = a.min(b); a.iter().map(|x| { x + 1 }).sum::<u32>()", &["a.iter().map(|x| { x + 1 }).sum::<u32>()"]),
+    ] {
+        assert_eq!(loops(body, Language::Rust), expected);
+    }
+}

@@ -1,0 +1,233 @@
+//! Builds a Cargo workspace as it ships, in a folder of our own where its dependencies stay built.
+
+use std::fs::{self, File};
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::model::{CargoOptions, Compiled, Depth, Tree};
+use super::rustc_wrapper::{ARGUMENTS_FILE, CODE_FILE, OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WRAPPER_NAME};
+use crate::os;
+
+pub const FILE_NAME: &str = "Cargo.toml";
+const LOCK_FILE: &str = "Cargo.lock";
+
+#[derive(Deserialize)]
+struct CargoMetadata {
+    workspace_root: PathBuf,
+    target_directory: PathBuf,
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: String,
+    manifest_path: PathBuf,
+    dependencies: Vec<PackageDependency>,
+    targets: Vec<CargoTarget>,
+}
+
+#[derive(Deserialize)]
+struct PackageDependency {
+    name: String,
+    path: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct CargoTarget {
+    kind: Vec<String>,
+}
+
+pub struct Workspace {
+    manifest: PathBuf,
+    metadata: CargoMetadata,
+    options: CargoOptions,
+    /// Where it is built. Every revision of one workspace shares this.
+    pub cache: PathBuf,
+}
+
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new("cargo");
+    // The folder decides which `.cargo/config.toml` and which toolchain apply.
+    command.current_dir(folder).stdin(Stdio::null());
+    command
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr).trim_start_matches("error: ").trim_end()
+    );
+    Ok(output.stdout)
+}
+
+impl Workspace {
+    pub fn open(manifest: &Path, options: &CargoOptions) -> Result<Self> {
+        let manifest = manifest.canonicalize().with_context(|| manifest.display().to_string())?;
+        let mut query = cargo(&manifest.with_file_name(""));
+        query.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest);
+        let metadata: CargoMetadata = serde_json::from_slice(&output_of(&mut query)?)?;
+        let name = foldhash::quality::FixedState::default().hash_one(&metadata.workspace_root);
+        let cache = os::cache_folder().unwrap_or_else(std::env::temp_dir).join(format!("remarklit/cargo/{name:016x}"));
+        Ok(Self { manifest, metadata, options: options.clone(), cache })
+    }
+
+    /// The same workspace in another copy of its sources.
+    pub fn moved(&self, from: &Path, to: &Path) -> Result<Self> {
+        let manifest = to.join(self.manifest.strip_prefix(from)?);
+        Ok(Self { cache: self.cache.clone(), ..Self::open(&manifest, &self.options)? })
+    }
+
+    pub fn tree(&self) -> Tree {
+        let root = self.metadata.workspace_root.clone();
+        Tree { foreign: vec![self.metadata.target_directory.clone(), root.join("vendor")], root }
+    }
+
+    /// The folders of the packages that are built.
+    pub fn package_folders(&self) -> Vec<PathBuf> {
+        let is_whole = self.manifest.parent() == Some(&self.metadata.workspace_root);
+        let manifests = self.metadata.packages.iter().map(|package| &package.manifest_path);
+        manifests
+            .filter(|manifest| is_whole || **manifest == self.manifest)
+            .map(|manifest| manifest.with_file_name(""))
+            .collect()
+    }
+
+    pub fn compile<T: Send>(
+        &self,
+        depth: Depth,
+        scratch: &Path,
+        digest: &(dyn Fn(&Compiled) -> Result<T> + Sync),
+    ) -> Result<Vec<T>> {
+        fs::create_dir_all(&self.cache).with_context(|| format!("cannot make {}", self.cache.display()))?;
+        let lock = File::create(self.cache.join("lock"))?;
+        lock.lock()?;
+        let (output, root) = (tempfile::tempdir_in(scratch)?, &self.metadata.workspace_root);
+        let shadow = self.make_shadow().context("cannot link the workspace into the folder that it is built in")?;
+        let command = |verb: &str| {
+            let mut command = cargo(root);
+            command
+                .arg(verb)
+                .arg("--manifest-path")
+                .arg(shadow.join(self.manifest.strip_prefix(root).unwrap_or(Path::new(FILE_NAME))));
+            command.arg("--target-dir").arg(self.cache.join("target")).args(["--profile", self.profile()]);
+            command.env("CARGO_BUILD_BUILD_DIR", self.cache.join("target"));
+            command
+        };
+        // Cargo goes by times, and our own crates must be compiled whatever those say.
+        let own = self
+            .metadata
+            .packages
+            .iter()
+            .flat_map(|package| ["--package".into(), format!("{}@{}", package.name, package.version)]);
+        output_of(command("clean").arg("--quiet").args(own))?;
+        let mut build = command("build");
+        self.configure(&mut build, depth, output.path())?;
+        // Cargo draws its own progress bar, and prints the compiler's errors.
+        if !build.stdout(Stdio::null()).status().context("cannot run cargo")?.success() {
+            bail!("{} does not compile", self.manifest.display());
+        }
+        let version =
+            String::from_utf8_lossy(&output_of(Command::new("rustc").arg("-vV").current_dir(root))?).into_owned();
+        let mut folders = fs::read_dir(output.path())?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        folders.sort();
+        ensure!(
+            !folders.is_empty(),
+            "the profile '{}' of {} optimizes no crate",
+            self.profile(),
+            self.manifest.display()
+        );
+        folders.par_iter().map(|folder| digest(&compiled(folder, &version, &shadow)?)).collect()
+    }
+
+    fn profile(&self) -> &str {
+        self.options.profile.as_deref().unwrap_or("release")
+    }
+
+    fn configure(&self, build: &mut Command, depth: Depth, output: &Path) -> Result<()> {
+        let CargoOptions { features, all_features, no_default_features, .. } = &self.options;
+        build.args(features.iter().flat_map(|list| ["--features", list]));
+        build
+            .args(all_features.then_some("--all-features"))
+            .args(no_default_features.then_some("--no-default-features"));
+        build.args((self.package_folders().len() > 1).then_some("--workspace"));
+        build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
+        // With LTO, a crate's own IR is not yet vectorized.
+        build.arg("--config").arg(format!("profile.{}.lto=false", self.profile()));
+        let wrapper = self.cache.join(WRAPPER_NAME);
+        _ = fs::remove_file(&wrapper);
+        os::link(&std::env::current_exe()?, &wrapper)?;
+        let packages = &self.metadata.packages;
+        let is_used = |package: &&Package| {
+            package.targets.iter().any(|target| target.kind == ["bin"])
+                || packages
+                    .iter()
+                    .flat_map(|other| &other.dependencies)
+                    .any(|dependency| dependency.name == package.name)
+        };
+        let used: Vec<_> = packages.iter().filter(is_used).map(|package| &*package.name).collect();
+        build.env("RUSTC_WORKSPACE_WRAPPER", wrapper).env("RUSTC_WRAPPER", "").env("CARGO_INCREMENTAL", "0");
+        build.env(OUTPUT_VARIABLE, output).env(USED_VARIABLE, used.join(" "));
+        build.env(PASSES_VARIABLE, if depth == Depth::Gate { "inline loop-vectorize slp-vectorizer" } else { "all" });
+        Ok(())
+    }
+
+    /// Links to the workspace's files, around a lock file of our own, so that Cargo never writes the user's.
+    fn make_shadow(&self) -> Result<PathBuf> {
+        let (top, root) = (self.cache.join("sources"), &self.metadata.workspace_root);
+        // Dependencies outside the workspace are named by paths that climb out of it.
+        let dependencies = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
+        let outside: Vec<_> = dependencies
+            .filter_map(|dependency| dependency.path.as_ref())
+            .filter(|path| !path.starts_with(root))
+            .collect();
+        let base = root.ancestors().find(|above| outside.iter().all(|path| path.starts_with(above))).unwrap_or(root);
+        let shadow = top.join(root.strip_prefix(base)?);
+        let own_lock = fs::read(root.join(LOCK_FILE)).or_else(|_| fs::read(shadow.join(LOCK_FILE)));
+        _ = fs::remove_dir_all(&top);
+        fs::create_dir_all(&shadow)?;
+        own_lock.map_or(Ok(()), |lock| fs::write(shadow.join(LOCK_FILE), lock))?;
+        for folder in root.ancestors().take_while(|above| above.starts_with(base)) {
+            for entry in fs::read_dir(folder)? {
+                let path = entry?.path();
+                let link = top.join(path.strip_prefix(base)?);
+                if link.symlink_metadata().is_err() {
+                    os::link(&path, &link)?;
+                }
+            }
+        }
+        Ok(shadow)
+    }
+}
+
+fn compiled(folder: &Path, version: &str, shadow: &Path) -> Result<Compiled> {
+    let arguments = fs::read_to_string(folder.join(ARGUMENTS_FILE))?;
+    let after =
+        |text: &'_ str, lead: &str| text.split_once(lead).and_then(|(_, rest)| rest.lines().next()).map(String::from);
+    let release = after(version, "release: ").unwrap_or_default();
+    let target = after(&arguments, "--target\n").or_else(|| after(version, "host: ")).unwrap_or_default();
+    let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let level =
+        arguments.lines().filter_map(|word| word.split_once("opt-level=")).next_back().map_or("0", |(_, level)| level);
+    Ok(Compiled {
+        name: after(&arguments, "--crate-name\n").unwrap_or_default(),
+        folder: shadow.into(),
+        compiler: format!("rustc {} {target}", release.rsplit_once('.').map_or(&*release, |(minor, _)| minor)),
+        target_options: arguments
+            .lines()
+            .filter(|word| word.contains("target-cpu=") || word.contains("target-feature="))
+            .collect::<Vec<_>>()
+            .join(" "),
+        code: folder.join(CODE_FILE),
+        remarks: files.into_iter().filter(|file| file.to_string_lossy().ends_with(".opt.yaml")).collect(),
+        handicap: (!matches!(level, "2" | "3")).then(|| format!("opt-level={level}")),
+        ..Compiled::default()
+    })
+}

@@ -1,0 +1,77 @@
+//! What compiling a project gives.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::files::normalized;
+
+/// Which remarks are wanted. Writing all of them makes a compiler slower.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Those of the inliner and the vectorizers.
+    Gate,
+    AllPasses,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "For a Cargo.toml")]
+pub struct CargoOptions {
+    /// Features to turn on, separated by commas
+    #[arg(long, short = 'F', value_name = "LIST")]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub all_features: bool,
+    /// Leave the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// The profile that ships [default: release]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+}
+
+/// Where a project's own sources are.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub root: PathBuf,
+    /// Folders below the root that hold other people's code.
+    pub foreign: Vec<PathBuf>,
+}
+
+impl Tree {
+    /// The path below the root, if the file is one of the project's own. `path` is absolute.
+    pub fn own_path(&self, path: &Path) -> Option<PathBuf> {
+        let below = |path: PathBuf| {
+            let is_foreign = self.foreign.iter().any(|folder| path.starts_with(folder));
+            Some(path.strip_prefix(&self.root).ok().filter(|_| !is_foreign)?.to_owned())
+        };
+        let below = path.canonicalize().ok().and_then(below).or_else(|| below(normalized(path)))?;
+        // CMake and Meson fetch dependencies into these.
+        let is_fetched = |part: Component| {
+            ["_deps", "subprojects", "vcpkg_installed", ".cargo"].iter().any(|name| part.as_os_str() == *name)
+        };
+        (!below.components().any(is_fetched)).then_some(below)
+    }
+}
+
+/// One translation unit or crate, compiled.
+#[derive(Clone, Debug, Default)]
+pub struct Compiled {
+    /// Its source file below the root, or its crate's name.
+    pub name: String,
+    /// The folder that the compiler ran in.
+    pub folder: PathBuf,
+    /// The compiler's name, its major version and its target.
+    pub compiler: String,
+    /// The options that choose a processor.
+    pub target_options: String,
+    /// Optimized LLVM IR, or for gcc a dump of GIMPLE.
+    pub code: PathBuf,
+    pub is_gimple: bool,
+    pub remarks: Vec<PathBuf>,
+    /// An option that keeps it from being optimized, such as `-O0`.
+    pub handicap: Option<String>,
+    /// Whether its real build leaves calls between files to the linker to inline.
+    pub uses_lto: bool,
+    /// The files that it read.
+    pub dependencies: Vec<PathBuf>,
+}

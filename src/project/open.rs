@@ -1,0 +1,85 @@
+//! A project, of either kind.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::arguments::CompileCommand;
+use super::cargo::{self, Workspace};
+use super::compile::{compile_all, dependencies};
+use super::database;
+use super::model::{CargoOptions, Compiled, Depth, Tree};
+use crate::outline::Language;
+
+pub enum BuildSystem {
+    Database(Vec<CompileCommand>),
+    Cargo(Box<Workspace>),
+}
+
+pub struct Project {
+    /// The file that describes it.
+    pub path: PathBuf,
+    pub tree: Tree,
+    pub(super) system: BuildSystem,
+}
+
+pub fn is_project(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name == cargo::FILE_NAME || name.ends_with(database::FILE_NAME)
+}
+
+impl Project {
+    pub fn open(path: &Path, options: &CargoOptions) -> Result<Self> {
+        if path.ends_with(cargo::FILE_NAME) {
+            let workspace = Workspace::open(path, options)?;
+            return Ok(Self {
+                path: path.into(),
+                tree: workspace.tree(),
+                system: BuildSystem::Cargo(workspace.into()),
+            });
+        }
+        let commands = database::read(path)?;
+        Ok(Self { path: path.into(), tree: database::tree(path, &commands), system: BuildSystem::Database(commands) })
+    }
+
+    /// `digest` is given each unit, on any thread, while its files last.
+    pub fn compile<T: Send>(
+        &self,
+        depth: Depth,
+        scratch: &Path,
+        digest: &(dyn Fn(&Compiled) -> Result<T> + Sync),
+    ) -> Result<Vec<T>> {
+        match &self.system {
+            BuildSystem::Database(commands) => compile_all(commands, &self.tree, depth, scratch, digest),
+            BuildSystem::Cargo(workspace) => workspace.compile(depth, scratch, digest),
+        }
+    }
+
+    pub fn language(&self) -> Language {
+        if matches!(self.system, BuildSystem::Cargo(_)) { Language::Rust } else { Language::C }
+    }
+
+    /// The folders whose sources it may compile.
+    pub fn source_folders(&self) -> Vec<PathBuf> {
+        match &self.system {
+            BuildSystem::Database(_) => vec![self.tree.root.clone()],
+            BuildSystem::Cargo(workspace) => workspace.package_folders(),
+        }
+    }
+
+    /// Leaves out the C and C++ units that read none of `files`, which are real paths.
+    pub fn keep_readers_of(&mut self, files: &[PathBuf]) -> Result<()> {
+        let BuildSystem::Database(commands) = &mut self.system else { return Ok(()) };
+        let real = |command: &CompileCommand| command.file.canonicalize().unwrap_or_default();
+        let units: Vec<_> = commands.iter().map(real).collect();
+        let has_headers = files.iter().any(|file| !units.contains(file));
+        let reads = |command: &CompileCommand| {
+            Ok(files.contains(&real(command))
+                || (has_headers && dependencies(command)?.iter().any(|read| files.contains(read))))
+        };
+        let mut wanted = commands.par_iter().map(reads).collect::<Result<Vec<_>>>()?.into_iter();
+        commands.retain(|_| wanted.next() == Some(true));
+        Ok(())
+    }
+}

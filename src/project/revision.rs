@@ -1,0 +1,211 @@
+//! An earlier git revision of a project, checked out into a folder of our own.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
+
+use super::arguments::CompileCommand;
+use super::database::{self, git_root};
+use super::model::Tree;
+use super::open::{BuildSystem, Project};
+use crate::os;
+
+const CMAKE_CACHE: &str = "CMakeCache.txt";
+
+pub struct Revision {
+    name: String,
+    /// The work tree's root, and the copy's.
+    repository: PathBuf,
+    copy: PathBuf,
+    /// Below the root: the files that differ between the revision and the work tree.
+    changed: BTreeSet<PathBuf>,
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{}", output.stderr.to_str_lossy().trim_end());
+    Ok(output.stdout)
+}
+
+fn is_cmake_file(path: &Path) -> bool {
+    path.ends_with("CMakeLists.txt") || path.extension().is_some_and(|ending| ending == "cmake")
+}
+
+fn is_other_build_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ["Makefile", "GNUmakefile", "meson.build", "BUILD", "configure"].iter().any(|lead| name.starts_with(lead))
+        || name.ends_with(".mk")
+        || name.ends_with(database::FILE_NAME)
+}
+
+impl Revision {
+    /// Uses an index of its own, so the repository's index and work tree are left alone.
+    pub fn check_out(project: &Project, name: &str, scratch: &Path) -> Result<Self> {
+        let repository = git_root(&project.tree.root)
+            .with_context(|| format!("{} is not in a git repository", project.tree.root.display()))?;
+        let copy = scratch.canonicalize()?.join("revision");
+        let git = || {
+            let mut command = Command::new("git");
+            command.current_dir(&repository).env("GIT_OPTIONAL_LOCKS", "0");
+            command
+        };
+        let commit =
+            run(git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]));
+        let commit =
+            commit.ok().with_context(|| format!("git has no revision '{name}'; in a shallow clone, fetch it first"))?;
+        let (commit, index) = (commit.trim_ascii().to_str_lossy(), scratch.join("index"));
+        run(git().env("GIT_INDEX_FILE", &index).args(["read-tree", &commit]))?;
+        run(git().env("GIT_INDEX_FILE", &index).args([
+            "checkout-index",
+            "--all",
+            &format!("--prefix={}/", copy.display()),
+        ]))?;
+        let edited = run(git().args(["diff", "--name-only", "--no-renames", "-z", &commit, "--"]))?;
+        let added = run(git().args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
+        let names = edited.split_str("\0").chain(added.split_str("\0")).filter(|name| !name.is_empty());
+        let changed = names.map(|name| name.to_path_lossy().into_owned()).collect();
+        let revision = Self { name: name.into(), repository, copy, changed };
+        revision.link_submodules(&revision.copy)?;
+        Ok(revision)
+    }
+
+    /// git checks a submodule out as an empty folder, and has no other empty ones.
+    fn link_submodules(&self, folder: &Path) -> Result<()> {
+        let folders =
+            walkdir::WalkDir::new(folder).min_depth(1).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+        for empty in folders
+            .filter(|entry| fs::read_dir(entry.path()).is_ok_and(|mut inside| inside.next().is_none()))
+            .collect::<Vec<_>>()
+        {
+            let below = empty.path().strip_prefix(&self.copy)?;
+            ensure!(
+                !self.changed.contains(below),
+                "the submodule {} differs from {}; compare with a baseline instead",
+                below.display(),
+                self.name
+            );
+            fs::remove_dir(empty.path())?;
+            os::link(&self.repository.join(below), empty.path())?;
+        }
+        Ok(())
+    }
+
+    /// The project as it was, with only the units that must be compiled again. `read_by` has the files that each of
+    /// today's units read. Also says which of today's units were the same then.
+    pub fn project(&self, now: &Project, read_by: &[&[PathBuf]]) -> Result<(Project, Vec<bool>)> {
+        let moved =
+            |path: &PathBuf| path.strip_prefix(&self.repository).map_or(path.clone(), |below| self.copy.join(below));
+        let tree = Tree { root: moved(&now.tree.root), foreign: now.tree.foreign.iter().map(moved).collect() };
+        let (system, is_same) = match &now.system {
+            BuildSystem::Cargo(workspace) => {
+                (BuildSystem::Cargo(workspace.moved(&self.repository, &self.copy)?.into()), vec![false; read_by.len()])
+            }
+            BuildSystem::Database(commands) => {
+                let mut earlier = self.earlier_commands(now, commands, read_by)?;
+                let is_unchanged = |read: &PathBuf| {
+                    read.strip_prefix(&self.repository).ok().is_none_or(|below| !self.changed.contains(below))
+                };
+                let is_same = commands.iter().zip(read_by).map(|(command, read)| {
+                    let then = command.moved(&self.repository, &self.copy);
+                    let same = earlier.iter().position(|old| *old == then).filter(|_| read.iter().all(is_unchanged));
+                    same.map(|index| earlier.remove(index)).is_some()
+                });
+                let is_same = is_same.collect();
+                (BuildSystem::Database(earlier), is_same)
+            }
+        };
+        Ok((Project { path: now.path.clone(), tree, system }, is_same))
+    }
+
+    fn earlier_commands(
+        &self,
+        now: &Project,
+        commands: &[CompileCommand],
+        read_by: &[&[PathBuf]],
+    ) -> Result<Vec<CompileCommand>> {
+        let build = now.path.canonicalize()?.with_file_name("");
+        let was_tracked = |path: &&PathBuf| self.copy.join(path).exists();
+        if build.join(CMAKE_CACHE).is_file() {
+            if self.changed.iter().filter(was_tracked).any(|path| is_cmake_file(path)) {
+                let configured = self.configure(&build)?;
+                self.link_generated(read_by)?;
+                return Ok(configured);
+            }
+        } else if let Some(file) =
+            self.changed.iter().filter(was_tracked).find(|path| is_other_build_file(path) || is_cmake_file(path))
+        {
+            bail!(
+                "{} differs from {}, so the flags may too; compare with a baseline instead",
+                file.display(),
+                self.name
+            );
+        }
+        self.link_generated(read_by)?;
+        let moved: Vec<_> = commands.iter().map(|command| command.moved(&self.repository, &self.copy)).collect();
+        moved.iter().try_for_each(|command| fs::create_dir_all(&command.folder))?;
+        // A source that has since been renamed or deleted gets the options of the one nearest to it.
+        let gone =
+            self.changed.iter().filter(|path| !self.repository.join(path).exists()).map(|path| self.copy.join(path));
+        let like_neighbour = |file: PathBuf| {
+            let is_neighbour = |command: &&CompileCommand| command.file.extension() == file.extension();
+            let shared = |command: &&CompileCommand| command.file.iter().zip(&file).take_while(|(a, b)| a == b).count();
+            let nearest =
+                moved.iter().filter(is_neighbour).max_by_key(|command| (!command.file.exists(), shared(command)))?;
+            (!nearest.file.exists() || nearest.file.parent() == file.parent()).then(|| nearest.with_file(&file))
+        };
+        let gone: Vec<_> = gone.filter_map(like_neighbour).collect();
+        Ok(moved.into_iter().filter(|command| command.file.exists()).chain(gone).collect())
+    }
+
+    /// What the build generated is not in git, so today's stands in for it.
+    fn link_generated(&self, read_by: &[&[PathBuf]]) -> Result<()> {
+        for file in read_by.iter().copied().flatten() {
+            let Ok(below) = file.strip_prefix(&self.repository) else { continue };
+            let (link, is_source) =
+                (self.copy.join(below), crate::outline::Language::of(file).is_some() && self.changed.contains(below));
+            if link.symlink_metadata().is_err() && !is_source {
+                fs::create_dir_all(link.with_file_name(""))?;
+                os::link(file, &link)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs CMake on the revision, with the settings of today's build.
+    fn configure(&self, build: &Path) -> Result<Vec<CompileCommand>> {
+        let cache = fs::read_to_string(build.join(CMAKE_CACHE))?;
+        let setting = |name: &str| {
+            cache.lines().find_map(|line| line.strip_prefix(name)?.split_once('=')).map_or("", |(_, value)| value)
+        };
+        let (from, to) = (self.repository.display().to_string(), self.copy.display().to_string());
+        let is_setting = |line: &&str| {
+            line.split_once('=').is_some_and(|(name, _)| {
+                !name.starts_with(['#', '/']) && !name.ends_with(":INTERNAL") && !name.ends_with(":STATIC")
+            })
+        };
+        let into = build
+            .strip_prefix(&self.repository)
+            .map_or(self.copy.with_file_name("revision-build"), |below| self.copy.join(below));
+        let mut cmake = Command::new("cmake");
+        cmake
+            .args([
+                "-G",
+                setting("CMAKE_GENERATOR:"),
+                "-S",
+                &setting("CMAKE_HOME_DIRECTORY:").replacen(&from, &to, 1),
+                "-B",
+            ])
+            .arg(&into);
+        cmake.args(cache.lines().filter(is_setting).map(|line| format!("-D{}", line.replace(&from, &to))));
+        run(cmake.arg("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"))
+            .with_context(|| format!("CMake cannot configure {}", self.name))?;
+        database::read(&into.join(database::FILE_NAME))
+    }
+}

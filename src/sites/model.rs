@@ -1,0 +1,115 @@
+//! What one unit made of the project's source. A template, a macro or inlining gives one site several copies.
+
+use std::sync::Arc;
+
+use super::region::Region;
+use crate::project::Compiled;
+use crate::remarks::decision::Width;
+use crate::remarks::names::readable;
+use crate::remarks::passes::VECTORIZE;
+use crate::remarks::paths::file_name;
+use crate::remarks::{Kind, Record};
+
+/// Stands for the callee of a call through a pointer.
+pub const INDIRECT: &str = "*";
+
+/// A function of the optimized code, which holds copies of the source's.
+pub struct Host {
+    pub symbol: String,
+    pub unit: Arc<Compiled>,
+}
+
+impl Host {
+    pub fn description(&self) -> String {
+        if self.symbol.is_empty() {
+            self.unit.name.clone()
+        } else {
+            format!("'{}' ({})", readable(&self.symbol), self.unit.name)
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct LoopCopy {
+    pub site: Region,
+    pub host: Arc<Host>,
+    /// Tells it from the other copies, in a way that edits elsewhere leave alone.
+    pub name: String,
+    pub outermost_call: Option<Region>,
+    pub width: Option<Width>,
+    /// False if its vectors come from intrinsics, or from packing the statements of one iteration.
+    pub is_by_vectorizer: bool,
+    pub reason: Option<String>,
+    pub remark: Option<Record>,
+}
+
+impl LoopCopy {
+    /// Its remark, moved to its own place, if the compiler gave it another file's.
+    pub fn remark_from_library(&self) -> Option<Record> {
+        let remark = self.remark.as_ref().filter(|remark| {
+            remark.location().is_none_or(|at| file_name(at.file) != file_name(&self.site.file.path))
+        })?;
+        let (kind, message) = match &self.reason {
+            Some(reason) => (Kind::Missed, format!("loop not vectorized: {reason}")),
+            None => (Kind::Passed, remark.message().into()),
+        };
+        Some(Record::stated(
+            kind,
+            VECTORIZE,
+            remark.name()?,
+            &self.host.symbol,
+            self.site.location(),
+            &[("String", message)],
+        ))
+    }
+
+    pub fn description(&self) -> String {
+        let call = self.outermost_call.as_ref().map(|call| format!(", inlined at {}", call.location()));
+        self.host.description() + &call.unwrap_or_default()
+    }
+}
+
+#[derive(Clone)]
+pub struct CallCopy {
+    pub site: Region,
+    pub host: Arc<Host>,
+    /// As the compiler names it, or [`INDIRECT`].
+    pub callee: String,
+    pub is_inlined: bool,
+    /// Whether the gate follows it. Destructors, cold calls and a library's trivial functions come and go.
+    pub is_followed: bool,
+    /// Whether the compiler added it, as it does a destructor or a panic.
+    pub is_implicit: bool,
+    pub is_in_loop: bool,
+    /// Whether a library function that the site calls makes it, as `std::function` does.
+    pub is_by_library: bool,
+    pub reason: Option<String>,
+    pub remark: Option<Record>,
+}
+
+#[derive(Clone)]
+pub struct LineCopy {
+    pub site: Region,
+    pub host: Arc<Host>,
+    pub is_in_loop: bool,
+    pub has_arithmetic: bool,
+    /// Of its widest arithmetic.
+    pub width: Option<Width>,
+}
+
+/// A call that is not cold, from one function of the optimized code to another.
+pub struct CallEdge {
+    pub caller: String,
+    pub callee: String,
+    pub is_in_loop: bool,
+}
+
+#[derive(Default)]
+pub struct UnitSites {
+    pub unit: Arc<Compiled>,
+    pub hosts: Vec<Arc<Host>>,
+    pub loops: Vec<LoopCopy>,
+    pub calls: Vec<CallCopy>,
+    pub lines: Vec<LineCopy>,
+    pub edges: Vec<CallEdge>,
+}

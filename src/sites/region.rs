@@ -1,0 +1,111 @@
+//! Places in a project's own source files.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
+
+use crate::outline::{Language, Position, SourceFile, SourceToken};
+use crate::project::Tree;
+use crate::remarks::Location;
+
+/// Some tokens of a file: a function, a loop, a line, or the one token of a call.
+#[derive(Clone)]
+pub struct Region {
+    pub file: Arc<SourceFile>,
+    pub range: Range<usize>,
+}
+
+impl Region {
+    pub fn at(file: &Arc<SourceFile>, at: Position) -> Option<Self> {
+        file.token_at(at).map(|token| Self { file: Arc::clone(file), range: token..token + 1 })
+    }
+
+    pub fn with(&self, range: Range<usize>) -> Self {
+        Self { file: Arc::clone(&self.file), range }
+    }
+
+    pub fn tokens(&self) -> &[SourceToken] {
+        &self.file.tokens[self.range.clone()]
+    }
+
+    pub fn start(&self) -> Position {
+        self.file.tokens[self.range.start].at
+    }
+
+    pub fn location(&self) -> Location<'_> {
+        Location { file: &self.file.path, line: self.start().line, column: self.start().column }
+    }
+
+    pub fn line(&self) -> Self {
+        self.with(self.file.tokens_on(self.start().line))
+    }
+
+    /// A function that a macro defines is the line that uses the macro.
+    pub fn function(&self) -> Self {
+        let function = self.file.function_at(self.range.start);
+        function.map_or_else(|| self.line(), |index| self.with(self.file.functions[index].tokens.clone()))
+    }
+
+    pub fn function_name(&self) -> String {
+        let function = self.file.function_at(self.range.start);
+        function.map_or_else(|| self.line().excerpt(), |index| self.file.functions[index].name.clone())
+    }
+
+    pub fn excerpt(&self) -> String {
+        self.file.excerpt(self.range.clone(), 60)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.file.path == other.file.path && self.range.start < other.range.end && other.range.start < self.range.end
+    }
+
+    fn key(&self) -> (&str, usize, usize) {
+        (&self.file.path, self.range.start, self.range.end)
+    }
+}
+
+impl PartialEq for Region {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Region {}
+
+impl PartialOrd for Region {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Region {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+/// A project's own files, each read once.
+pub struct Sources {
+    pub tree: Tree,
+    files: Mutex<HashMap<PathBuf, Option<Arc<SourceFile>>>>,
+}
+
+impl Sources {
+    pub fn new(tree: &Tree) -> Self {
+        Self { tree: tree.clone(), files: Mutex::default() }
+    }
+
+    /// `None` for a library's file. `path` is absolute.
+    pub fn own(&self, path: &Path) -> Option<Arc<SourceFile>> {
+        let below = self.tree.own_path(path)?;
+        let read = |below: &PathBuf| {
+            let text = crate::files::read(&self.tree.root.join(below)).ok()?;
+            let language = Language::of(below).unwrap_or(Language::C);
+            Some(Arc::new(SourceFile::parse(below.display().to_string(), &text, language)))
+        };
+        self.files.lock().ok()?.entry(below).or_insert_with_key(read).clone()
+    }
+}

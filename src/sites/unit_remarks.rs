@@ -1,0 +1,91 @@
+//! One unit's remarks, arranged to explain its loops and calls.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::region::{Region, Sources};
+use crate::code::Code;
+use crate::outline::{Position, SourceFile};
+use crate::project::Compiled;
+use crate::remarks::decision::{Decision, Explanations, decision_pass, reason};
+use crate::remarks::passes::{INLINE, VECTORIZE};
+use crate::remarks::{self, Record, paths};
+use crate::spelling::Likeness;
+
+/// A file's name without its folders, and a position in it. It can be in a library.
+pub type Spot = (String, Position);
+
+pub struct LoopRemark {
+    pub record: Record,
+    pub is_made: bool,
+    pub reason: String,
+    /// Its own, then those of the analyses that explain it.
+    pub spots: Vec<Spot>,
+    pub site: Option<Region>,
+}
+
+#[derive(Default)]
+pub struct UnitRemarks {
+    /// By function. gcc names none, so all of its remarks are under the empty name.
+    pub loops: HashMap<String, Vec<LoopRemark>>,
+    /// The inliner's decisions on the project's own calls.
+    pub calls: BTreeMap<Region, Vec<Record>>,
+}
+
+fn spot(record: &Record) -> Option<Spot> {
+    record.location().map(|at| (paths::file_name(at.file).into(), Position { line: at.line, column: at.column }))
+}
+
+impl UnitRemarks {
+    pub fn read(unit: &Compiled, code: &Code, sources: &Sources) -> Result<Self> {
+        let mut files: HashMap<String, Option<Arc<SourceFile>>> = HashMap::default();
+        let mut site_of = |record: &Record| {
+            let at = record.location()?;
+            // clang writes a path from the nearest folder that holds both the file and the build.
+            let find = |file: &String| {
+                let in_code = || code.files.iter().find(|known| paths::likeness(file, known) == Likeness::Same);
+                let path = Some(unit.folder.join(file)).filter(|path| path.is_file());
+                sources.own(&path.or_else(|| Some(unit.folder.join(in_code()?)))?)
+            };
+            let file = files.entry(at.file.into()).or_insert_with_key(find).as_ref()?;
+            Region::at(file, Position { line: at.line, column: at.column })
+        };
+        let (mut found, mut explanations) = (Self::default(), Explanations::default());
+        for file in &unit.remarks {
+            remarks::read_file(file, &mut |record| match decision_pass(record) {
+                Some(INLINE) if Decision::of(record).is_some() => site_of(record)
+                    .into_iter()
+                    .for_each(|site| found.calls.entry(site).or_default().push(record.clone())),
+                Some(VECTORIZE) => found.add_loop(record, &explanations.follow(record), site_of(record), unit),
+                _ => {}
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// An analysis stands alone until a miss takes it up, since a loop that is refused early may get no miss.
+    fn add_loop(&mut self, record: &Record, reasons: &[String], site: Option<Region>, unit: &Compiled) {
+        let function = record.function().filter(|_| !unit.is_gimple).unwrap_or_default();
+        let known = self.loops.entry(function.into()).or_default();
+        let decision = Decision::of(record);
+        let mut spots = Vec::from_iter(spot(record));
+        if unit.is_gimple && decision.is_none() {
+            // gcc says why after it says that it failed.
+            let unexplained = known.last_mut().filter(|last| !last.is_made && last.spots.len() == 1);
+            if let Some(miss) = unexplained {
+                miss.reason = record.readable_message().trim_start_matches("not vectorized: ").into();
+                miss.spots.extend(spots);
+            }
+            return;
+        }
+        while let Some(analysis) = known.pop_if(|last| decision.is_some() && Decision::of(&last.record).is_none()) {
+            spots.extend(analysis.spots);
+        }
+        let reason = reason(record, reasons).trim_start_matches("loop not vectorized: ").into();
+        let is_made = decision.is_some_and(|decision| decision.is_made);
+        known.push(LoopRemark { record: record.clone(), is_made, reason, spots, site });
+    }
+}
