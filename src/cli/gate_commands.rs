@@ -25,6 +25,16 @@ fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
     compile(project, &Sources::new(&project.tree))
 }
 
+/// Says what was compared, since a pass prints nothing else.
+fn compare_sites(old: &Guarded, units: &[UnitSites]) -> Changes {
+    let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
+    eprintln!(
+        "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
+        old.functions.len()
+    );
+    by_site::compare(old, &Build::new(&Vec::from_iter(units)))
+}
+
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
 fn baseline_of(inputs: &Inputs, has_all_passes: bool) -> Result<Baseline> {
     let Some(project) = inputs.project()?.filter(|_| !has_all_passes) else {
@@ -140,9 +150,7 @@ impl DiffOptions {
         let is_blank = old.is_empty() && !matches!(&old, Baseline::Counts(counts) if counts.has_decisions());
         ensure!(!is_blank, "{}: no decision on a loop or a call, so there is nothing to guard", path.display());
         match (old, project) {
-            (Baseline::Sites(old), Some(project)) => {
-                Ok(by_site::compare(&old, &Build::new(&Vec::from_iter(&sites_of(project)?))))
-            }
+            (Baseline::Sites(old), Some(project)) => Ok(compare_sites(&old, &sites_of(project)?)),
             (Baseline::Sites(_), None) => bail!(
                 "{} was made from a project; compare it with a compile_commands.json or a Cargo.toml",
                 path.display()
@@ -194,11 +202,12 @@ impl DiffOptions {
         let read_by: Vec<_> = units.iter().map(|sites| &sites.unit.dependencies[..]).collect();
         let (earlier, is_same) = revision.project(project, &read_by)?;
         let differing = sites_of(&earlier).with_context(|| format!("at {name}"))?;
+        differing.iter().try_for_each(|sites| revision.refuse_mixed(&sites.unit.dependencies))?;
         let same = units.iter().zip(is_same).filter(|(_, is_same)| *is_same).map(|(unit, _)| unit);
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
-        Ok(by_site::compare(&old, &Build::new(&Vec::from_iter(&units))))
+        Ok(compare_sites(&old, &units))
     }
 }
 

@@ -20,9 +20,12 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a fixed regex is valid")
 }
 
-/// Also takes the likely slips, so that they fail.
-static GUARD: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?is)^[/*!]*\s*(remark-?lit\s*(?::|\s+(?:vectori[sz]ed|inlined)\b).*?)\s*(?:\*/)?\s*$"));
+/// Also takes the likely slips, so that they fail. One that is quoted in backticks is only an example.
+static GUARD: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?is)(?:^[/*!]*\s*(remark-?lit\s*(?::|\s(?:vectori[sz]ed|inlined)\b).*?)|^[^`]*?\b(remarklit\s*:\s*(?:vectori|inlin).*?))\s*(?:\*/)?\s*$",
+    )
+});
 static CALLEE_TERM: LazyLock<Regex> = LazyLock::new(|| regex(r#"\bCallee[!=~]+(?:"[^"]*"|'[^']*'|\{\{.*?\}\}|\S+)"#));
 
 pub struct Guard {
@@ -65,7 +68,16 @@ pub fn find(folders: &[PathBuf], language: Language, sources: &Sources) -> Resul
             continue;
         };
         let guard = |Comment { text, line }: &Comment| {
-            let text = GUARD.captures(text)?[1].split_whitespace().collect::<Vec<_>>().join(" ");
+            let text = GUARD
+                .captures(text)?
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()?
+                .as_str()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
             Some(Guard { file: Arc::clone(&file), path: path.clone(), line: *line, text })
         };
         guards.extend(file.comments.iter().filter_map(guard));

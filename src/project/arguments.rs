@@ -36,6 +36,7 @@ pub struct CompileCommand {
     pub compiler: String,
     pub arguments: Vec<String>,
     pub uses_lto: bool,
+    pub response_files: Vec<PathBuf>,
 }
 
 impl CompileCommand {
@@ -45,10 +46,17 @@ impl CompileCommand {
             let name = Path::new(word).file_stem().and_then(|name| name.to_str()).unwrap_or_default();
             LAUNCHERS.contains(&name) || (word.contains('=') && !word.starts_with(['-', '/']))
         };
-        let mut words = expand_response_files(words, &folder)?.into_iter().skip_while(is_launcher).peekable();
+        let (words, response_files) = expand_response_files(words, &folder)?;
+        let mut words = words.into_iter().skip_while(is_launcher).peekable();
         let compiler = words.next().context("its command is empty")?;
-        let mut command =
-            Self { file: normalized(&folder.join(file)), folder, compiler, arguments: Vec::new(), uses_lto: false };
+        let mut command = Self {
+            file: normalized(&folder.join(file)),
+            folder,
+            compiler,
+            arguments: Vec::new(),
+            uses_lto: false,
+            response_files,
+        };
         while let Some(word) = words.next() {
             let mut value = || words.next().with_context(|| format!("its option {word} has no value"));
             match &*word {
@@ -127,8 +135,20 @@ impl CompileCommand {
             folder: moved(&self.folder),
             file: moved(&self.file),
             arguments: self.arguments.iter().map(word).collect(),
+            response_files: self.response_files.iter().map(|file| moved(file)).collect(),
             ..self.clone()
         }
+    }
+
+    /// A build that was configured through a linked folder spells its paths so, and git does not.
+    pub fn with_real_folders(mut self) -> Self {
+        for _ in 0..limits::NESTING {
+            let folders = self.file.ancestors().skip(1).chain(self.folder.ancestors());
+            let link = folders.filter(|folder| folder.is_symlink()).min_by_key(|folder| folder.components().count());
+            let Some((link, real)) = link.and_then(|link| Some((link, link.canonicalize().ok()?))) else { break };
+            self = self.moved(link, &real);
+        }
+        self
     }
 
     /// The same options for another file.
@@ -140,22 +160,22 @@ impl CompileCommand {
     }
 }
 
-fn expand_response_files(mut pending: Vec<String>, folder: &Path) -> Result<Vec<String>> {
-    let (mut words, mut expansions) = (Vec::new(), 0);
+fn expand_response_files(mut pending: Vec<String>, folder: &Path) -> Result<(Vec<String>, Vec<PathBuf>)> {
+    let (mut words, mut read) = (Vec::new(), Vec::new());
     pending.reverse();
     while let Some(word) = pending.pop() {
         let Some(name) = word.strip_prefix('@') else {
             words.push(word);
             continue;
         };
-        expansions += 1;
-        ensure!(expansions <= limits::RESPONSE_FILES, "its response files include each other");
+        read.push(folder.join(name).canonicalize().unwrap_or_default());
+        ensure!(read.len() <= limits::RESPONSE_FILES, "its response files include each other");
         let text = files::read(&folder.join(name)).with_context(|| format!("cannot read its response file {name}"))?;
         let inside = shlex::split(&String::from_utf8_lossy(without_bom(&text)).replace('\r', " "));
         pending
             .extend(inside.with_context(|| format!("its response file {name} has an open quote"))?.into_iter().rev());
     }
-    Ok(words)
+    Ok((words, read))
 }
 
 #[cfg(test)]

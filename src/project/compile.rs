@@ -104,7 +104,7 @@ fn compile(
     process
         .args(["-include", NULL_DEVICE])
         .args(&command.arguments)
-        .args(["-w", "-S", "-MMD", "-MF"])
+        .args(["-w", "-S", "-MD", "-MF"])
         .arg(&dependencies);
     if identity.is_clang {
         process.args(["-emit-llvm", "-gline-tables-only", "-o"]).arg(&code);
@@ -135,7 +135,7 @@ fn compile(
 /// The files that a unit reads, found by preprocessing alone.
 pub fn dependencies(command: &CompileCommand) -> Result<Vec<PathBuf>> {
     let mut process = compiler(command);
-    process.args(["-include", NULL_DEVICE]).args(&command.arguments).args(["-w", "-MM"]);
+    process.args(["-include", NULL_DEVICE]).args(&command.arguments).args(["-w", "-M"]);
     Ok(prerequisites(&run(process, command)?, &command.folder))
 }
 

@@ -36,7 +36,8 @@ pub fn read(path: &Path) -> Result<Vec<CompileCommand>> {
         };
         if Language::of(&file) == Some(Language::C) {
             let command = CompileCommand::new(folder, &file, words).with_context(named)?;
-            commands.extend(command.filter(|command| seen.insert(command.clone())));
+            commands
+                .extend(command.map(CompileCommand::with_real_folders).filter(|command| seen.insert(command.clone())));
         }
     }
     ensure!(!commands.is_empty(), "{} compiles no C or C++ file", path.display());

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cargo;
+mod cmake;
 mod compile;
 mod database;
 mod model;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::arguments::CompileCommand;
 use super::cargo::{self, Workspace};
+use super::cmake::CmakeBuild;
 use super::compile::{compile_all, dependencies};
 use super::database;
 use super::model::{CargoOptions, Compiled, Depth, Tree};
@@ -40,6 +41,7 @@ impl Project {
             });
         }
         let commands = database::read(path)?;
+        CmakeBuild::around(path).map_or(Ok(()), |build| build.refuse_stale())?;
         Ok(Self { path: path.into(), tree: database::tree(path, &commands), system: BuildSystem::Database(commands) })
     }
 

@@ -9,12 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::arguments::CompileCommand;
+use super::cmake::CmakeBuild;
 use super::database::{self, git_root};
 use super::model::Tree;
 use super::open::{BuildSystem, Project};
 use crate::os;
-
-const CMAKE_CACHE: &str = "CMakeCache.txt";
 
 pub struct Revision {
     name: String,
@@ -42,6 +41,7 @@ fn is_other_build_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     ["Makefile", "GNUmakefile", "meson.build", "BUILD", "configure"].iter().any(|lead| name.starts_with(lead))
         || name.ends_with(".mk")
+        || name.ends_with(".in")
         || name.ends_with(database::FILE_NAME)
 }
 
@@ -100,8 +100,7 @@ impl Revision {
     /// The project as it was, with only the units that must be compiled again. `read_by` has the files that each of
     /// today's units read. Also says which of today's units were the same then.
     pub fn project(&self, now: &Project, read_by: &[&[PathBuf]]) -> Result<(Project, Vec<bool>)> {
-        let moved =
-            |path: &PathBuf| path.strip_prefix(&self.repository).map_or(path.clone(), |below| self.copy.join(below));
+        let moved = |path: &PathBuf| self.moved(path);
         let tree = Tree { root: moved(&now.tree.root), foreign: now.tree.foreign.iter().map(moved).collect() };
         let (system, is_same) = match &now.system {
             BuildSystem::Cargo(workspace) => {
@@ -109,9 +108,12 @@ impl Revision {
             }
             BuildSystem::Database(commands) => {
                 let mut earlier = self.earlier_commands(now, commands, read_by)?;
-                let is_unchanged = |read: &PathBuf| {
-                    read.strip_prefix(&self.repository).ok().is_none_or(|below| !self.changed.contains(below))
-                };
+                // A header that CMake generates is not in git, and may differ all the same.
+                let read: BTreeSet<_> =
+                    read_by.iter().copied().flatten().filter(|read| read.starts_with(&self.repository)).collect();
+                let differing: BTreeSet<_> =
+                    read.into_iter().filter(|read| fs::read(read).ok() != fs::read(self.moved(read)).ok()).collect();
+                let is_unchanged = |read: &PathBuf| !differing.contains(read);
                 let is_same = commands.iter().zip(read_by).map(|(command, read)| {
                     let then = command.moved(&self.repository, &self.copy);
                     let same = earlier.iter().position(|old| *old == then).filter(|_| read.iter().all(is_unchanged));
@@ -124,28 +126,67 @@ impl Revision {
         Ok((Project { path: now.path.clone(), tree, system }, is_same))
     }
 
+    fn moved(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.repository).map_or(path.into(), |below| self.copy.join(below))
+    }
+
+    /// An absolute path, as in a generated header, can lead the revision's build to today's source.
+    pub fn refuse_mixed(&self, read: &[PathBuf]) -> Result<()> {
+        let is_edited = |below: &&Path| {
+            self.changed.contains(*below) && self.copy.join(below).symlink_metadata().is_ok_and(|file| file.is_file())
+        };
+        let generated = |below: &&Path| below.components().any(|part| part.as_os_str() == "CMakeFiles");
+        match read
+            .iter()
+            .filter_map(|file| file.strip_prefix(&self.repository).ok())
+            .find(|below| is_edited(below) && !generated(below))
+        {
+            Some(file) => {
+                bail!("the build of {} reads today's {}; compare with a baseline instead", self.name, file.display())
+            }
+            None => Ok(()),
+        }
+    }
+
     fn earlier_commands(
         &self,
         now: &Project,
         commands: &[CompileCommand],
         read_by: &[&[PathBuf]],
     ) -> Result<Vec<CompileCommand>> {
-        let build = now.path.canonicalize()?.with_file_name("");
-        let was_tracked = |path: &&PathBuf| self.copy.join(path).exists();
-        if build.join(CMAKE_CACHE).is_file() {
-            if self.changed.iter().filter(was_tracked).any(|path| is_cmake_file(path)) {
-                let configured = self.configure(&build)?;
-                self.link_generated(read_by)?;
-                return Ok(configured);
-            }
-        } else if let Some(file) =
-            self.changed.iter().filter(was_tracked).find(|path| is_other_build_file(path) || is_cmake_file(path))
-        {
+        let edited: Vec<_> = self.changed.iter().filter(|path| self.copy.join(path).exists()).collect();
+        let response_files: BTreeSet<_> = commands.iter().flat_map(|command| &command.response_files).collect();
+        let cmake = CmakeBuild::around(&now.path);
+        let sets_flags = |path: &&&PathBuf| {
+            response_files.contains(&self.repository.join(path))
+                || (cmake.is_none() && (is_other_build_file(path) || is_cmake_file(path)))
+        };
+        if let Some(file) = edited.iter().find(sets_flags) {
             bail!(
                 "{} differs from {}, so the flags may too; compare with a baseline instead",
                 file.display(),
                 self.name
             );
+        }
+        if let Some(build) = cmake {
+            let inputs = build.inputs();
+            // CMake's precompiled header names the user's by its absolute path.
+            let precompiles =
+                commands.iter().flat_map(|command| &command.arguments).any(|word| word.contains("cmake_pch"));
+            if edited
+                .iter()
+                .any(|path| precompiles || is_cmake_file(path) || inputs.contains(&self.repository.join(path)))
+            {
+                let scratch = self.copy.with_file_name("");
+                let into = Some(self.moved(&build.folder))
+                    .filter(|into| *into != build.folder)
+                    .unwrap_or_else(|| scratch.join("build"));
+                build
+                    .configure_copy(&|path| self.moved(path), &into, &scratch)
+                    .with_context(|| format!("CMake cannot configure {}", self.name))?;
+                self.link_generated(read_by)?;
+                return database::read(&into.join(database::FILE_NAME));
+            }
         }
         self.link_generated(read_by)?;
         let moved: Vec<_> = commands.iter().map(|command| command.moved(&self.repository, &self.copy)).collect();
@@ -176,36 +217,5 @@ impl Revision {
             }
         }
         Ok(())
-    }
-
-    /// Runs CMake on the revision, with the settings of today's build.
-    fn configure(&self, build: &Path) -> Result<Vec<CompileCommand>> {
-        let cache = fs::read_to_string(build.join(CMAKE_CACHE))?;
-        let setting = |name: &str| {
-            cache.lines().find_map(|line| line.strip_prefix(name)?.split_once('=')).map_or("", |(_, value)| value)
-        };
-        let (from, to) = (self.repository.display().to_string(), self.copy.display().to_string());
-        let is_setting = |line: &&str| {
-            line.split_once('=').is_some_and(|(name, _)| {
-                !name.starts_with(['#', '/']) && !name.ends_with(":INTERNAL") && !name.ends_with(":STATIC")
-            })
-        };
-        let into = build
-            .strip_prefix(&self.repository)
-            .map_or(self.copy.with_file_name("revision-build"), |below| self.copy.join(below));
-        let mut cmake = Command::new("cmake");
-        cmake
-            .args([
-                "-G",
-                setting("CMAKE_GENERATOR:"),
-                "-S",
-                &setting("CMAKE_HOME_DIRECTORY:").replacen(&from, &to, 1),
-                "-B",
-            ])
-            .arg(&into);
-        cmake.args(cache.lines().filter(is_setting).map(|line| format!("-D{}", line.replace(&from, &to))));
-        run(cmake.arg("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"))
-            .with_context(|| format!("CMake cannot configure {}", self.name))?;
-        database::read(&into.join(database::FILE_NAME))
     }
 }

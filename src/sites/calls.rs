@@ -61,6 +61,7 @@ fn inlined_call(view: &HostView, frame: FrameId) -> Option<CallCopy> {
         is_followed: view.places[frame].is_some() && !is_destructor(&inside.function),
         is_implicit: is_destructor(&inside.function),
         is_in_loop: false,
+        is_to_library: view.places[frame].is_none(),
         is_by_library: false,
         reason: None,
         remark: None,
@@ -79,6 +80,7 @@ fn real_call(view: &HostView, frame: FrameId, callee: &str, is_in_loop: bool, is
         is_implicit: is_destructor(callee)
             || (is_cold && (Symbol::parse(callee).is_library() || callee.starts_with("__"))),
         is_in_loop,
+        is_to_library: Symbol::parse(callee).is_library(),
         is_by_library: own != frame,
         reason: remark.map(|remark| reason(remark, &[])),
         remark: remark.cloned(),
@@ -115,7 +117,8 @@ pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
             .or_insert_with(|| Arc::new(Host { symbol: function.into(), unit: Arc::clone(&sites.unit) }));
         let is_costly =
             record.argument("Cost").and_then(|cost| cost.parse::<i64>().ok()).is_some_and(|cost| cost >= TRIVIAL_COST);
-        let is_library = Symbol::parse(callee).is_library() || callee.starts_with("_mm");
+        let is_library =
+            Symbol::parse(callee).is_library() || remarks.library_callees.contains(callee) || callee.starts_with("_mm");
         sites.calls.push(CallCopy {
             site: site.clone(),
             host: Arc::clone(host),
@@ -124,6 +127,7 @@ pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
             is_followed: (is_costly || !is_library) && !is_destructor(callee),
             is_implicit: is_destructor(callee),
             is_in_loop: false,
+            is_to_library: is_library,
             is_by_library: false,
             reason: None,
             remark: Some(record.clone()),

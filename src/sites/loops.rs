@@ -17,7 +17,10 @@ use crate::remarks::paths::file_name;
 type Origin = (Region, Option<FrameId>);
 
 /// A vector loop, its narrower second part and its scalar remainder are one copy.
-pub fn copies(view: &HostView) -> Vec<LoopCopy> {
+///
+/// Also gives the blocks of the loops that the vectorizer made.
+pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
+    let mut vector_blocks = BTreeSet::new();
     let mut groups: BTreeMap<Origin, Vec<&CodeLoop>> = BTreeMap::new();
     for found in view.flow.loops.iter().filter(|found| !found.own_blocks.iter().all(|&block| view.flow.is_cold[block]))
     {
@@ -26,6 +29,9 @@ pub fn copies(view: &HostView) -> Vec<LoopCopy> {
     }
     let copy = |((site, caller), parts): (Origin, Vec<&CodeLoop>)| {
         let widest = parts.iter().filter_map(|part| width(view, part, &site)).max();
+        if widest.is_some_and(|(is_by_vectorizer, _)| is_by_vectorizer) {
+            vector_blocks.extend(parts.iter().flat_map(|part| &part.own_blocks));
+        }
         let remark = remark(view, &parts, &site, widest.is_some());
         let callers = caller.into_iter().flat_map(|caller| view.own_frames(caller));
         let callers = callers.filter(|(frame, _)| view.code.frames[*frame].caller.is_some());
@@ -42,7 +48,7 @@ pub fn copies(view: &HostView) -> Vec<LoopCopy> {
             remark: remark.map(|remark| remark.record.clone()),
         }
     };
-    groups.into_iter().map(copy).collect()
+    (groups.into_iter().map(copy).collect(), vector_blocks)
 }
 
 fn instructions<'u>(view: &HostView<'u>, found: &CodeLoop) -> impl Iterator<Item = &'u Instruction> {
@@ -136,7 +142,7 @@ fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Widt
     working.filter_map(|instruction| instruction.width).for_each(|width| *counts.entry(width).or_default() += 1);
     let (is_by_vectorizer, width) = if view.host.unit.is_gimple {
         // gcc fills each vector, so the narrowest type has the most lanes.
-        (gcc_remarks(view.remarks, site).any(|remark| remark.is_made), *counts.keys().max()?)
+        (gcc_remarks(view, &[found], site).any(|remark| remark.is_made), *counts.keys().max()?)
     } else {
         // Strided loads and stores use wider vectors than the rest of the loop.
         let commonest = counts.iter().rev().max_by_key(|(_, count)| **count)?.0;
@@ -151,9 +157,16 @@ fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Widt
     (is_by_vectorizer || is_mostly_packed).then_some((is_by_vectorizer, width))
 }
 
-fn gcc_remarks<'u>(remarks: &'u UnitRemarks, site: &Region) -> impl Iterator<Item = &'u LoopRemark> {
-    let all = remarks.loops.get("").into_iter().flatten();
-    all.filter(move |remark| remark.site.as_ref().and_then(innermost_loop).as_ref() == Some(site))
+/// Those in the loop's own source, and those in a library file that these loops have code from.
+fn gcc_remarks<'u>(view: &HostView<'u>, parts: &[&CodeLoop], site: &Region) -> impl Iterator<Item = &'u LoopRemark> {
+    let frames = parts.iter().flat_map(|part| instructions(view, part)).filter_map(|instruction| instruction.frame);
+    let code = view.code;
+    let files: BTreeSet<_> = frames.map(|frame| file_name(&code.files[code.frames[frame].file])).collect();
+    let is_algorithm = loops_around(site).any(|around| around.tokens == site.range && !around.has_keyword);
+    view.remarks.loops.get("").into_iter().flatten().filter(move |remark| match &remark.site {
+        Some(place) => innermost_loop(place).as_ref() == Some(site),
+        None => is_algorithm && remark.spots.first().is_some_and(|(file, _)| files.contains(&**file)),
+    })
 }
 
 /// The remarks on the host whose every place is in these loops, or just before them.
@@ -179,7 +192,7 @@ fn loop_remarks<'u>(view: &HostView<'u>, parts: &[&CodeLoop]) -> impl Iterator<I
 
 fn remark<'u>(view: &HostView<'u>, parts: &[&CodeLoop], site: &Region, is_made: bool) -> Option<&'u LoopRemark> {
     if view.host.unit.is_gimple {
-        return gcc_remarks(view.remarks, site).find(|remark| remark.is_made == is_made);
+        return gcc_remarks(view, parts, site).find(|remark| remark.is_made == is_made);
     }
     // A remark in the project's own source says for itself which loop it is about.
     let is_elsewhere = |remark: &&LoopRemark| {
@@ -192,31 +205,27 @@ fn remark<'u>(view: &HostView<'u>, parts: &[&CodeLoop], site: &Region, is_made: 
     loop_remarks(view, parts).filter(|remark| !is_elsewhere(remark)).find(|remark| remark.is_made == is_made)
 }
 
-/// In gcc's code, two copies in one function look like one. Its remarks count the ones that it refused.
+/// In gcc's code, two copies in one function look like one. Its remarks count them.
 pub fn add_from_gcc_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
-    let mut scalar: BTreeMap<Region, usize> = BTreeMap::new();
-    sites
-        .loops
-        .iter()
-        .for_each(|copy| *scalar.entry(copy.site.clone()).or_default() += usize::from(copy.width.is_none()));
-    let vectorized: BTreeSet<_> =
-        sites.loops.iter().filter(|copy| copy.is_by_vectorizer).map(|copy| copy.site.clone()).collect();
-    for remark in remarks.loops.get("").into_iter().flatten().filter(|remark| !remark.is_made && sites.unit.is_gimple) {
-        let Some(site) = remark.site.as_ref().and_then(innermost_loop).filter(|site| vectorized.contains(site)) else {
-            continue;
-        };
-        if let Some(unclaimed) = scalar.get_mut(&site).filter(|unclaimed| **unclaimed > 0) {
-            *unclaimed -= 1;
+    let mut unclaimed: BTreeMap<(Region, bool), usize> = BTreeMap::new();
+    sites.loops.iter().for_each(|copy| *unclaimed.entry((copy.site.clone(), copy.is_by_vectorizer)).or_default() += 1);
+    let vectorized = sites.loops.iter().filter(|copy| copy.is_by_vectorizer);
+    let vectorized: BTreeMap<_, _> = vectorized.map(|copy| (copy.site.clone(), copy.width)).collect();
+    for remark in remarks.loops.get("").into_iter().flatten().filter(|_| sites.unit.is_gimple) {
+        let site = remark.site.as_ref().and_then(innermost_loop);
+        let Some((site, width)) = site.and_then(|site| vectorized.get_key_value(&site)) else { continue };
+        if let Some(count) = unclaimed.get_mut(&(site.clone(), remark.is_made)).filter(|count| **count > 0) {
+            *count -= 1;
             continue;
         }
         sites.loops.push(LoopCopy {
-            site,
+            site: site.clone(),
             host: Arc::new(Host { symbol: String::new(), unit: Arc::clone(&sites.unit) }),
             name: sites.unit.name.clone(),
             outermost_call: None,
-            width: None,
-            is_by_vectorizer: false,
-            reason: Some(remark.reason.clone()),
+            width: width.filter(|_| remark.is_made),
+            is_by_vectorizer: remark.is_made,
+            reason: (!remark.is_made).then(|| remark.reason.clone()),
             remark: Some(remark.record.clone()),
         });
     }

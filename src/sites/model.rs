@@ -81,6 +81,7 @@ pub struct CallCopy {
     /// Whether the compiler added it, as it does a destructor or a panic.
     pub is_implicit: bool,
     pub is_in_loop: bool,
+    pub is_to_library: bool,
     /// Whether a library function that the site calls makes it, as `std::function` does.
     pub is_by_library: bool,
     pub reason: Option<String>,
@@ -92,6 +93,7 @@ pub struct LineCopy {
     pub site: Region,
     pub host: Arc<Host>,
     pub is_in_loop: bool,
+    pub is_in_vector_loop: bool,
     pub has_arithmetic: bool,
     /// Of its widest arithmetic.
     pub width: Option<Width>,

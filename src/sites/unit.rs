@@ -1,6 +1,6 @@
 //! Finds the sites in one compiled unit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -29,7 +29,7 @@ impl HostView<'_> {
         self.code.chain(innermost).filter_map(|frame| Some((frame, self.places[frame].as_ref()?)))
     }
 
-    fn lines(&self) -> impl Iterator<Item = LineCopy> {
+    fn lines(&self, vector_blocks: &BTreeSet<usize>) -> impl Iterator<Item = LineCopy> {
         let mut copies = BTreeMap::new();
         for (number, block) in self.function.blocks.iter().enumerate().filter(|(number, _)| !self.flow.is_cold[*number])
         {
@@ -41,10 +41,12 @@ impl HostView<'_> {
                         site: place.line(),
                         host: Arc::clone(&self.host),
                         is_in_loop: false,
+                        is_in_vector_loop: false,
                         has_arithmetic: false,
                         width: None,
                     });
                     copy.is_in_loop |= self.flow.depth[number] > 0;
+                    copy.is_in_vector_loop |= vector_blocks.contains(&number);
                     if level == 0 && instruction.operation == Operation::Arithmetic {
                         copy.has_arithmetic = true;
                         copy.width = copy.width.max(instruction.width);
@@ -68,8 +70,9 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
         let host = Arc::new(Host { symbol: function.symbol.clone(), unit: Arc::clone(&sites.unit) });
         let view =
             HostView { code: &code, places: &places, remarks: &remarks, function, flow: Flow::of(function), host };
-        sites.loops.extend(loops::copies(&view));
-        sites.lines.extend(view.lines());
+        let (loops, vector_blocks) = loops::copies(&view);
+        sites.loops.extend(loops);
+        sites.lines.extend(view.lines(&vector_blocks));
         calls::add_from_code(&view, &mut sites);
         sites.hosts.push(view.host);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::region::{Region, Sources};
 use crate::code::Code;
@@ -12,7 +12,7 @@ use crate::outline::{Position, SourceFile};
 use crate::project::Compiled;
 use crate::remarks::decision::{Decision, Explanations, decision_pass, reason};
 use crate::remarks::passes::{INLINE, VECTORIZE};
-use crate::remarks::{self, Record, paths};
+use crate::remarks::{self, Location, Record, paths};
 use crate::spelling::Likeness;
 
 /// A file's name without its folders, and a position in it. It can be in a library.
@@ -33,6 +33,8 @@ pub struct UnitRemarks {
     pub loops: HashMap<String, Vec<LoopRemark>>,
     /// The inliner's decisions on the project's own calls.
     pub calls: BTreeMap<Region, Vec<Record>>,
+    /// The callees among them that are defined outside the project.
+    pub library_callees: HashSet<String>,
 }
 
 fn spot(record: &Record) -> Option<Spot> {
@@ -42,8 +44,8 @@ fn spot(record: &Record) -> Option<Spot> {
 impl UnitRemarks {
     pub fn read(unit: &Compiled, code: &Code, sources: &Sources) -> Result<Self> {
         let mut files: HashMap<String, Option<Arc<SourceFile>>> = HashMap::default();
-        let mut site_of = |record: &Record| {
-            let at = record.location()?;
+        let mut site_of = |at: Option<Location>| {
+            let at = at?;
             // clang writes a path from the nearest folder that holds both the file and the build.
             let find = |file: &String| {
                 let in_code = || code.files.iter().find(|known| paths::likeness(file, known) == Likeness::Same);
@@ -56,10 +58,15 @@ impl UnitRemarks {
         let (mut found, mut explanations) = (Self::default(), Explanations::default());
         for file in &unit.remarks {
             remarks::read_file(file, &mut |record| match decision_pass(record) {
-                Some(INLINE) if Decision::of(record).is_some() => site_of(record)
-                    .into_iter()
-                    .for_each(|site| found.calls.entry(site).or_default().push(record.clone())),
-                Some(VECTORIZE) => found.add_loop(record, &explanations.follow(record), site_of(record), unit),
+                Some(INLINE) if Decision::of(record).is_some() => {
+                    let Some(site) = site_of(record.location()) else { return };
+                    found.calls.entry(site).or_default().push(record.clone());
+                    let is_library = record.related().is_some() && site_of(record.related()).is_none();
+                    found.library_callees.extend(record.argument("Callee").filter(|_| is_library).map(String::from));
+                }
+                Some(VECTORIZE) => {
+                    found.add_loop(record, &explanations.follow(record), site_of(record.location()), unit)
+                }
                 _ => {}
             })?;
         }

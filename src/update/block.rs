@@ -9,7 +9,10 @@ use super::edits::{Change, Document, HeldBack};
 use super::meaning::Meaning;
 use super::output::OutputLine;
 use super::reword::{assemble, reword};
+use super::sameness::doubt;
 use super::written::{Written, as_pattern};
+use crate::check::Options;
+use crate::check::pattern::template::Template;
 use crate::check::syntax::directives::DirectiveKind;
 
 /// A directive with the SAME lines that follow it: all that is checked of one line.
@@ -86,7 +89,15 @@ impl Rewriter<'_> {
                         .filter(|_| !directive.meaning.is_remark)
                         .unwrap_or_else(|| escape(restated(directive, line)))
                 }
-                (None, Some(reworded)) if !reworded.trim_ascii().is_empty() => reworded,
+                (None, Some(reworded)) if !reworded.trim_ascii().is_empty() => {
+                    match doubt(directive.pattern, &reworded, line.raw).filter(|_| !in_record) {
+                        Some(reason) => {
+                            change.hold_back(reason);
+                            no_weaker(directive, row, line, escape).unwrap_or(reworded)
+                        }
+                        None => reworded,
+                    }
+                }
                 (None, _) => {
                     change.hold_back("the output no longer fits this check's regexes or variables");
                     escape(line.text.trim_ascii())
@@ -162,6 +173,26 @@ impl Rewriter<'_> {
             previous = Some((index, line));
         }
     }
+}
+
+/// A new statement of `line` that keeps the check's holes, and does not also accept what the check stated.
+fn no_weaker(
+    directive: &Written,
+    row: &Row,
+    line: &OutputLine,
+    escape: impl Fn(&[u8]) -> Vec<u8> + Copy,
+) -> Option<Vec<u8>> {
+    let options = Options { strict_whitespace: directive.template.strict_blanks, ..Options::default() };
+    let template = |pattern, covers_line| Template::new(pattern, directive.is_literal(), covers_line, &options);
+    // Several checks share a line that SAME continues, and a remark's path and option are not worth stating.
+    let is_whole = row.directives.len() == 1 && !line.wording.meaning.is_remark;
+    let pattern = assemble(
+        &reword(&template(directive.pattern, is_whole || directive.template.covers_line), &line.text)?,
+        escape,
+    );
+    let accepts_old = Template::new(&pattern, directive.is_literal(), false, &options).fits(directive.pattern);
+    let can_anchor = is_whole && !directive.is_literal() && !directive.template.covers_line;
+    Some(if accepts_old && can_anchor { [b"{{^ *}}", pattern.trim_ascii(), b"{{ *$}}"].concat() } else { pattern })
 }
 
 pub fn remove(row: &Row, change: &mut Change) {

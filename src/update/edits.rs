@@ -59,14 +59,30 @@ impl Change {
         self.hold.get_or_insert(HeldBack::Decision(reason.into()));
     }
 
+    /// FileCheck takes a comment's `*/` as part of the pattern before it, so an edit could drop it.
+    pub fn keep_comments_closed(&mut self, document: &Document) {
+        let drops_end = |(line, edit): (&usize, &LineEdit)| {
+            let is_closed = |text: &[u8]| text.trim_ascii_end().ends_with(b"*/");
+            is_closed(document.line(*line))
+                && edit.own.as_ref().is_some_and(|own| !own.as_deref().is_some_and(is_closed))
+        };
+        if self.lines.iter().any(drops_end) {
+            self.hold = Some(HeldBack::Always("the edit would remove the `*/` that ends this check's comment".into()));
+        }
+    }
+
     pub fn diagnostic(&self, document: &Document) -> Option<Diagnostic> {
         let headline = match self.hold.as_ref()? {
             HeldBack::Decision(reason) => format!("held back: {reason}; --update=all accepts it"),
             HeldBack::Always(reason) => format!("left as it is: {reason}"),
         };
+        let edit = self.lines.get(&self.line).and_then(|edit| edit.own.as_ref());
+        let edit =
+            edit.map(|own| own.as_ref().map_or("(deleted)".into(), |text| text.trim_ascii().to_str_lossy().into()));
         let rows = [("check", document.line(self.line).trim_ascii().to_str_lossy().into())]
             .into_iter()
-            .chain(self.now.clone().map(|now| ("now", now)));
+            .chain(self.now.clone().map(|now| ("now", now)))
+            .chain(edit.filter(|_| matches!(self.hold, Some(HeldBack::Decision(_)))).map(|edit| ("edit", edit)));
         Some(Diagnostic {
             place: Some((document.path.display().to_string(), self.line)),
             headline,

@@ -9,6 +9,7 @@ use super::align::Words;
 use super::edits::{Change, Document, Proposal, byte_regex};
 use super::meaning::Meaning;
 use super::reword::{assemble, reword};
+use super::sameness::doubt;
 use crate::check::Options;
 use crate::check::pattern::template::{Template, words};
 use crate::shell::Executed;
@@ -99,7 +100,9 @@ pub fn changes(document: &Document, command: &Executed) -> Option<Proposal> {
                 let reworded = reword(&template, text).map(|pieces| assemble(&pieces, <[u8]>::to_vec));
                 let decision =
                     wording.meaning.change_to(&Meaning::of(reworded.as_deref().unwrap_or(text)), &Meaning::of(text));
+                let output = [b"remark: a.c:1:1: ", text].concat();
                 decision
+                    .or_else(|| doubt(expected.text, reworded.as_deref()?, &output))
                     .or(reworded.is_none().then_some("the remark no longer fits this comment's regexes"))
                     .into_iter()
                     .for_each(|reason| change.hold_back(reason));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
 
-use super::edits::{Change, Document};
+use super::edits::{Change, Document, byte_regex};
 
 /// Makes the changes. Returns the new text, and the distances by which lines moved.
 pub fn apply_and_renumber<'c>(
@@ -29,11 +29,14 @@ pub fn apply_and_renumber<'c>(
     };
     let name = regex::escape(&document.file_name().to_str_lossy());
     let relative = r"@LINE *|%\(line *|expected-[a-z-]+ *@";
-    let absolute = format!(r"\b{name}:|\b{name}'?, +Line: +|\{{REMARK\}}:.*\bline=|expected-[a-z-]+@");
+    let absolute = format!(r"[\w./-]*\b{name}(?::|'?, +Line: +)|\{{REMARK\}}:.*\bline[<>!]?=?|expected-[a-z-]+@");
     let Ok(reference) = Regex::new(&format!("({relative})([+-] *[0-9]{{1,9}})|({absolute})([0-9]{{1,9}})")) else {
         return (document.join(&lines), shifts);
     };
+    // The program may name its own lines too, as in a string, and is never edited.
+    let instruction = byte_regex(r"\b[A-Z][A-Za-z0-9_-]*(?:\{[A-Z, ]+\})?:|\bexpected-[a-z-]+");
     for (line, number) in lines.iter_mut().zip(1..) {
+        let Some(start) = instruction.find(&line.text).map(|found| found.start()) else { continue };
         let renumber = |found: &Captures| {
             let (lead, written) =
                 found.get(1).zip(found.get(2)).or(found.get(3).zip(found.get(4))).expect("one alternative matched");
@@ -44,9 +47,17 @@ pub fn apply_and_renumber<'c>(
                 (moved(value), false)
             };
             let text = if sign { format!("{new_value:+}") } else { new_value.to_string() };
-            if new_value == value { found[0].to_vec() } else { [lead.as_bytes(), text.as_bytes()].concat() }
+            let folder =
+                lead.as_bytes().rsplit_once_str("/").map(|(folder, _)| folder.trim_start_with(|c| "./".contains(c)));
+            let is_other_file =
+                folder.is_some_and(|folder| !document.path.with_file_name("").ends_with(folder.to_path_lossy()));
+            if new_value == value || (is_other_file && !lead.as_bytes().contains_str("REMARK")) {
+                found[0].to_vec()
+            } else {
+                [lead.as_bytes(), text.as_bytes()].concat()
+            }
         };
-        line.text = reference.replace_all(&line.text, renumber).into_owned();
+        line.text = [&line.text[..start], &reference.replace_all(&line.text[start..], renumber)].concat();
     }
     (document.join(&lines), shifts)
 }

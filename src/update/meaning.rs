@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::edits::byte_regex;
 use crate::check::pattern::template::words;
 use crate::remarks::decision::Decision;
+use crate::remarks::{Kind, Record};
 
 const NEGATIONS: [&str; 9] = ["not", "never", "cannot", "couldn", "unable", "costly", "missed", "failed", "failure"];
 
@@ -84,6 +85,21 @@ impl Meaning {
 
     fn is_analysis(&self) -> Option<bool> {
         self.kind.as_ref().map(|kind| kind.starts_with(b"Analysis"))
+    }
+
+    /// Whether it says what a record decided.
+    pub fn states(&self, decision: &Decision, record: &Record) -> bool {
+        let by_kind = self.kind.as_ref().map(|kind| Kind::from_tag(&kind.to_str_lossy()) == record.kind);
+        let by_words = self.decision.map(|own| own.pass == decision.pass && own.is_made == decision.is_made);
+        let by_pass = self.pass.as_ref().map(|pass| Some(&pass[..]) == record.pass().map(str::as_bytes));
+        match by_kind {
+            Some(is_same_kind) => {
+                is_same_kind
+                    && by_pass.or(by_words) == Some(true)
+                    && (decision.is_made || record.kind != Some(Kind::Passed))
+            }
+            None => by_words == Some(true),
+        }
     }
 
     /// Whether the two are about one call, or one loop.

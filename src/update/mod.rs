@@ -14,6 +14,7 @@ pub mod plan;
 mod remark_checks;
 mod reword;
 mod rounds;
+mod sameness;
 #[cfg(test)]
 mod tests;
 mod written;

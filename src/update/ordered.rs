@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
+
 use super::align::{EXACT, Words, align};
 use super::block::{Rewriter, Row, remove};
 use super::edits::{Change, Document};
 use super::meaning::Meaning;
 use super::output::{self, OutputLine, RECORD_END, RECORD_START, Section};
+use super::sameness::{differ_only_in_punctuation, doubt};
 use super::written::{Written, directives};
 use crate::check::syntax::directives::DirectiveKind;
 use crate::limits;
@@ -168,11 +171,27 @@ impl Pairing<'_> {
             self.rewriter.record(&unit.rows, range.clone(), change);
             change.now =
                 Some(self.rewriter.lines[range].iter().take(3).map(OutputLine::shown).collect::<Vec<_>>().join(" "));
-            unit.meaning().change_to(meaning, meaning).into_iter().for_each(|reason| change.hold_back(reason));
+            let reason =
+                unit.meaning().change_to(meaning, meaning).or_else(|| self.doubt_on_record(unit, piece, change));
+            reason.into_iter().for_each(|reason| change.hold_back(reason));
         } else {
             self.rewriter.fit(&unit.rows[0], &self.rewriter.lines[range.start], false, change);
         }
         self.judge_move(unit.meaning(), meaning, change);
+    }
+
+    fn doubt_on_record(&self, unit: &CheckGroup, piece: usize, change: &Change) -> Option<&'static str> {
+        let directives = || unit.rows.iter().flat_map(|row| &row.directives);
+        let edited = |directive: &&Written| {
+            let Some(edit) = change.lines.get(&directive.line) else { return directive.pattern.to_vec() };
+            let own = edit.own.as_ref().map_or(Some(directive.pattern), |own| directive.pattern_in(own.as_ref()?));
+            let added =
+                edit.after.iter().map(|line| line.split_once_str(":").map_or(&line[..], |(_, pattern)| pattern));
+            bstr::join("\n", own.into_iter().chain(added))
+        };
+        let (old, new) = (directives().map(|directive| directive.pattern), directives().map(edited));
+        let output = self.rewriter.lines[self.pieces[piece].lines.clone()].iter().map(|line| line.raw);
+        doubt(&bstr::join("\n", old), &bstr::join("\n", new), &bstr::join("\n", output))
     }
 
     /// A loop's remark on another line may be another loop's, unless other remarks moved just as far.
@@ -233,6 +252,11 @@ impl Pairing<'_> {
                     );
                 }
                 change.edit(unit.line()).before.extend(added);
+                if is_chained
+                    && lines[skipped.lines.clone()].iter().any(|line| !differ_only_in_punctuation(b"", line.raw))
+                {
+                    change.hold_back("there is new output before this check");
+                }
             }
         }
     }
@@ -247,17 +271,11 @@ impl Pairing<'_> {
             return self.relocate(unit, piece, change);
         }
         unit.rows.iter().for_each(|row| remove(row, change));
-        // Closing up a chain still says that nothing is between its lines.
-        let is_inside_chain = self
-            .next(index)
-            .is_some_and(|(later, _)| self.units[index..=later].iter().all(|unit| unit.rows[0].follows()));
-        if unit.meaning().is_remark || !is_inside_chain {
-            change.hold_back(if unit.meaning().is_remark {
-                "this remark has vanished"
-            } else {
-                "nothing like this is in the output any more"
-            });
-        }
+        change.hold_back(if unit.meaning().is_remark {
+            "this remark has vanished"
+        } else {
+            "nothing like this is in the output any more"
+        });
     }
 
     /// Moves a unit's lines, reworded, to where its output now is.
@@ -273,6 +291,9 @@ impl Pairing<'_> {
             .map(|line| line.text)
             .collect();
         change.lines.clear();
+        if !unit.meaning().is_remark {
+            change.hold_back("this output is now in another place");
+        }
         unit.rows.iter().for_each(|row| remove(row, change));
         let paired = || self.units.iter().zip(&self.pairs).filter_map(|(other, pair)| Some((other, (*pair)?)));
         match (paired().find(|&(_, other)| other > piece), paired().next_back()) {

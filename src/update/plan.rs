@@ -88,6 +88,7 @@ pub fn plan_file(
     let document = Document::new(&old, file);
     let mut changes = check_changes(&document, recordings, permission);
     changes.extend(agreed(executed.iter().filter_map(|command| expected::changes(&document, command)).collect()));
+    changes.iter_mut().for_each(|change| change.keep_comments_closed(&document));
     let is_permitted = |change: &&Change| match change.hold {
         None => true,
         Some(HeldBack::Decision(_)) => permission.decisions,

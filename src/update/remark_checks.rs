@@ -4,12 +4,13 @@ use bstr::ByteSlice;
 
 use super::edits::{Change, Document};
 use super::first_checks::value;
-use super::meaning::Meaning;
+use super::sameness::{differ_only_in_punctuation, doubt};
 use super::written::directives;
 use crate::check::remark::query::{Field, Query};
 use crate::check::remark::select::field_values;
 use crate::check::{Body, Checked, Detail, MatchResult};
 use crate::remarks::Record;
+use crate::remarks::decision::Width;
 use crate::tools::filecheck::Recording;
 
 /// The terms that say which remark is meant. With another value, it is another remark.
@@ -78,11 +79,17 @@ fn restate(query: &Query, record: &Record, failing: &[usize]) -> Option<(Vec<u8>
             Some(found) if !holds => {
                 is_decision |= match term.field {
                     Field::Message => {
-                        let now = Meaning::of(found.as_bytes());
-                        Meaning::of(term.literal().unwrap_or_default()).change_to(&now, &now).is_some()
+                        let output = format!("remark: a.c:1:1: {found}");
+                        doubt(term.literal().unwrap_or_default(), found.as_bytes(), output.as_bytes()).is_some()
                     }
+                    _ if term.literal().is_some_and(|old| differ_only_in_punctuation(old, found.as_bytes())) => false,
                     // With no kind, a value such as the cost may be all that stated the decision.
-                    field => field == Field::Name || query.kind.is_none(),
+                    _ if query.kind.is_none() => true,
+                    _ if term.key == "VectorizationFactor" => Width::is_narrower(
+                        Width::parse(found),
+                        term.literal().and_then(|old| Width::parse(&old.to_str_lossy())),
+                    ),
+                    _ => !["Cost", "Threshold", "Line", "Column", "hotness"].contains(&term.key),
                 };
                 terms.push(format!("{}={}", term.key, value(found)).into());
             }

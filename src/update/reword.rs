@@ -122,6 +122,13 @@ fn rounded_off<'a>(
         let mut holders = pieces.filter(|(Stretch::Kept(text) | Stretch::New(text))| text.contains(&mark));
         matches!(holders.next(), Some(Stretch::New(_)))
     };
+    // A number with points in it is one token to a reader.
+    if matches!(pieces.last(), Some(Stretch::New(_))) && line[..end].last().is_some_and(u8::is_ascii_digit) {
+        let rest = line[end..].iter().take_while(|&&byte| byte == b'.' || byte.is_ascii_digit()).count();
+        let rest = line[end..end + rest].trim_end_with(|letter| letter == '.');
+        pieces.push(Stretch::New(rest));
+        end += rest.len();
+    }
     if finish_phrase {
         let phrase =
             line[end..end + line[end..].find_byteset(b":;,()[]'\"").unwrap_or(line.len() - end)].trim_ascii_end();
@@ -153,10 +160,16 @@ fn rounded_off<'a>(
 /// Joins the pieces, passing each stretch of new text through `escape`.
 pub fn assemble(pieces: &[Stretch], escape: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
     let stretches = pieces.chunk_by(|a, b| matches!((a, b), (Stretch::New(_), Stretch::New(_))));
-    let text = |stretch: &[Stretch]| {
+    let mut pattern = Vec::new();
+    for stretch in stretches {
         let joined: Vec<u8> =
             stretch.iter().flat_map(|(Stretch::Kept(text) | Stretch::New(text))| *text).copied().collect();
-        if matches!(stretch[0], Stretch::New(_)) { escape(&joined) } else { joined }
-    };
-    stretches.flat_map(text).collect()
+        let text = if matches!(stretch[0], Stretch::New(_)) { escape(&joined) } else { joined };
+        // Two brackets that meet where the stretches do would open a variable or a regex.
+        if let Some(bracket) = pattern.pop_if(|last| b"[{<".contains(last) && text.first() == Some(last)) {
+            pattern.extend(escape(&[bracket, bracket]).strip_suffix(&[bracket]).unwrap_or(&[bracket]));
+        }
+        pattern.extend(text);
+    }
+    pattern
 }

@@ -26,7 +26,10 @@ const ROUNDS: usize = 3;
 struct Candidate<'t> {
     test: &'t Test,
     outcome: Outcome,
-    is_edited: bool,
+    /// Each file that was edited, from its first text to its last.
+    rewrites: Vec<Rewrite>,
+    /// From before any edit.
+    first_outcome: Option<Outcome>,
     is_settled: bool,
     shifts: BTreeSet<i64>,
     held: Vec<Diagnostic>,
@@ -62,14 +65,16 @@ impl<'t> Updates<'t> {
         self.candidates.push(Candidate {
             test,
             outcome,
-            is_edited: false,
+            rewrites: Vec::new(),
+            first_outcome: None,
             is_settled: false,
             shifts: BTreeSet::new(),
             held: Vec::new(),
         });
     }
 
-    /// Edits the tests and runs them again, until each passes or has no further edit. `show` is given each edit.
+    /// Edits the tests and runs them again, until each passes or has no further edit. The edits to a test that does
+    /// not pass in the end are undone, and `show` is given the others.
     pub fn apply(
         &mut self,
         settings: &Settings,
@@ -78,6 +83,17 @@ impl<'t> Updates<'t> {
         show: &mut dyn FnMut(&Rewrite),
     ) -> Result<(), NoWorkers> {
         self.candidates.sort_by_key(|candidate| &candidate.test.name);
+        let tried = self.try_edits(settings, groups, interrupt);
+        self.candidates.iter_mut().for_each(|candidate| candidate.keep_or_undo(self.dry_run, show));
+        tried
+    }
+
+    fn try_edits(
+        &mut self,
+        settings: &Settings,
+        groups: &BTreeMap<String, usize>,
+        interrupt: Interrupt,
+    ) -> Result<(), NoWorkers> {
         let recording = Settings { record: true, max_failures: None, ..settings.clone() };
         for round in (0..=ROUNDS).take_while(|_| interrupt.signal().is_none()) {
             let tests: Vec<_> = self
@@ -89,7 +105,7 @@ impl<'t> Updates<'t> {
             let started = SystemTime::now();
             runner::run(&tests, groups, &recording, interrupt, &mut |event| match event {
                 Event::Finished(test, outcome) if outcome.code != Code::Skipped => {
-                    self.consider(test, *outcome, started, round < ROUNDS, show)
+                    self.consider(test, *outcome, started, round < ROUNDS)
                 }
                 _ => {}
             })?;
@@ -99,22 +115,15 @@ impl<'t> Updates<'t> {
 
     /// Each deferred test, with its last outcome and the edits that were held back.
     pub fn conclude(self) -> impl Iterator<Item = (&'t Test, Outcome, Vec<Diagnostic>)> {
-        self.candidates.into_iter().map(|Candidate { test, mut outcome, is_edited, held, .. }| {
-            if is_edited && outcome.code == Code::Pass {
+        self.candidates.into_iter().map(|Candidate { test, mut outcome, first_outcome, held, .. }| {
+            if first_outcome.is_some() && outcome.code == Code::Pass {
                 outcome.code = Code::Fixed;
             }
             (test, outcome, held)
         })
     }
 
-    fn consider(
-        &mut self,
-        test: &Test,
-        mut outcome: Outcome,
-        started: SystemTime,
-        may_edit: bool,
-        show: &mut dyn FnMut(&Rewrite),
-    ) {
+    fn consider(&mut self, test: &Test, mut outcome: Outcome, started: SystemTime, may_edit: bool) {
         let Some(candidate) = self.candidates.iter_mut().find(|candidate| candidate.test.id == test.id) else {
             return;
         };
@@ -126,7 +135,9 @@ impl<'t> Updates<'t> {
         let permission = Permission { decisions: self.what == Update::All, own_shifts: &candidate.shifts };
         let mut plan = plan(test, &outcome, permission);
         candidate.is_settled = true;
-        for rewrite in plan.rewrites.iter().filter(|_| may_edit && matches!(outcome.code, Code::Pass | Code::Fail)) {
+        // With an edit held back, the others cannot make a failing test pass.
+        let may_edit = may_edit && (outcome.code == Code::Pass || (outcome.code == Code::Fail && plan.held.is_empty()));
+        for rewrite in std::mem::take(&mut plan.rewrites).into_iter().filter(|_| may_edit) {
             let users = rewrite.file.canonicalize().ok().and_then(|file| self.satisfied.get(&file));
             let saved = match users.into_iter().flatten().find(|other| other.id != test.id) {
                 Some(other) => Err(std::io::Error::other(format!("{} passes with it as it is", other.name))),
@@ -136,10 +147,12 @@ impl<'t> Updates<'t> {
             };
             match saved {
                 Ok(()) => {
-                    show(rewrite);
-                    candidate.is_edited |= !self.dry_run;
                     candidate.is_settled = self.dry_run;
                     candidate.shifts.extend(&rewrite.shifts);
+                    match candidate.rewrites.iter_mut().find(|earlier| earlier.file == rewrite.file) {
+                        Some(earlier) => earlier.new = rewrite.new,
+                        None => candidate.rewrites.push(rewrite),
+                    }
                 }
                 Err(error) => plan.held.push(Diagnostic {
                     headline: format!("{} was not updated: {error}", shown_path(&rewrite.file)),
@@ -152,6 +165,28 @@ impl<'t> Updates<'t> {
             .lines
             .truncate(outcome.lines.iter().position(|line| !line.succeeded()).map_or(usize::MAX, |failed| failed + 1));
         outcome.lines.iter_mut().flat_map(|line| &mut line.checks).for_each(|check| check.recording = None);
-        (candidate.outcome, candidate.held) = (outcome, plan.held);
+        let earlier = std::mem::replace(&mut candidate.outcome, outcome);
+        if !candidate.is_settled {
+            candidate.first_outcome.get_or_insert(earlier);
+        }
+        candidate.held = plan.held;
+    }
+}
+
+impl Candidate<'_> {
+    fn keep_or_undo(&mut self, is_dry_run: bool, show: &mut dyn FnMut(&Rewrite)) {
+        if is_dry_run || (self.is_settled && self.outcome.code == Code::Pass) {
+            return self.rewrites.iter().for_each(show);
+        }
+        for Rewrite { file, old, new, shifts } in self.rewrites.drain(..) {
+            let headline = match (Rewrite { file: file.clone(), old: new, new: old, shifts }).save() {
+                Ok(()) => format!("{} was not updated: the test does not pass with the edits", shown_path(&file)),
+                Err(error) => format!("{} has edits that could not be undone: {error}", shown_path(&file)),
+            };
+            self.held.push(Diagnostic { headline, ..Diagnostic::default() });
+        }
+        if let Some(first) = self.first_outcome.take() {
+            self.outcome = first;
+        }
     }
 }

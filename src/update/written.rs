@@ -102,7 +102,14 @@ pub fn as_pattern(output: &[u8], document: &Document) -> Vec<u8> {
         let opens_syntax = b"{[<".contains(&byte) && output.get(index + 1) == Some(&byte);
         let ends_keyword =
             byte == b':' && Keyword::ALL.iter().any(|(name, _)| output[..index].ends_with(name.as_bytes()));
-        if opens_syntax || ends_keyword { text.extend([b"{{\\", &[byte][..], b"}}"].concat()) } else { text.push(byte) }
+        // These would end or continue the comment that holds the check.
+        let breaks_comment =
+            (byte == b'/' && output[..index].ends_with(b"*")) || (byte == b'\\' && index + 1 == output.len());
+        if opens_syntax || ends_keyword || breaks_comment {
+            text.extend([b"{{\\", &[byte][..], b"}}"].concat())
+        } else {
+            text.push(byte)
+        }
     }
     let folder = document
         .path

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::sketch::{Features, Mark, Sketch};
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
-use crate::remarks::names::Symbol;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
 use crate::sites::{Build, CallSite, FunctionSites, LoopCopy, Region};
@@ -88,7 +87,7 @@ pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has
     }
     let mut inlined = site.copies.iter().filter(|copy| copy.is_inlined && copy.is_followed).peekable();
     inlined.peek().filter(|_| has_all_calls || function.hot_lines.contains(&place.line()))?;
-    let is_library = inlined.any(|copy| Symbol::parse(&copy.callee).is_library());
+    let is_library = inlined.any(|copy| copy.is_to_library);
     Some(if is_library { CallState::LibraryInlined } else { CallState::Inlined })
 }
 
@@ -100,7 +99,7 @@ fn packed_lines<'f>(sites: &'f FunctionSites) -> impl Iterator<Item = &'f Region
     let is_in_vector_loop =
         |line: &Region| sites.loops.iter().any(|(site, copies)| is_vectorized(copies) && site.overlaps(line));
     let packed = sites.lines.iter().filter(|(_, copies)| {
-        let mut working = copies.iter().filter(|copy| copy.has_arithmetic).peekable();
+        let mut working = copies.iter().filter(|copy| copy.has_arithmetic && !copy.is_in_vector_loop).peekable();
         working.peek().is_some() && working.all(|copy| copy.width.is_some())
     });
     packed.map(|(line, _)| line).filter(move |line| !is_in_vector_loop(line))

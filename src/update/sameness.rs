@@ -1,0 +1,88 @@
+//! Whether an edit is shown to keep a check's meaning. Plain `--update` makes no other.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::edits::byte_regex;
+use super::meaning::Meaning;
+use crate::remarks::decision::{Decision, Width};
+use crate::remarks::{Record, read_stream};
+
+/// Quotes, punctuation and blanks part these. Signs and operators are kept, since they say something.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| byte_regex(r#"\w+(?:\.[0-9]+)*|[^\w\s'"`,;:.()]"#));
+/// The numbers of a remark that may change: costs, thresholds and places.
+static FREE_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| byte_regex(r"(?i)((?:cost|threshold|line|column)\W{1,24}?|:)-?[0-9]+"));
+static WIDTH: LazyLock<Regex> =
+    LazyLock::new(|| byte_regex(r"(?:width:? *|VectorizationFactor\W+)((?:vscale x )?[0-9]+)|([0-9]+) byte vectors"));
+
+const UNPROVEN: &str = "the output differs in more than its wording";
+
+pub fn differ_only_in_punctuation(old: &[u8], new: &[u8]) -> bool {
+    // In YAML, a quote can be an argument of its own.
+    let [old, new] = [old, new].map(|text| text.replace("- String:", ""));
+    TOKEN.find_iter(&old).map(|token| token.as_bytes()).eq(TOKEN.find_iter(&new).map(|token| token.as_bytes()))
+}
+
+/// The one remark that some output is.
+fn remark_in(output: &[u8]) -> Option<Record> {
+    let mut records = Vec::new();
+    read_stream("", None, &mut &[output, b"\n"].concat()[..], &mut |record| records.push(record.clone())).ok()?;
+    records.pop().filter(|_| records.is_empty())
+}
+
+fn stated_width(text: &[u8]) -> Option<Width> {
+    let found = WIDTH.captures(text)?;
+    let bytes = || Some(Width::Bytes(found.get(2)?.as_bytes().to_str().ok()?.parse().ok()?));
+    found.get(1).and_then(|lanes| Width::parse(lanes.as_bytes().to_str().ok()?)).or_else(bytes)
+}
+
+/// Why changing a check from `old` to `new` may change its meaning. `output` is the line or record that `new` matches.
+pub fn doubt(old: &[u8], new: &[u8], output: &[u8]) -> Option<&'static str> {
+    if differ_only_in_punctuation(old, new) {
+        return None;
+    }
+    let Some(record) = remark_in(output) else { return Some(UNPROVEN) };
+    if differ_only_in_punctuation(&FREE_NUMBER.replace_all(old, b"$1"), &FREE_NUMBER.replace_all(new, b"$1")) {
+        return None;
+    }
+    let (before, after) = (Meaning::of(old), Meaning::of(new));
+    // A remark in a wording that is not known has a pass and a kind only if it is in YAML.
+    let Some(is) = Decision::of(&record).or_else(|| Decision::stated_by(record.message())) else {
+        return Some(UNPROVEN);
+    };
+    let states_it = |meaning: &Meaning| meaning.states(&is, &record);
+    if !states_it(&before) || !states_it(&after) || before.differs_in_subject(&after) {
+        return Some(UNPROVEN);
+    }
+    let was_wider = stated_width(old).is_some_and(|width| Width::is_narrower(stated_width(new), Some(width)));
+    was_wider.then_some("the loop is narrower than it was")
+}
+
+#[cfg(test)]
+#[test]
+fn only_wording_costs_and_places_may_change() {
+    let vectorized = |width| format!("vectorized loop (vectorization width: {width}, interleaved count: 2)");
+    let inlined = |callee, cost| format!("'{callee}' inlined into 'g' with (cost={cost}, threshold=337)");
+    for (old, new, is_same) in [
+        ("f inlined into g with (cost=5, threshold=337)", &*inlined("f", -30), true),
+        ("f was inlined into g", &inlined("f", 5), true),
+        (&inlined("f", 5), &inlined("h", 5), false),
+        (&vectorized(4), &vectorized(8), true),
+        (&vectorized(16), &vectorized(2), false),
+        (&vectorized(4), "unrolled loop by a factor of 4 with run-time trip count", false),
+    ] {
+        let output = format!("remark: a.c:1:2: {new}");
+        assert_eq!(doubt(old.as_bytes(), new.as_bytes(), output.as_bytes()).is_none(), is_same, "{old} to {new}");
+    }
+    for (old, new, is_same) in [
+        ("f(a,b)", "f (a, b);", true),
+        ("ret i32 0", "ret i32 %r", false),
+        ("i32 1", "i32 -1", false),
+        ("1.5", "1, 5", false),
+    ] {
+        assert_eq!(doubt(old.as_bytes(), new.as_bytes(), new.as_bytes()).is_none(), is_same, "{old} to {new}");
+    }
+}
