@@ -21,7 +21,7 @@ fn describe(change: &Change, lost: bool, name: impl Fn(&str) -> String) -> Strin
         (VECTORIZE, _, Some(old), Some(new)) => format!("a loop{} is narrower: width {old}, now {new}", place("in")),
         (VECTORIZE, _, Some(old), None) => format!("a loop{} {}; its width was {old}", place("in"), verb("vectorized")),
         (VECTORIZE, ..) => format!("a loop{} {}", place("in"), verb("vectorized")),
-        (SLP, ..) => format!("straight-line code{} {}", place("in"), verb("vectorized")),
+        (SLP, ..) => format!("code{} {}", place("in"), verb("vectorized")),
         (pass, ..) => format!("an optimization by {}{} {}", name(pass), place("in"), verb("made")),
     };
     if change.others > 0 { format!("{what} (and {} more with the same cause)", change.others) } else { what }

@@ -1,20 +1,17 @@
-//! Says which loop of the source each loop of the optimized code is a copy of.
+//! The copies of the source's loops, each with its width or the reason that it is scalar.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::model::{Host, LoopCopy, UnitSites};
+use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote};
 use super::region::Region;
 use super::unit::HostView;
 use super::unit_remarks::{LoopRemark, UnitRemarks};
-use crate::code::{CodeLoop, FrameId, Instruction, Operation};
-use crate::outline::SourceLoop;
-use crate::remarks::decision::Width;
+use crate::code::{CodeLoop, Operation};
+use crate::remarks::decision::{Decision, Width};
 use crate::remarks::names::{Symbol, without_closure_numbers};
 use crate::remarks::paths::file_name;
-
-/// A loop of the source, and the call through which this copy of it was inlined.
-type Origin = (Region, Option<FrameId>);
 
 /// A vector loop, its narrower second part and its scalar remainder are one copy.
 ///
@@ -33,106 +30,90 @@ pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
             vector_blocks.extend(parts.iter().flat_map(|part| &part.own_blocks));
         }
         let remark = remark(view, &parts, &site, widest.is_some());
-        let callers = caller.into_iter().flat_map(|caller| view.own_frames(caller));
-        let callers = callers.filter(|(frame, _)| view.code.frames[*frame].caller.is_some());
-        let mut names: Vec<_> = callers.map(|(_, call)| call.function_name()).collect();
-        names.push(without_closure_numbers(&Symbol::parse(&view.host.symbol).readable));
         LoopCopy {
-            site,
-            host: Arc::clone(&view.host),
-            name: names.join(" in "),
-            outermost_call: caller.and_then(|caller| view.own_frames(caller).last()).map(|(_, call)| call.clone()),
             width: widest.map(|(_, width)| width),
             is_by_vectorizer: widest.is_some_and(|(is_by_vectorizer, _)| is_by_vectorizer),
-            reason: remark.filter(|remark| !remark.is_made).map(|remark| remark.reason.clone()),
-            remark: remark.map(|remark| remark.record.clone()),
+            ..scalar_copy(view, (site, caller), remark)
         }
     };
-    (groups.into_iter().map(copy).collect(), vector_blocks)
+    // The scalar remainder can outlive a vector loop that was unrolled.
+    let is_remainder = |(site, _): &Origin, parts: &mut Vec<&CodeLoop>| {
+        parts.iter().any(|part| is_marked(view, part)) && parts.iter().all(|part| width(view, part, site).is_none())
+    };
+    let mut remainders: BTreeMap<_, _> = groups.extract_if(.., is_remainder).collect();
+    let mut unrolled = unrolled_copies(view, &groups);
+    unrolled.retain(|(origin, copy)| copy.is_by_vectorizer || !remainders.contains_key(origin));
+    unrolled.iter().for_each(|(origin, _)| _ = remainders.remove(origin));
+    let copies = groups.into_iter().chain(remainders).map(copy).chain(unrolled.into_iter().map(|(_, copy)| copy));
+    (copies.collect(), vector_blocks)
 }
 
-fn instructions<'u>(view: &HostView<'u>, found: &CodeLoop) -> impl Iterator<Item = &'u Instruction> {
-    found.own_blocks.iter().flat_map(|&block| &view.function.blocks[block].instructions)
+fn scalar_copy(view: &HostView, (site, caller): Origin, remark: Option<&LoopRemark>) -> LoopCopy {
+    let calls = || caller.into_iter().flat_map(|caller| view.own_frames(caller));
+    let inner_calls = calls().filter(|(frame, _)| view.code.frames[*frame].caller.is_some());
+    let mut names: Vec<_> = inner_calls.map(|(_, call)| call.function_name()).collect();
+    names.push(without_closure_numbers(&Symbol::parse(&view.host.symbol).readable));
+    LoopCopy {
+        site,
+        host: Arc::clone(&view.host),
+        name: names.join(" in "),
+        outermost_call: calls().last().map(|(_, call)| call.clone()),
+        width: None,
+        is_by_vectorizer: false,
+        is_unrolled: false,
+        reason: remark.filter(|remark| !remark.is_made).map(|remark| remark.reason.clone()),
+        remark: remark.map(|remark| remark.record.clone()),
+    }
 }
 
-fn loops_around(place: &Region) -> impl Iterator<Item = &SourceLoop> {
-    place.file.loops_around(place.range.start).map(|index| &place.file.loops[index])
-}
-
-fn innermost_loop(place: &Region) -> Option<Region> {
-    loops_around(place).next().map(|found| place.with(found.tokens.clone()))
-}
-
-fn origin(view: &HostView, found: &CodeLoop) -> Option<Origin> {
-    let caller = |frame: FrameId| view.code.frames[frame].caller;
-    let start = found.latches.iter().find_map(|&latch| view.function.blocks[latch].loop_start);
-    let frames = start.map_or_else(|| deepest_common_frames(view, found), |start| vec![start]);
-    let first = *frames.first()?;
-    if let Some(place) = &view.places[first] {
-        let tokens = || frames.iter().filter_map(|&frame| view.places[frame].as_ref()).map(|place| place.range.start);
-        let fits = |around: &&SourceLoop| match start {
-            Some(_) => around.tokens.start == place.range.start,
-            None => tokens().all(|token| around.tokens.contains(&token)),
+/// A short loop may be unrolled after the vectorizer has judged it. Its remark and its instructions remain.
+fn unrolled_copies(view: &HostView, looping: &BTreeMap<Origin, Vec<&CodeLoop>>) -> Vec<(Origin, LoopCopy)> {
+    let Some(remarks) = view.remarks.loops.get(&view.host.symbol) else { return Vec::new() };
+    // For each, the widths of its instructions, and the files that those come through.
+    let mut remains: BTreeMap<Origin, (BTreeSet<Width>, BTreeSet<&str>)> = BTreeMap::new();
+    let blocks = view.function.blocks.iter().zip(&view.flow.is_cold).filter(|(_, is_cold)| !**is_cold);
+    for instruction in blocks.flat_map(|(block, _)| &block.instructions) {
+        let Some(frame) = instruction.frame else { continue };
+        let origin = view
+            .own_frames(frame)
+            .find_map(|(own, place)| Some((innermost_loop(place)?, view.code.frames[own].caller)));
+        let Some(origin) = origin.filter(|origin| !looping.contains_key(origin)) else { continue };
+        let (widths, files) = remains.entry(origin).or_default();
+        widths.extend(instruction.width);
+        files.extend(view.code.chain(frame).map(|frame| file_name(&view.code.files[view.code.frames[frame].file])));
+    }
+    let has_spare_remark = remarks.iter().filter(|remark| remark.is_made).count()
+        > looping.values().filter(|parts| parts.iter().any(|part| is_marked(view, part))).count();
+    let copy = |(origin, (widths, files)): (Origin, (BTreeSet<Width>, BTreeSet<&str>))| {
+        let width_of = |remark: &LoopRemark| Decision::of(&remark.record)?.width.filter(|width| widths.contains(width));
+        let is_own = |remark: &&LoopRemark| match &remark.site {
+            Some(place) => {
+                innermost_loop(place).as_ref() == Some(&origin.0) && (!remark.is_made || width_of(remark).is_some())
+            }
+            None => {
+                has_spare_remark
+                    && width_of(remark).is_some()
+                    && remark.spots.first().is_some_and(|(file, _)| files.contains(&**file))
+            }
         };
-        // A loop from a macro, a `goto` or a tail call is known by its line.
-        let site =
-            loops_around(place).find(fits).map_or_else(|| place.line(), |around| place.with(around.tokens.clone()));
-        return Some((site, caller(first)));
-    }
-    // A library's loop counts where the user's statement is a loop, or where it runs that statement's closure.
-    let by_header = view.own_frames(first).next().and_then(|(frame, place)| {
-        let around = loops_around(place).next().filter(|around| around.header.contains(&place.range.start))?;
-        Some((place.with(around.tokens.clone()), caller(frame)))
-    });
-    let outside: Vec<_> = view.code.chain(first).collect();
-    by_header.or_else(|| {
-        let frames = instructions(view, found).filter_map(|instruction| instruction.frame);
-        let mut closures =
-            frames.filter_map(|frame| view.own_frames(frame).filter(|(own, _)| !outside.contains(own)).last());
-        closures.find_map(|(_, place)| {
-            let around = loops_around(place).next().filter(|around| !around.has_keyword)?;
-            Some((
-                place.with(around.tokens.clone()),
-                view.own_frames(first).next().and_then(|(frame, _)| caller(frame)),
-            ))
-        })
-    })
-}
-
-/// The frames, all in one inlined copy of one function, that the loop's branches, stores and calls come from.
-/// Other instructions are moved about too freely to tell.
-fn deepest_common_frames(view: &HostView, found: &CodeLoop) -> Vec<FrameId> {
-    let stays = |instruction: &&Instruction| {
-        matches!(instruction.operation, Operation::Branch | Operation::Store | Operation::Call(_))
+        let remark = remarks.iter().filter(is_own).max_by_key(|remark| remark.is_made)?;
+        let has_looping_copy = looping.keys().any(|(site, _)| *site == origin.0);
+        let is_packed = !remark.is_made && !widths.is_empty();
+        (!is_packed && (remark.is_made || !has_looping_copy))
+            .then(|| LoopCopy {
+                width: width_of(remark),
+                is_by_vectorizer: remark.is_made,
+                is_unrolled: true,
+                ..scalar_copy(view, origin.clone(), Some(remark))
+            })
+            .map(|copy| (origin.clone(), copy))
     };
-    let frames = instructions(view, found).filter(stays).filter_map(|instruction| instruction.frame);
-    let frames: BTreeSet<_> = frames.filter(|&frame| view.code.frames[frame].at.line > 0).collect();
-    let outermost_first = |frame| view.code.chain(frame).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>();
-    let chains: Vec<_> = frames.into_iter().map(outermost_first).collect();
-    let is_shared =
-        |level: &usize| chains.iter().all(|chain| chain.len() > level + 1 && chain[*level] == chains[0][*level]);
-    let level = (0..chains.first().map_or(0, Vec::len)).take_while(is_shared).count();
-    chains.iter().map(|chain| chain[level]).collect()
+    remains.into_iter().filter_map(copy).collect()
 }
 
-/// gcc has no chains. The loop whose header gave a branch wins, or else the one that gave most instructions.
-fn origin_by_vote(view: &HostView, found: &CodeLoop) -> Option<Origin> {
-    let mut votes: BTreeMap<Region, (bool, usize)> = BTreeMap::new();
-    for &block in &found.own_blocks {
-        let is_last = found
-            .latches
-            .iter()
-            .any(|&latch| latch == block || view.function.blocks[block].edges.iter().any(|edge| edge.to == latch));
-        for instruction in &view.function.blocks[block].instructions {
-            let Some(place) = instruction.frame.and_then(|frame| view.places[frame].as_ref()) else { continue };
-            let Some(around) = loops_around(place).next() else { continue };
-            let vote = votes.entry(place.with(around.tokens.clone())).or_default();
-            vote.0 |=
-                is_last && instruction.operation == Operation::Branch && around.header.contains(&place.range.start);
-            vote.1 += 1;
-        }
-    }
-    votes.into_iter().max_by_key(|(_, vote)| *vote).map(|(site, _)| (site, None))
+/// Whether the vectorizer made it, as a vector loop or as the remainder of one.
+fn is_marked(view: &HostView, found: &CodeLoop) -> bool {
+    found.latches.iter().any(|&latch| view.function.blocks[latch].is_vectorized)
 }
 
 /// Whether the loop vectorizer made it, and its width. `None` for a scalar loop.
@@ -149,7 +130,7 @@ fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Widt
         let stated = loop_remarks(view, &[found])
             .filter_map(|remark| Width::parse(remark.record.argument("VectorizationFactor")?));
         let stated = stated.filter(|width| counts.contains_key(width)).max_by_key(|width| counts[width]);
-        (found.latches.iter().any(|&latch| view.function.blocks[latch].is_vectorized), stated.unwrap_or(*commonest))
+        (is_marked(view, found), stated.unwrap_or(*commonest))
     };
     let arithmetic = || instructions(view, found).filter(|instruction| instruction.operation == Operation::Arithmetic);
     let is_mostly_packed =
@@ -225,6 +206,7 @@ pub fn add_from_gcc_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
             outermost_call: None,
             width: width.filter(|_| remark.is_made),
             is_by_vectorizer: remark.is_made,
+            is_unrolled: false,
             reason: (!remark.is_made).then(|| remark.reason.clone()),
             remark: Some(remark.record.clone()),
         });

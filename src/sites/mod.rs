@@ -4,6 +4,7 @@ mod build;
 mod calls;
 mod loops;
 mod model;
+mod origin;
 mod region;
 mod unit;
 mod unit_remarks;

@@ -39,6 +39,7 @@ pub struct LoopCopy {
     pub width: Option<Width>,
     /// False if its vectors come from intrinsics, or from packing the statements of one iteration.
     pub is_by_vectorizer: bool,
+    pub is_unrolled: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
 }

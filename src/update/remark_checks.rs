@@ -8,6 +8,7 @@ use super::sameness::{differ_only_in_punctuation, doubt};
 use super::written::directives;
 use crate::check::remark::query::{Field, Query};
 use crate::check::remark::select::field_values;
+use crate::check::syntax::directives::DirectiveKind;
 use crate::check::{Body, Checked, Detail, MatchResult};
 use crate::remarks::Record;
 use crate::remarks::decision::Width;
@@ -27,7 +28,17 @@ struct FailedCheck {
 pub fn changes(document: &Document, recording: &Recording) -> Vec<Change> {
     let (written, mut changes) = (directives(document, &recording.options), Vec::<Change>::new());
     loop {
-        let (text, origins) = document.apply(changes.iter());
+        // DAG checks before the last failure hold, and matching them all again each time would be slow.
+        let mut settled = Change::default();
+        let before =
+            written.iter().rev().skip_while(|directive| changes.last().is_none_or(|last| directive.line >= last.line));
+        let group = before.take_while(|directive| directive.header.kind == DirectiveKind::Dag);
+        for directive in group.filter(|directive| !directive.pattern.contains_str("[[")) {
+            settled.edit(directive.line).own = Some(Some(Vec::new()));
+        }
+        let is_removal = |change: &Change| change.lines.values().any(|edit| edit.own == Some(None));
+        let (text, origins) =
+            document.apply(changes.iter().chain((!changes.iter().any(is_removal)).then_some(&settled)));
         let Some(Some(failure)) = recording.replay(&text, Detail::Failures, first_failure) else { return changes };
         let line = origins.get(failure.line - 1).copied().unwrap_or(1);
         let directive = written.iter().find(|directive| directive.line == line).filter(|_| failure.is_positive);

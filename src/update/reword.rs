@@ -60,11 +60,20 @@ pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Stretch
             let Some(token) = tokens.get(used) else { continue };
             match &token.shape {
                 Shape::Hole(nodes) => {
-                    let quotes = |end: usize| line[at..end].iter().filter(|&&byte| byte == b'\'').count() as u32;
-                    template
-                        .ends(nodes, line, at..at + 1)
-                        .into_iter()
-                        .for_each(|end| offer(used + 1, end, HOLE_MARK * quotes(end), Edit::Keep));
+                    let count =
+                        |end: usize, mark: u8| line[at..end].iter().filter(|&&byte| byte == mark).count() as u32;
+                    // A variable stands for one operand, so it should not swallow its neighbours.
+                    let is_variable = token.text.starts_with(b"[[");
+                    let strain = |end| {
+                        if is_variable {
+                            DELETE_WORD * (count(end, b' ') + u32::from(!is_boundary(end)) + u32::from(end == at + 1))
+                        } else {
+                            0
+                        }
+                    };
+                    for end in template.ends(nodes, line, at..at + 1) {
+                        offer(used + 1, end, HOLE_MARK * count(end, b'\'') + strain(end), Edit::Keep);
+                    }
                     continue;
                 }
                 Shape::Blanks if !template.strict_blanks && matches!(next.shape, Shape::Blanks) => {
@@ -123,7 +132,7 @@ fn rounded_off<'a>(
         matches!(holders.next(), Some(Stretch::New(_)))
     };
     // A number with points in it is one token to a reader.
-    if matches!(pieces.last(), Some(Stretch::New(_))) && line[..end].last().is_some_and(u8::is_ascii_digit) {
+    if line[..end].last().is_some_and(u8::is_ascii_digit) {
         let rest = line[end..].iter().take_while(|&&byte| byte == b'.' || byte.is_ascii_digit()).count();
         let rest = line[end..end + rest].trim_end_with(|letter| letter == '.');
         pieces.push(Stretch::New(rest));

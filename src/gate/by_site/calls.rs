@@ -5,13 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::compare::Findings;
-use super::guarded::{CallState, Guarded, GuardedFunction, call_state};
+use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_size};
 use super::pairing::{NewFunction, last_word};
-use super::sketch::Features;
+use super::sketch::{Features, Mark};
 use crate::gate::Change;
 use crate::remarks::names::readable;
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallSite, INDIRECT, Region};
+
+/// The fewest tokens that count as work which has left a loop.
+const SMALLEST_WORK: usize = 8;
 
 type Call<'b> = (&'b Region, &'b CallSite<'b>, CallState);
 /// A function's guarded calls, by callee.
@@ -118,6 +121,13 @@ impl CallComparison<'_> {
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
+            // An intrinsic becomes a call where the function lacks its processor feature.
+            if was.packed_lines.contains(&Mark::of_shape(call.0.line().tokens()))
+                && call.1.real.iter().any(|(copy, _)| copy.is_to_library)
+            {
+                lose(function, call, None, findings);
+                continue;
+            }
             let verdict = verdicts.entry(word).or_insert_with(|| {
                 if let Some(fewer) = excuses.checked_sub(1) {
                     excuses = fewer;
@@ -127,7 +137,7 @@ impl CallComparison<'_> {
                     || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
                 match replaced.first().filter(|_| takes_over) {
                     Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
-                    None => (takes_over && self.holds_former_work(word, was, function))
+                    None => (takes_over && self.holds_former_work(word, call.0, was, function))
                         .then(|| "it does work that the loop did itself".into()),
                 }
             });
@@ -154,14 +164,22 @@ impl CallComparison<'_> {
     }
 
     /// Whether much of what has left the caller's loops is now in the callee.
-    fn holds_former_work(&self, callee: &str, was: &GuardedFunction, caller: &NewFunction) -> bool {
-        let bodies = self.by_word.get(callee).into_iter().flatten().map(|function| function.region.tokens());
-        let callee = Features::of(bodies);
+    fn holds_former_work(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
+        let bodies = self.by_word.get(callee).into_iter().flatten().map(|function| {
+            let tokens = function.region.tokens();
+            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
+        });
+        let (size, callee) = (bodies.clone().map(<[_]>::len).max().unwrap_or(0), Features::of(bodies));
         let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch]);
         let left: BTreeSet<_> =
             sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
         let taken = left.iter().filter(|mark| callee.contains(mark)).count();
-        taken >= 2 && 2 * taken >= left.len()
+        // A sketch can miss a small piece, or one whose like stays behind. The loops then shrink by about its size.
+        let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
+        let call_size = arguments.map_or(0, |open| open.end - call.range.start);
+        let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
+        let is_like_rest = callee.share_that(|mark| caller.hot_features.contains(mark) || left.contains(mark)) >= 0.25;
+        (taken >= 2 && 2 * taken >= left.len()) || (is_like_rest && removed >= (size / 2).max(SMALLEST_WORK))
     }
 }
 

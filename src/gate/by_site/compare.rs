@@ -41,10 +41,43 @@ pub fn compare(old: &Guarded, new: &Build) -> Changes {
     let mut findings = Findings { old, lost: Vec::new(), gained: Vec::new(), gone: BTreeSet::new() };
     compare_loops(old, &functions, &mut findings);
     compare_calls(old, &functions, &mut findings);
-    for function in &functions {
+    let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
+    for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
         function.old.into_iter().for_each(|was| compare_packing(&old.functions[was], function, &mut findings));
     }
+    find_compiled_out(old, new, &functions, &mut findings);
     Changes::new(findings.lost, findings.gained, findings.gone)
+}
+
+/// Vector code that is still written and no longer compiled, in a file where a scalar loop has appeared.
+fn find_compiled_out(old: &Guarded, new: &Build, functions: &[NewFunction], findings: &mut Findings) {
+    let mut fallbacks = foldhash::HashMap::default();
+    for function in
+        functions.iter().filter(|function| function.old.is_none_or(|was| old.functions[was].name != function.name))
+    {
+        let scalar = function.sites.loops.values().flatten().find(|copy| copy.width.is_none());
+        fallbacks.extend(scalar.map(|copy| (&function.region.file.path, copy)));
+    }
+    for was in old.functions.iter().filter(|was| !was.packed_lines.is_empty()) {
+        let Some(fallback) = fallbacks.get(&was.file) else { continue };
+        let written = fallback.site.file.functions.iter().filter(|written| written.name == was.name);
+        let written: Vec<_> = written.map(|written| fallback.site.with(written.tokens.clone())).collect();
+        if let Some(unused) =
+            written.first().filter(|_| !written.iter().any(|region| new.functions.contains_key(region)))
+        {
+            let lost = Change {
+                pass: SLP.into(),
+                function: Some(was.name.clone()),
+                location: Some(fallback.site.location().to_string()),
+                reason: Some(format!(
+                    "its vector code at line {} is no longer compiled, and this scalar loop is new",
+                    unused.start().line
+                )),
+                ..Change::default()
+            };
+            findings.lose(lost, &fallback.host.unit);
+        }
+    }
 }
 
 /// Which statements get packed shifts with any edit, so it is a loss only when none of a function's are.

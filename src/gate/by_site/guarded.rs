@@ -41,6 +41,8 @@ pub struct GuardedFunction {
     pub packed_lines: Vec<Mark>,
     /// Of the lines that run in a loop.
     pub sketch: Sketch,
+    /// How many tokens those lines have.
+    pub size: usize,
 }
 
 #[derive(Debug, Default)]
@@ -80,6 +82,10 @@ pub fn hot_features(sites: &FunctionSites) -> Features {
     Features::of(sites.hot_lines.iter().map(Region::tokens))
 }
 
+pub fn hot_size(sites: &FunctionSites) -> usize {
+    sites.hot_lines.iter().map(|line| line.range.len()).sum()
+}
+
 /// `None` for a call that is not guarded.
 pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has_all_calls: bool) -> Option<CallState> {
     if site.real.iter().any(|(_, is_hot)| *is_hot || has_all_calls) {
@@ -96,8 +102,11 @@ pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
 }
 
 fn packed_lines<'f>(sites: &'f FunctionSites) -> impl Iterator<Item = &'f Region> {
-    let is_in_vector_loop =
-        |line: &Region| sites.loops.iter().any(|(site, copies)| is_vectorized(copies) && site.overlaps(line));
+    let is_in_vector_loop = |line: &Region| {
+        sites.loops.iter().any(|(site, copies)| {
+            copies.iter().any(|copy| copy.is_by_vectorizer && !copy.is_unrolled) && site.overlaps(line)
+        })
+    };
     let packed = sites.lines.iter().filter(|(_, copies)| {
         let mut working = copies.iter().filter(|copy| copy.has_arithmetic && !copy.is_in_vector_loop).peekable();
         working.peek().is_some() && working.all(|copy| copy.width.is_some())
@@ -127,7 +136,7 @@ impl Guarded {
                 parameters: parameters(region),
                 ..Default::default()
             };
-            for (site, copies) in sites.loops.iter().filter(|(_, copies)| !copies.is_empty()) {
+            for (site, copies) in &sites.loops {
                 let narrowest = copies
                     .iter()
                     .filter_map(|copy| copy.width)
@@ -152,8 +161,11 @@ impl Guarded {
             function.packed_lines =
                 packed.map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
             let has_sites = has_selected_call || !function.loops.is_empty() || !function.packed_lines.is_empty();
-            if has_sites || (!function.scalar_loops.is_empty() && is_selected(INLINE, "Inlined", region, &[])) {
-                function.sketch = hot_features(sites).sketch();
+            if has_sites
+                || (sites.loops.values().any(|copies| !copies.is_empty())
+                    && is_selected(INLINE, "Inlined", region, &[]))
+            {
+                (function.sketch, function.size) = (hot_features(sites).sketch(), hot_size(sites));
                 guarded.functions.push(function);
             }
         }

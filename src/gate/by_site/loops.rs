@@ -12,7 +12,7 @@ use crate::remarks::passes::VECTORIZE;
 use crate::sites::{LoopCopy, Region};
 
 /// The least similarity of one loop before and after an edit: in its own function, and anywhere.
-const EDITED: f32 = 0.2;
+const EDITED: f32 = 0.1;
 const MOVED: f32 = 0.5;
 /// Decides between two loops that are about as similar.
 const SAME_FUNCTION: f32 = 0.35;
@@ -74,7 +74,7 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
             let is = &new[other];
             let is_as_before = match was.guarded {
                 Some(guarded) => is_vectorized(is.copies) && worse_copy(guarded, is.copies).is_none(),
-                None => !is.copies.is_empty() && !is_vectorized(is.copies),
+                None => !is_vectorized(is.copies),
             };
             let similarity = was.guarded.map_or(0.99, |guarded| guarded.sketch.similarity(&is.features));
             scored.push((similarity + f32::from(is_as_before) / 50.0, index, other));

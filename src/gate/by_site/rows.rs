@@ -7,7 +7,7 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called)\tpacked lines\tscalar loops\tparameters\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called)\tpacked lines\tscalar loops\tparameters\tsize\tsketch
 # loop\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
@@ -23,7 +23,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
     let mut text = COLUMNS.to_owned();
     text.extend(guarded.compilers.iter().map(|(compiler, options)| row(&["compiler", compiler, options])));
     text.extend(guarded.has_all_calls.then(|| row(&[ALL_CALLS])));
-    for GuardedFunction { file, name, parameters, loops, scalar_loops, calls, packed_lines, sketch } in
+    for GuardedFunction { file, name, parameters, loops, scalar_loops, calls, packed_lines, sketch, size } in
         &guarded.functions
     {
         let letter = |state: &CallState| LETTERS.iter().find(|(_, known)| known == state).map(|(letter, _)| *letter);
@@ -39,6 +39,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &marks(packed_lines),
             &marks(scalar_loops),
             &parameters.to_string(),
+            &size.to_string(),
             &marks(&sketch.0),
         ]);
         for GuardedLoop { text: excerpt, copies, shape, sketch } in loops {
@@ -57,7 +58,7 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
         ["compiler", compiler, options] => _ = guarded.compilers.insert((compiler.to_string(), options.to_string())),
         [ALL_CALLS] => guarded.has_all_calls = true,
         ["function", rest @ ..] => {
-            guarded.functions.push(function(rest).ok_or("a function's file, name, calls and four lists of marks")?)
+            guarded.functions.push(function(rest).ok_or("a function's file, name, calls, marks, size and sketch")?)
         }
         ["loop", rest @ ..] => {
             let function = guarded.functions.last_mut().ok_or("a function before its loops")?;
@@ -71,7 +72,7 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
 }
 
 fn function(fields: &[&str]) -> Option<GuardedFunction> {
-    let &[file, name, calls, packed_lines, scalar_loops, parameters, sketch] = fields else { return None };
+    let &[file, name, calls, packed_lines, scalar_loops, parameters, size, sketch] = fields else { return None };
     let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
     let call = |entry: &str| {
         let (callee, letters) = entry.rsplit_once(' ')?;
@@ -81,6 +82,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         file: file.into(),
         name: name.into(),
         parameters: *Mark::parse_all(parameters)?.first()?,
+        size: size.parse().ok()?,
         loops: Vec::new(),
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,

@@ -81,6 +81,10 @@ impl Features {
         Sketch(self.0.iter().copied().take(KEPT).collect())
     }
 
+    pub fn share_that(&self, holds: impl Fn(&Mark) -> bool) -> f32 {
+        self.0.iter().filter(|mark| holds(mark)).count() as f32 / self.0.len().max(1) as f32
+    }
+
     pub fn contains(&self, mark: &Mark) -> bool {
         self.0.contains(mark)
     }
