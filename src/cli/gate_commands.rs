@@ -26,13 +26,13 @@ fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
 }
 
 /// Says what was compared, since a pass prints nothing else.
-fn compare_sites(old: &Guarded, units: &[UnitSites]) -> Changes {
+fn compare_sites(old: &Guarded, project: &Project, units: &[UnitSites]) -> Changes {
     let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
     eprintln!(
         "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
         old.functions.len()
     );
-    by_site::compare(old, &Build::new(&Vec::from_iter(units)))
+    by_site::compare(old, &Build::new(&Vec::from_iter(units)), &Sources::new(&project.tree))
 }
 
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
@@ -150,7 +150,7 @@ impl DiffOptions {
         let is_blank = old.is_empty() && !matches!(&old, Baseline::Counts(counts) if counts.has_decisions());
         ensure!(!is_blank, "{}: no decision on a loop or a call, so there is nothing to guard", path.display());
         match (old, project) {
-            (Baseline::Sites(old), Some(project)) => Ok(compare_sites(&old, &sites_of(project)?)),
+            (Baseline::Sites(old), Some(project)) => Ok(compare_sites(&old, project, &sites_of(project)?)),
             (Baseline::Sites(_), None) => bail!(
                 "{} was made from a project; compare it with a compile_commands.json or a Cargo.toml",
                 path.display()
@@ -207,7 +207,7 @@ impl DiffOptions {
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
-        Ok(compare_sites(&old, &units))
+        Ok(compare_sites(&old, project, &units))
     }
 }
 

@@ -218,3 +218,16 @@ proptest! {
         prop_assert!(read(&bytes).map_or(true, |records| records.len() <= 5));
     }
 }
+
+#[test]
+fn a_message_that_gcc_leaves_unended_is_parted_from_the_next() {
+    let count = |text: &str| {
+        let mut count = 0;
+        super::read_stream("", None, &mut text.as_bytes(), &mut |_| count += 1).map(|()| count).ok()
+    };
+    assert_eq!(
+        count("k.h:5:3: missed:  this loop is too big to versionk.h:5:3: missed: couldn't vectorize loop\n"),
+        Some(2)
+    );
+    assert_eq!(count("k.h:5:3: missed: k.h:5:3: missed: couldn't vectorize loop\n"), None);
+}

@@ -1,6 +1,7 @@
 //! What a project has lost against its guarded sites.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::calls::compare_calls;
 use super::guarded::{Guarded, GuardedFunction, compiler_of};
@@ -10,7 +11,10 @@ use super::sketch::Mark;
 use crate::gate::{Change, Changes};
 use crate::project::Compiled;
 use crate::remarks::passes::SLP;
-use crate::sites::Build;
+use crate::sites::{Build, Region, Sources};
+
+/// A function with so many packed lines was written for them.
+const MUCH_PACKED: usize = 3;
 
 pub struct Findings<'g> {
     old: &'g Guarded,
@@ -36,7 +40,7 @@ impl Findings<'_> {
     }
 }
 
-pub fn compare(old: &Guarded, new: &Build) -> Changes {
+pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     let functions = pair_functions(old, new);
     let mut findings = Findings { old, lost: Vec::new(), gained: Vec::new(), gone: BTreeSet::new() };
     compare_loops(old, &functions, &mut findings);
@@ -45,37 +49,42 @@ pub fn compare(old: &Guarded, new: &Build) -> Changes {
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
         function.old.into_iter().for_each(|was| compare_packing(&old.functions[was], function, &mut findings));
     }
-    find_compiled_out(old, new, &functions, &mut findings);
+    find_compiled_out(old, new, &functions, sources, &mut findings);
     Changes::new(findings.lost, findings.gained, findings.gone)
 }
 
-/// Vector code that is still written and no longer compiled, in a file where a scalar loop has appeared.
-fn find_compiled_out(old: &Guarded, new: &Build, functions: &[NewFunction], findings: &mut Findings) {
-    let mut fallbacks = foldhash::HashMap::default();
-    for function in
-        functions.iter().filter(|function| function.old.is_none_or(|was| old.functions[was].name != function.name))
-    {
-        let scalar = function.sites.loops.values().flatten().find(|copy| copy.width.is_none());
-        fallbacks.extend(scalar.map(|copy| (&function.region.file.path, copy)));
-    }
-    for was in old.functions.iter().filter(|was| !was.packed_lines.is_empty()) {
-        let Some(fallback) = fallbacks.get(&was.file) else { continue };
-        let written = fallback.site.file.functions.iter().filter(|written| written.name == was.name);
-        let written: Vec<_> = written.map(|written| fallback.site.with(written.tokens.clone())).collect();
+/// Vector code that is still written and no longer compiled. Other code does its work, or nothing does: that cannot be told.
+fn find_compiled_out(
+    old: &Guarded,
+    new: &Build,
+    functions: &[NewFunction],
+    sources: &Sources,
+    findings: &mut Findings,
+) {
+    let is_new = |function: &&NewFunction| function.old.is_none_or(|was| old.functions[was].name != function.name);
+    let loops = functions.iter().filter(is_new).flat_map(|function| function.sites.loops.values().flatten());
+    let fallbacks: foldhash::HashMap<_, _> =
+        loops.filter(|copy| copy.width.is_none()).map(|copy| (&copy.site.file.path, &copy.site)).collect();
+    for was in &old.functions {
+        let fallback = fallbacks.get(&was.file);
+        let is_telling = was.packed_lines.len() >= if fallback.is_some() { 1 } else { MUCH_PACKED };
+        let Some(file) = is_telling.then(|| sources.own(&sources.tree.root.join(&was.file))).flatten() else {
+            continue;
+        };
+        let written = file.functions.iter().filter(|written| written.name == was.name);
+        let written: Vec<_> =
+            written.map(|written| Region { file: Arc::clone(&file), range: written.tokens.clone() }).collect();
         if let Some(unused) =
             written.first().filter(|_| !written.iter().any(|region| new.functions.contains_key(region)))
         {
             let lost = Change {
                 pass: SLP.into(),
                 function: Some(was.name.clone()),
-                location: Some(fallback.site.location().to_string()),
-                reason: Some(format!(
-                    "its vector code at line {} is no longer compiled, and this scalar loop is new",
-                    unused.start().line
-                )),
+                location: Some(fallback.copied().unwrap_or(unused).location().to_string()),
+                reason: Some(format!("its vector code at line {} is no longer compiled", unused.start().line)),
                 ..Change::default()
             };
-            findings.lose(lost, &fallback.host.unit);
+            findings.lost.push((lost, None));
         }
     }
 }
@@ -83,7 +92,7 @@ fn find_compiled_out(old: &Guarded, new: &Build, functions: &[NewFunction], find
 /// Which statements get packed shifts with any edit, so it is a loss only when none of a function's are.
 fn compare_packing(was: &GuardedFunction, function: &NewFunction, findings: &mut Findings) {
     let lines = &function.sites.lines;
-    let is_still_written = |line: &crate::sites::Region| was.packed_lines.contains(&Mark::of_shape(line.tokens()));
+    let is_still_written = |line: &Region| was.packed_lines.contains(&Mark::of_shape(line.tokens()));
     let is_in_vector_loop = |line| {
         function
             .sites

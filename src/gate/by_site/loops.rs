@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::compare::Findings;
 use super::guarded::{Guarded, GuardedLoop, is_vectorized, loop_features};
-use super::pairing::{NewFunction, best_pairs};
+use super::pairing::{NewFunction, best_pairs, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
 use crate::remarks::decision::Width;
@@ -50,7 +50,7 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
         }
     }
     let mut pairs = unedited_pairs(&old, &new);
-    pairs.extend(edited_pairs(&old, &new, &pairs));
+    pairs.extend(edited_pairs(&old, &new, functions, &pairs));
     let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
         pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
     for (index, is) in new.iter().enumerate() {
@@ -83,7 +83,12 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
     best_pairs(scored)
 }
 
-fn edited_pairs(old: &[OldLoop], new: &[NewLoop], taken: &[(usize, usize)]) -> Vec<(usize, usize)> {
+fn edited_pairs(
+    old: &[OldLoop],
+    new: &[NewLoop],
+    functions: &[NewFunction],
+    taken: &[(usize, usize)],
+) -> Vec<(usize, usize)> {
     let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = taken.iter().copied().unzip();
     let old: Vec<_> = old.iter().enumerate().filter(|(index, _)| !old_taken.contains(index)).collect();
     let new: Vec<_> = new.iter().enumerate().filter(|(index, _)| !new_taken.contains(index)).collect();
@@ -101,11 +106,16 @@ fn edited_pairs(old: &[OldLoop], new: &[NewLoop], taken: &[(usize, usize)]) -> V
         // If the function has no more scalar loops than it had, an edited one may be any of them.
         let has_more_scalar = new_scalar_siblings > old_siblings().filter(|(_, other)| other.guarded.is_none()).count();
         let is_only_one = old_siblings().count() == 1 && new.iter().filter(|(_, is)| is_home(is)).count() == 1;
+        let home = functions.iter().filter(|function| function.old == Some(was.function));
+        let callees: HashSet<_> =
+            home.flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
         for &(other, is) in &new {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy =
                 is.copies.iter().any(|copy| guarded.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)));
+            let is_in_new_helper = is.function.old.is_none() && callees.contains(last_word(&is.function.name));
             let least = match is_home(is) || has_same_copy {
+                _ if is_in_new_helper => EDITED,
                 true if is_only_one && is_home(is) => 0.0,
                 true if has_more_scalar || is_vectorized(is.copies) => EDITED,
                 _ => MOVED,

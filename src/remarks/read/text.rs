@@ -86,10 +86,28 @@ impl TextReader {
             let damaged = |error| FormatError::on_line(record.lines.start, format!("damaged JSON: {error}"));
             line = json_note(&line).map_err(damaged)?;
         }
-        if line.contains([':', '[', '!']) && !is_echoed_source(&line, lines.peek()) {
+        let (mut rest, number) = (&*line, record.lines.start);
+        while let Some((first, second)) = split_run_on(rest) {
+            self.read_line(first, lines, record, visit)?;
+            record.reset(Dialect::Llvm, number);
+            rest = second;
+        }
+        self.read_line(rest, lines, record, visit)?;
+        self.line = line;
+        Ok(())
+    }
+
+    fn read_line(
+        &mut self,
+        line: &str,
+        lines: &mut Lines,
+        record: &mut Record,
+        visit: &mut Visitor,
+    ) -> Result<(), FormatError> {
+        if line.contains([':', '[', '!']) && !is_echoed_source(line, lines.peek()) {
             // A progress line on a terminal is overwritten, not ended.
             let visible = line.rsplit_once('\r').filter(|(hidden, _)| !holds_remark(hidden));
-            let visible = visible.map_or(&*line, |(_, visible)| visible);
+            let visible = visible.map_or(line, |(_, visible)| visible);
             if visible.trim_end().contains('\r') {
                 return Err(FormatError::on_line(record.lines.start, LONE_CARRIAGE_RETURN));
             }
@@ -105,7 +123,6 @@ impl TextReader {
                 Reading::Diagnostic | Reading::Unrecognized => {}
             }
         }
-        self.line = line;
         Ok(())
     }
 
@@ -302,6 +319,15 @@ impl TextReader {
         }
         Ok(known)
     }
+}
+
+/// Some of gcc's messages lack their newline, so its next remark on that file follows straight after a word.
+fn split_run_on(line: &str) -> Option<(&str, &str)> {
+    let (place, message) = line.split_once(": missed: ").or_else(|| line.split_once(": optimized: "))?;
+    let file = place.rsplitn(3, ':').nth(2).filter(|file| !file.is_empty())?;
+    let (words, next) = message.split_at(message.find(file)?);
+    let is_remark = [": missed: ", ": optimized: "].iter().any(|start| next.contains(start));
+    (is_remark && words.ends_with(char::is_alphabetic)).then(|| line.split_at(line.len() - next.len()))
 }
 
 /// gcc writes a line in several pieces, so another's can land between any two of them.
