@@ -24,7 +24,7 @@ const OPERATORS: [&str; 11] = [" + ", " - ", " * ", " / ", " << ", " >> ", " & "
 #[derive(Default)]
 struct GimpleReader {
     code: Code,
-    frames: HashMap<(usize, Position), FrameId>,
+    frames: HashMap<(usize, Position, Option<FrameId>), FrameId>,
 }
 
 /// What is known inside one function.
@@ -35,6 +35,8 @@ struct Body<'t> {
     numbers: HashMap<String, usize>,
     /// Each edge's block, its target's name, and whether it is unlikely.
     edges: Vec<(usize, String, bool)>,
+    /// The place of the last statement that was not an intrinsic's.
+    last_frame: Option<FrameId>,
     /// Each local's name, with its width if it is a vector.
     locals: HashMap<&'t str, Option<Width>>,
 }
@@ -82,7 +84,11 @@ impl GimpleReader {
         let number = body.blocks.len() - 1;
         let frame = PLACE.captures(line).filter(|place| place.get_match().start() == 0).map(|place| {
             let [line, column] = [2, 3].map(|group| place[group].parse().unwrap_or(0));
-            self.frame(&place[1], Position { line, column })
+            // An intrinsic is taken to be called from the statement before it, which is near enough to find its function.
+            let is_intrinsic = place[1].ends_with("intrin.h") || place[1].ends_with("arm_neon.h");
+            let frame = self.frame(&place[1], Position { line, column }, body.last_frame.filter(|_| is_intrinsic));
+            body.last_frame = if is_intrinsic { body.last_frame } else { Some(frame) };
+            frame
         });
         let text = PLACE.replace_all(line, "");
         if let Some(label) = text.strip_suffix(':') {
@@ -132,14 +138,14 @@ impl GimpleReader {
         !text.starts_with("return")
     }
 
-    fn frame(&mut self, file: &str, at: Position) -> FrameId {
+    fn frame(&mut self, file: &str, at: Position, caller: Option<FrameId>) -> FrameId {
         let Code { files, frames, .. } = &mut self.code;
         let file = files.iter().position(|known| known == file).unwrap_or_else(|| {
             files.push(file.into());
             files.len() - 1
         });
-        *self.frames.entry((file, at)).or_insert_with(|| {
-            frames.push(Frame { file, at, function: "".into(), caller: None });
+        *self.frames.entry((file, at, caller)).or_insert_with(|| {
+            frames.push(Frame { file, at, function: "".into(), caller });
             frames.len() - 1
         })
     }

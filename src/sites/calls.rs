@@ -52,7 +52,7 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
 
 /// `frame` is inside the callee.
 fn inlined_call(view: &HostView, frame: FrameId) -> Option<CallCopy> {
-    let inside = &view.code.frames[frame];
+    let inside = Some(&view.code.frames[frame]).filter(|inside| !inside.function.is_empty())?;
     Some(CallCopy {
         site: view.places[inside.caller?].clone()?,
         host: Arc::clone(&view.host),
