@@ -1,23 +1,17 @@
 //! The baseline file: a build's guarded sites, with no line numbers, costs or wording.
 
+use super::row::fields;
 use super::{by_count, by_site};
 use crate::remarks::{BASELINE_TITLE as TITLE, FormatError, ReadError};
 
 /// Without it, a file cut short would only guard less.
 const END: &str = "# end";
-const NOTHING: &str = "-";
 
 pub enum Baseline {
     /// From a project.
     Sites(by_site::Guarded),
     /// From remark files, or of version 1.
     Counts(by_count::Counts),
-}
-
-/// A line of a baseline. Its fields hold no tabs, and an empty one is written as a dash.
-pub fn row(fields: &[&str]) -> String {
-    let field = |text: &&str| if text.is_empty() { NOTHING.into() } else { text.replace(char::is_control, " ") };
-    fields.iter().map(field).collect::<Vec<String>>().join("\t") + "\n"
 }
 
 impl Baseline {
@@ -55,7 +49,7 @@ impl Baseline {
             _ => Self::Counts(by_count::Counts::stored(is_version_1)),
         };
         for (line, number) in rows() {
-            let fields: Vec<_> = line.split('\t').map(|field| if field == NOTHING { "" } else { field }).collect();
+            let fields = fields(line);
             let read = match &mut baseline {
                 Self::Sites(guarded) => by_site::read_row(guarded, &fields),
                 Self::Counts(counts) => by_count::read_row(counts, &fields),

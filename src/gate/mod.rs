@@ -8,5 +8,6 @@ pub mod by_site;
 mod change;
 pub mod guards;
 pub mod output;
+mod row;
 
 pub use self::change::{Change, Changes};

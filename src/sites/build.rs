@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::calls::callee_word;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites};
+use super::origin::loops_around;
 use super::region::Region;
 use crate::project::Compiled;
 use crate::remarks::names::Symbol;
@@ -43,11 +44,22 @@ impl<'u> Build<'u> {
         let own: HashSet<&str> =
             lines().map(|line| &*line.host.symbol).filter(|symbol| !Symbol::parse(symbol).is_library()).collect();
         let mut build = Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new() };
+        let looping = units.iter().flat_map(|unit| &unit.loops).filter(|copy| !copy.is_unrolled);
+        let looping: BTreeSet<_> = looping.map(|copy| &copy.site).collect();
+        let is_in_unrolled_loop = |place: &Region| {
+            let body = loops_around(place)
+                .next()
+                .filter(|around| around.has_keyword && !around.header.contains(&place.range.start));
+            body.is_some_and(|around| !looping.contains(&place.with(around.tokens.clone())))
+        };
         for line in lines() {
             // A line can hold the end of one function and the start of the next.
-            let function = build.function(&line.site.with(line.site.range.end - 1..line.site.range.end));
+            let end = line.site.with(line.site.range.end - 1..line.site.range.end);
+            let function = build.function(&end);
             function.lines.entry(line.site.clone()).or_default().push(line);
-            function.hot_lines.extend((line.is_in_loop || is_hot(&line.host)).then(|| line.site.clone()));
+            function.hot_lines.extend(
+                (line.is_in_loop || is_hot(&line.host) || is_in_unrolled_loop(&end)).then(|| line.site.clone()),
+            );
         }
         for unit in units {
             unit.loops
@@ -61,7 +73,7 @@ impl<'u> Build<'u> {
                     build.function(&call.site).calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
                 site.copies.extend((!is_library_work).then_some(call));
                 if !call.is_inlined && call.is_followed && !is_for_linker && !is_library_work {
-                    site.real.push((call, call.is_in_loop || is_hot(&call.host)));
+                    site.real.push((call, call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site)));
                 }
             }
         }

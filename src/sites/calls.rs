@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::host_view::HostView;
 use super::model::{CallCopy, CallEdge, Host, INDIRECT, UnitSites};
 use super::region::Region;
-use super::unit::HostView;
 use super::unit_remarks::UnitRemarks;
 use crate::code::{Callee, FrameId, Operation};
 use crate::remarks::Record;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::host_view::HostView;
 use super::model::{Host, LoopCopy, UnitSites};
 use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote};
 use super::region::Region;
-use super::unit::HostView;
 use super::unit_remarks::{LoopRemark, UnitRemarks};
 use crate::code::{CodeLoop, Operation};
 use crate::remarks::decision::{Decision, Width};

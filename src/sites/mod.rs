@@ -2,6 +2,7 @@
 
 mod build;
 mod calls;
+mod host_view;
 mod loops;
 mod model;
 mod origin;

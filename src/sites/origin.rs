@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::host_view::HostView;
 use super::region::Region;
-use super::unit::HostView;
 use crate::code::{CodeLoop, FrameId, Instruction, Operation};
 use crate::outline::SourceLoop;
 

@@ -68,7 +68,7 @@ fn only_wording_costs_and_places_may_change() {
     let inlined = |callee, cost| format!("'{callee}' inlined into 'g' with (cost={cost}, threshold=337)");
     for (old, new, is_same) in [
         ("f inlined into g with (cost=5, threshold=337)", &*inlined("f", -30), true),
-        ("f was inlined into g", &inlined("f", 5), true),
+        ("f inlined into g with cost 5", &inlined("f", 5), true),
         (&inlined("f", 5), &inlined("h", 5), false),
         (&vectorized(4), &vectorized(8), true),
         (&vectorized(16), &vectorized(2), false),

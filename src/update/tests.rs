@@ -19,7 +19,7 @@ fn wording_is_followed() {
         ("// CHECK: f inlined into g\r\n", "'f' inlined into 'g'", "// CHECK: 'f' inlined into 'g'\r\n"),
         (
             "CHECK: [[F:.*]] inlined into g with (cost=5",
-            "f inlined into g with (cost=9)",
+            "remark: a.c:1:1: f inlined into g with (cost=9, threshold=337)",
             "CHECK: [[F:.*]] inlined into g with (cost=9",
         ),
     ] {

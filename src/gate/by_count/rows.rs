@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::counts::{Counted, Counts, StoredRow, kind_of};
 use super::decisions::{Subject, Tally};
-use crate::gate::baseline::row;
+use crate::gate::row::row;
 use crate::limits;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, VECTORIZE};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::compare::Findings;
+use super::findings::Findings;
 use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_size};
 use super::pairing::{NewFunction, last_word};
 use super::sketch::{Features, Mark};

@@ -4,41 +4,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::calls::compare_calls;
-use super::guarded::{Guarded, GuardedFunction, compiler_of};
+use super::findings::Findings;
+use super::guarded::{Guarded, GuardedFunction};
 use super::loops::compare_loops;
 use super::pairing::{NewFunction, pair_functions};
 use super::sketch::Mark;
 use crate::gate::{Change, Changes};
-use crate::project::Compiled;
 use crate::remarks::passes::SLP;
 use crate::sites::{Build, Region, Sources};
 
 /// A function with so many packed lines was written for them.
 const MUCH_PACKED: usize = 3;
-
-pub struct Findings<'g> {
-    old: &'g Guarded,
-    /// Each with any cause that it may share with others.
-    lost: Vec<(Change, Option<String>)>,
-    pub gained: Vec<Change>,
-    pub gone: BTreeSet<String>,
-}
-
-impl Findings<'_> {
-    pub fn lose(&mut self, change: Change, unit: &Compiled) {
-        let (compiler, options) = compiler_of(unit);
-        let known = || self.old.compilers.iter().filter(|(other, _)| *other == compiler);
-        // A new compiler decides each site afresh, so its losses stay apart.
-        let has_new_options = known().next().is_some() && known().all(|(_, other)| *other != options);
-        let cause = match &unit.handicap {
-            Some(option) if has_new_options => Some(format!("{} is now compiled with {option}", unit.name)),
-            _ if has_new_options && options.is_empty() => Some("the options that chose a processor are gone".into()),
-            _ if has_new_options => Some(format!("the processor is now chosen by {options}")),
-            _ => None,
-        };
-        self.lost.push((change, cause));
-    }
-}
 
 pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     let functions = pair_functions(old, new);

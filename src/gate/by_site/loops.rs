@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::compare::Findings;
+use super::findings::Findings;
 use super::guarded::{Guarded, GuardedLoop, is_vectorized, loop_features};
 use super::pairing::{NewFunction, best_pairs, last_word};
 use super::sketch::{Features, Mark};

@@ -2,6 +2,7 @@
 
 mod calls;
 mod compare;
+mod findings;
 mod guarded;
 mod loops;
 mod pairing;

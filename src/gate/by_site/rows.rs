@@ -2,7 +2,7 @@
 
 use super::guarded::{CallState, Guarded, GuardedFunction, GuardedLoop};
 use super::sketch::{Mark, Sketch};
-use crate::gate::baseline::row;
+use crate::gate::row::row;
 use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";

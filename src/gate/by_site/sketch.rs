@@ -115,7 +115,7 @@ fn a_shape_survives_renaming_and_its_mark_is_the_one_that_baselines_hold() {
             .map(tokens);
     assert_eq!(Mark::of_shape(&old), Mark::of_shape(&renamed));
     assert_ne!(Mark::of_shape(&old), Mark::of_shape(&edited));
-    assert_eq!(Mark::parse_all("0iC"), Some(vec![Mark::of("")]));
+    assert_eq!(Mark::parse_all("0in"), Some(vec![Mark::of("")]));
     let sketch = Features::of([&old[..]]).sketch();
     let [same, near, far] =
         [&old, &edited, &tokens("return f(x);")].map(|other| sketch.similarity(&Features::of([&other[..]])));
