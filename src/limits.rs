@@ -51,8 +51,8 @@ pub const HELD_RECORDS: usize = 200_000;
 /// A count in a baseline.
 pub const BASELINE_SITES: usize = 1_000_000;
 
-/// Distinct remarks in a report. A browser cannot open a page with many more.
-pub const REPORT_REMARKS: usize = 200_000;
+/// Distinct remarks in a web page. A browser is slow to open one with more.
+pub const PAGE_REMARKS: usize = 200_000;
 
 /// Checks times lines of output that `--update` pairs in one call.
 pub const UPDATE_PAIRS: usize = 20_000_000;

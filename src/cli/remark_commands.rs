@@ -82,12 +82,12 @@ impl Report {
             .collect();
         let above = starts.iter().flat_map(|start| start.ancestors().map(Path::to_owned));
         let source_folders = self.source_dir.iter().cloned().chain(above).collect();
-        let mut annotated = Annotated::new(source_folders, self.all);
+        let most = limits::PAGE_REMARKS;
+        let mut annotated = Annotated::new(source_folders, self.all, self.html.is_some().then_some(most));
         self.inputs.read_with_own_loops(&mut |record| annotated.add(record))?;
-        let most = limits::REPORT_REMARKS;
         ensure!(
             !annotated.is_too_large(),
-            "a report holds up to {most} distinct remarks; narrow it, as with --where missed or --where file=NAME"
+            "a page holds up to {most} distinct remarks; narrow it, as with --where missed or --where file=NAME"
         );
         match &self.html {
             Some(path) => {

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::files::{self, without_bom};
-use crate::limits;
 use crate::outline::{Language, SourceFile};
 use crate::remarks::decision::{Decision, Explanations};
 use crate::remarks::names::Symbol;
@@ -42,6 +41,7 @@ pub struct Annotated {
     /// By file, the lines that some note links to.
     linked: BTreeMap<String, BTreeSet<u32>>,
     count: usize,
+    most: Option<usize>,
     with_bookkeeping: bool,
     explanations: Explanations,
     /// Where to look for sources with relative paths.
@@ -65,8 +65,8 @@ pub fn distance(file: &str) -> (bool, bool) {
 }
 
 impl Annotated {
-    pub fn new(source_folders: Vec<PathBuf>, with_bookkeeping: bool) -> Self {
-        Self { source_folders, with_bookkeeping, ..Self::default() }
+    pub fn new(source_folders: Vec<PathBuf>, with_bookkeeping: bool, most: Option<usize>) -> Self {
+        Self { source_folders, with_bookkeeping, most, ..Self::default() }
     }
 
     pub fn files(&self) -> Vec<&str> {
@@ -113,7 +113,7 @@ impl Annotated {
 
     /// If so, later remarks were left out.
     pub fn is_too_large(&self) -> bool {
-        self.count > limits::REPORT_REMARKS
+        self.most.is_some_and(|most| self.count > most)
     }
 
     pub fn notes_in(&self, file: &str) -> impl Iterator<Item = (&Note, Option<u64>)> {
