@@ -44,9 +44,13 @@ pub fn read(path: &Path) -> Result<Vec<CompileCommand>> {
     Ok(commands)
 }
 
+/// A folder that its repository ignores is no part of it.
 pub fn git_root(folder: &Path) -> Option<PathBuf> {
-    let output = Command::new("git").args(["rev-parse", "--show-toplevel"]).current_dir(folder).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
+    let git = |arguments: &[&str]| {
+        Command::new("git").args(arguments).current_dir(folder).output().ok().filter(|output| output.status.success())
+    };
+    let root = PathBuf::from(String::from_utf8_lossy(&git(&["rev-parse", "--show-toplevel"])?.stdout).trim_end());
+    (root == folder || git(&["check-ignore", "--quiet", "."]).is_none()).then_some(root)
 }
 
 /// The root is that of the sources' repository, or else the folder that holds them and their headers.
