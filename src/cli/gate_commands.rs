@@ -26,13 +26,13 @@ fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
 }
 
 /// Says what was compared, since a pass prints nothing else.
-fn compare_sites(old: &Guarded, project: &Project, units: &[UnitSites]) -> Changes {
+fn compare_sites(old: &Guarded, units: &[UnitSites], sources: &Sources) -> Changes {
     let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
     eprintln!(
         "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
         old.functions.len()
     );
-    by_site::compare(old, &Build::new(&Vec::from_iter(units)), &Sources::new(&project.tree))
+    by_site::compare(old, &Build::new(&Vec::from_iter(units)), sources)
 }
 
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
@@ -150,7 +150,10 @@ impl DiffOptions {
         let is_blank = old.is_empty() && !matches!(&old, Baseline::Counts(counts) if counts.has_decisions());
         ensure!(!is_blank, "{}: no decision on a loop or a call, so there is nothing to guard", path.display());
         match (old, project) {
-            (Baseline::Sites(old), Some(project)) => Ok(compare_sites(&old, project, &sites_of(project)?)),
+            (Baseline::Sites(old), Some(project)) => {
+                let sources = Sources::new(&project.tree);
+                Ok(compare_sites(&old, &compile(project, &sources)?, &sources))
+            }
             (Baseline::Sites(_), None) => bail!(
                 "{} was made from a project; compare it with a compile_commands.json or a Cargo.toml",
                 path.display()
@@ -198,7 +201,8 @@ impl DiffOptions {
     fn compare_with_revision(&self, name: &str, project: &Project) -> Result<Changes> {
         let scratch = scratch_folder()?;
         let revision = Revision::check_out(project, name, scratch.path())?;
-        let units = sites_of(project)?;
+        let sources = Sources::new(&project.tree);
+        let units = compile(project, &sources)?;
         let read_by: Vec<_> = units.iter().map(|sites| &sites.unit.dependencies[..]).collect();
         let (earlier, is_same) = revision.project(project, &read_by)?;
         let differing = sites_of(&earlier).with_context(|| format!("at {name}"))?;
@@ -207,7 +211,7 @@ impl DiffOptions {
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
-        Ok(compare_sites(&old, project, &units))
+        Ok(compare_sites(&old, &units, &sources))
     }
 }
 

@@ -94,7 +94,7 @@ impl Guard {
             return Err(vec!["a guard is `remarklit: vectorized` or `remarklit: inlined`, and then any terms".into()]);
         }
         let line = self.code().ok_or_else(|| vec!["no code follows this guard".into()])?;
-        let function = build.functions.get(&line.with(line.range.end - 1..line.range.end).function());
+        let function = build.functions.get(&line.last_token().function());
         let function =
             function.or_else(|| build.functions.get(&line.function())).ok_or_else(|| vec![NOT_COMPILED.into()])?;
         let failures =

@@ -54,7 +54,7 @@ impl<'u> Build<'u> {
         };
         for line in lines() {
             // A line can hold the end of one function and the start of the next.
-            let end = line.site.with(line.site.range.end - 1..line.site.range.end);
+            let end = line.site.last_token();
             let function = build.function(&end);
             function.lines.entry(line.site.clone()).or_default().push(line);
             function.hot_lines.extend(

@@ -39,6 +39,10 @@ impl Region {
         Location { file: &self.file.path, line: self.start().line, column: self.start().column }
     }
 
+    pub fn last_token(&self) -> Self {
+        self.with(self.range.end - 1..self.range.end)
+    }
+
     pub fn line(&self) -> Self {
         self.with(self.file.tokens_on(self.start().line))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::calls::compare_calls;
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedFunction};
+use super::guarded::{Guarded, GuardedFunction, is_vectorized};
 use super::loops::compare_loops;
 use super::pairing::{NewFunction, pair_functions};
 use super::sketch::Mark;
@@ -69,13 +69,8 @@ fn find_compiled_out(
 fn compare_packing(was: &GuardedFunction, function: &NewFunction, findings: &mut Findings) {
     let lines = &function.sites.lines;
     let is_still_written = |line: &Region| was.packed_lines.contains(&Mark::of_shape(line.tokens()));
-    let is_in_vector_loop = |line| {
-        function
-            .sites
-            .loops
-            .iter()
-            .any(|(site, copies)| site.overlaps(line) && copies.iter().any(|copy| copy.is_by_vectorizer))
-    };
+    let is_in_vector_loop =
+        |line| function.sites.loops.iter().any(|(site, copies)| site.overlaps(line) && is_vectorized(copies));
     if lines.iter().any(|(line, copies)| {
         copies.iter().any(|copy| copy.width.is_some()) && (is_still_written(line) || !is_in_vector_loop(line))
     }) {
