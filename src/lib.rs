@@ -19,6 +19,8 @@ mod files;
 pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod gate;
+#[cfg(feature = "cli")]
+mod git;
 mod limits;
 #[cfg(feature = "cli")]
 mod lint;
@@ -26,6 +28,8 @@ mod lint;
 mod os;
 #[cfg(feature = "cli")]
 mod outline;
+#[cfg(feature = "cli")]
+mod programs;
 #[cfg(feature = "cli")]
 mod project;
 mod remarks;

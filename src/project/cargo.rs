@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::model::{CargoOptions, Compiled, Depth, Tree};
 use super::rustc_wrapper::{ARGUMENTS_FILE, CODE_FILE, OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WRAPPER_NAME};
 use crate::os;
+use crate::programs::output_of;
 
 pub const FILE_NAME: &str = "Cargo.toml";
 const LOCK_FILE: &str = "Cargo.lock";
@@ -56,16 +57,6 @@ fn cargo(folder: &Path) -> Command {
     // The folder decides which `.cargo/config.toml` and which toolchain apply.
     command.current_dir(folder).stdin(Stdio::null());
     command
-}
-
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr).trim_start_matches("error: ").trim_end()
-    );
-    Ok(output.stdout)
 }
 
 impl Workspace {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use crate::files::normalized;
+use crate::programs::output_of;
 use crate::terminal::shown_path;
 
 const CACHE: &str = "CMakeCache.txt";
@@ -115,10 +116,8 @@ impl CmakeBuild {
 
     fn run(&self, sources: &Path, into: &Path, settings: &CacheEntries) -> Result<()> {
         let mut cmake = Command::new("cmake");
-        cmake.args(["-G", self.value("CMAKE_GENERATOR"), "-S"]).arg(sources).arg("-B").arg(into).stdin(Stdio::null());
+        cmake.args(["-G", self.value("CMAKE_GENERATOR"), "-S"]).arg(sources).arg("-B").arg(into);
         cmake.args(settings.iter().map(|(name, (kind, value))| format!("-D{name}:{kind}={value}")));
-        let output = cmake.arg("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON").output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim_end());
-        Ok(())
+        output_of(cmake.arg("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")).map(drop)
     }
 }

@@ -1,7 +1,6 @@
 //! `compile_commands.json`: how a build compiles each of its C and C++ files.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -9,6 +8,7 @@ use serde::Deserialize;
 use super::arguments::CompileCommand;
 use super::model::Tree;
 use crate::files::{self, normalized, without_bom};
+use crate::git;
 use crate::outline::Language;
 
 pub const FILE_NAME: &str = "compile_commands.json";
@@ -44,15 +44,6 @@ pub fn read(path: &Path) -> Result<Vec<CompileCommand>> {
     Ok(commands)
 }
 
-/// A folder that its repository ignores is no part of it.
-pub fn git_root(folder: &Path) -> Option<PathBuf> {
-    let git = |arguments: &[&str]| {
-        Command::new("git").args(arguments).current_dir(folder).output().ok().filter(|output| output.status.success())
-    };
-    let root = PathBuf::from(String::from_utf8_lossy(&git(&["rev-parse", "--show-toplevel"])?.stdout).trim_end());
-    (root == folder || git(&["check-ignore", "--quiet", "."]).is_none()).then_some(root)
-}
-
 /// The root is that of the sources' repository, or else the folder that holds them and their headers.
 pub fn tree(database: &Path, commands: &[CompileCommand]) -> Tree {
     let build = database.canonicalize().unwrap_or_default().with_file_name("");
@@ -67,7 +58,7 @@ pub fn tree(database: &Path, commands: &[CompileCommand]) -> Tree {
         above.find(|above| folders.iter().all(|folder| folder.starts_with(above))).unwrap_or(&folders[0]).to_owned()
     };
     let common = holds(&sources);
-    let root = git_root(&common).unwrap_or_else(|| {
+    let root = git::root(&common).unwrap_or_else(|| {
         let is_beside = |folder: &PathBuf| {
             common.parent().is_some_and(|parent| parent.components().count() > 2 && folder.starts_with(parent))
         };

@@ -1,6 +1,6 @@
 //! What compiling a project gives.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::files::normalized;
 
@@ -45,11 +45,12 @@ impl Tree {
             Some(path.strip_prefix(&self.root).ok().filter(|_| !is_foreign)?.to_owned())
         };
         let below = path.canonicalize().ok().and_then(below).or_else(|| below(normalized(path)))?;
-        // CMake and Meson fetch dependencies into these.
-        let is_fetched = |part: Component| {
-            ["_deps", "subprojects", "vcpkg_installed", ".cargo"].iter().any(|name| part.as_os_str() == *name)
-        };
-        (!below.components().any(is_fetched)).then_some(below)
+        (!Self::is_fetched(&below)).then_some(below)
+    }
+
+    /// Whether a path is in a folder that a build system fetches dependencies into.
+    pub fn is_fetched(path: &Path) -> bool {
+        path.iter().any(|part| ["_deps", "subprojects", "vcpkg_installed", ".cargo"].iter().any(|name| part == *name))
     }
 }
 

@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use bstr::ByteSlice;
 
 use super::arguments::CompileCommand;
 use super::cmake::CmakeBuild;
-use super::database::{self, git_root};
+use super::database;
 use super::model::Tree;
 use super::open::{BuildSystem, Project};
+use crate::git;
 use crate::os;
+use crate::outline::Language;
+use crate::programs::output_of;
+use crate::terminal::shown_path;
 
 pub struct Revision {
     name: String,
@@ -24,53 +26,36 @@ pub struct Revision {
     changed: BTreeSet<PathBuf>,
 }
 
-fn run(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    ensure!(output.status.success(), "{}", output.stderr.to_str_lossy().trim_end());
-    Ok(output.stdout)
-}
-
 fn is_cmake_file(path: &Path) -> bool {
     path.ends_with("CMakeLists.txt") || path.extension().is_some_and(|ending| ending == "cmake")
 }
 
-fn is_other_build_file(path: &Path) -> bool {
+/// Whether no build system takes flags from a file.
+fn is_source_or_document(path: &Path) -> bool {
+    const DOCUMENTS: [&str; 8] = ["md", "rst", "adoc", "html", "pdf", "png", "jpg", "svg"];
+    const NOTICES: [&str; 8] = ["README", "LICENSE", "COPYING", "NOTICE", "AUTHORS", "CHANGE", "NEWS", ".gitignore"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ["Makefile", "GNUmakefile", "meson.build", "BUILD", "configure"].iter().any(|lead| name.starts_with(lead))
-        || name.ends_with(".mk")
-        || name.ends_with(".in")
-        || name.ends_with(database::FILE_NAME)
+    Language::of(path) == Some(Language::C)
+        || path.extension().is_some_and(|ending| DOCUMENTS.iter().any(|known| ending == *known))
+        || NOTICES.iter().any(|lead| name.starts_with(lead))
 }
 
 impl Revision {
     /// Uses an index of its own, so the repository's index and work tree are left alone.
     pub fn check_out(project: &Project, name: &str, scratch: &Path) -> Result<Self> {
-        let repository = git_root(&project.tree.root)
+        let repository = git::root(&project.tree.root)
             .with_context(|| format!("{} is not in a git repository", project.tree.root.display()))?;
         let copy = scratch.canonicalize()?.join("revision");
-        let git = || {
-            let mut command = Command::new("git");
-            command.current_dir(&repository).env("GIT_OPTIONAL_LOCKS", "0");
-            command
-        };
-        let commit =
-            run(git().args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]));
-        let commit =
-            commit.ok().with_context(|| format!("git has no revision '{name}'; in a shallow clone, fetch it first"))?;
-        let (commit, index) = (commit.trim_ascii().to_str_lossy(), scratch.join("index"));
-        run(git().env("GIT_INDEX_FILE", &index).args(["read-tree", &commit]))?;
-        run(git().env("GIT_INDEX_FILE", &index).args([
+        let git = || git::command(&repository);
+        let commit = git::commit(&repository, name)?;
+        let index = scratch.join("index");
+        output_of(git().env("GIT_INDEX_FILE", &index).args(["read-tree", &commit]))?;
+        output_of(git().env("GIT_INDEX_FILE", &index).args([
             "checkout-index",
             "--all",
             &format!("--prefix={}/", copy.display()),
         ]))?;
-        let edited = run(git().args(["diff", "--name-only", "--no-renames", "-z", &commit, "--"]))?;
-        let added = run(git().args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
-        let names = edited.split_str("\0").chain(added.split_str("\0")).filter(|name| !name.is_empty());
-        let changed = names.map(|name| name.to_path_lossy().into_owned()).collect();
+        let changed = git::changed_files(&repository, &commit)?;
         let revision = Self { name: name.into(), repository, copy, changed };
         revision.link_submodules(&revision.copy)?;
         Ok(revision)
@@ -157,9 +142,10 @@ impl Revision {
         let edited: Vec<_> = self.changed.iter().filter(|path| self.copy.join(path).exists()).collect();
         let response_files: BTreeSet<_> = commands.iter().flat_map(|command| &command.response_files).collect();
         let cmake = CmakeBuild::around(&now.path);
+        let read: BTreeSet<&PathBuf> = read_by.iter().copied().flatten().collect();
         let sets_flags = |path: &&&PathBuf| {
-            response_files.contains(&self.repository.join(path))
-                || (cmake.is_none() && (is_other_build_file(path) || is_cmake_file(path)))
+            let file = self.repository.join(path);
+            response_files.contains(&file) || (cmake.is_none() && !is_source_or_document(path) && !read.contains(&file))
         };
         if let Some(file) = edited.iter().find(sets_flags) {
             bail!(
@@ -173,10 +159,8 @@ impl Revision {
             // CMake's precompiled header names the user's by its absolute path.
             let precompiles =
                 commands.iter().flat_map(|command| &command.arguments).any(|word| word.contains("cmake_pch"));
-            if edited
-                .iter()
-                .any(|path| precompiles || is_cmake_file(path) || inputs.contains(&self.repository.join(path)))
-            {
+            let is_input = |path: &&PathBuf| is_cmake_file(path) || inputs.contains(&self.repository.join(path));
+            if precompiles || edited.iter().any(is_input) || self.generated(now, &read).next().is_some() {
                 let scratch = self.copy.with_file_name("");
                 let into = Some(self.moved(&build.folder))
                     .filter(|into| *into != build.folder)
@@ -184,11 +168,15 @@ impl Revision {
                 build
                     .configure_copy(&|path| self.moved(path), &into, &scratch)
                     .with_context(|| format!("CMake cannot configure {}", self.name))?;
-                self.link_generated(read_by)?;
+                self.link_libraries(now, &read)?;
+                let in_copy =
+                    |file: &Path| file.strip_prefix(&build.folder).map_or(self.moved(file), |below| into.join(below));
+                self.refuse_generated(self.generated(now, &read).find(|file| !in_copy(file).exists()))?;
                 return database::read(&into.join(database::FILE_NAME));
             }
         }
-        self.link_generated(read_by)?;
+        self.refuse_generated(self.generated(now, &read).next())?;
+        self.link_libraries(now, &read)?;
         let moved: Vec<_> = commands.iter().map(|command| command.moved(&self.repository, &self.copy)).collect();
         moved.iter().try_for_each(|command| fs::create_dir_all(&command.folder))?;
         // A source that has since been renamed or deleted gets the options of the one nearest to it.
@@ -205,13 +193,28 @@ impl Revision {
         Ok(moved.into_iter().filter(|command| command.file.exists()).chain(gone).collect())
     }
 
-    /// What the build generated is not in git, so today's stands in for it.
-    fn link_generated(&self, read_by: &[&[PathBuf]]) -> Result<()> {
-        for file in read_by.iter().copied().flatten() {
-            let Ok(below) = file.strip_prefix(&self.repository) else { continue };
-            let (link, is_source) =
-                (self.copy.join(below), crate::outline::Language::of(file).is_some() && self.changed.contains(below));
-            if link.symlink_metadata().is_err() && !is_source {
+    /// The files, of those that today's units read, that the build made. git does not have them.
+    fn generated<'p>(&self, now: &Project, read: &BTreeSet<&'p PathBuf>) -> impl Iterator<Item = &'p PathBuf> {
+        let build = now.path.canonicalize().unwrap_or_default().with_file_name("");
+        let is_in_build = move |file: &Path| file.starts_with(&build) && !self.repository.starts_with(&build);
+        read.iter().copied().filter(move |file| match file.strip_prefix(&self.repository) {
+            _ if Tree::is_fetched(file.strip_prefix(&self.repository).unwrap_or(file)) => false,
+            Ok(below) => (!self.changed.contains(below) || is_in_build(file)) && !self.copy.join(below).exists(),
+            Err(_) => is_in_build(file),
+        })
+    }
+
+    /// Today's copy must not stand in, since a change to its generator would go unseen.
+    fn refuse_generated(&self, file: Option<&PathBuf>) -> Result<()> {
+        let Some(file) = file.map(shown_path) else { return Ok(()) };
+        bail!("the build generates {file}, so its text at {} is not known; compare with a baseline instead", self.name)
+    }
+
+    /// Fetched dependencies are not in git either, and are chosen by the build files.
+    fn link_libraries(&self, now: &Project, read: &BTreeSet<&PathBuf>) -> Result<()> {
+        for file in read.iter().filter(|file| file.strip_prefix(&now.tree.root).is_ok_and(Tree::is_fetched)) {
+            let link = self.moved(file);
+            if link.symlink_metadata().is_err() {
                 fs::create_dir_all(link.with_file_name(""))?;
                 os::link(file, &link)?;
             }
