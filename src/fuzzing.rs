@@ -41,15 +41,14 @@ pub fn feed(parser: &str, data: &[u8]) {
         }
         "update" => {
             let input = RawInput { bytes: second.into(), ..RawInput::default() };
-            let recording = Recording { check_file: "a.c".into(), options: Options::default(), input };
-            let permission = update::plan::Permission { decisions: true, own_shifts: &[].into() };
-            update::plan::plan_file(
-                Path::new("a.c"),
-                first.into(),
+            let recording =
+                Recording { check_file: "a.c".into(), check_text: first.into(), options: Options::default(), input };
+            let permission = update::check_file::Permission { all: true, references: false, own_shifts: &[].into() };
+            update::check_file::edit(
+                &update::edits::Document::new(first, Path::new("a.c")),
                 &[&recording],
                 &[],
                 permission,
-                &mut update::plan::Plan::default(),
             );
             lint::examine_recording(&recording, first);
         }

@@ -54,11 +54,11 @@ pub const BASELINE_SITES: usize = 1_000_000;
 /// Distinct remarks in a web page. A browser is slow to open one with more.
 pub const PAGE_REMARKS: usize = 200_000;
 
-/// Checks times lines of output that `--update` pairs in one call.
-pub const UPDATE_PAIRS: usize = 20_000_000;
+/// A check's tokens times those of its line. Past this, `--update` states the line afresh.
+pub const REWORD_PAIRS: usize = 250_000;
 
-/// A check's tokens times the bytes of a line that `--update` rewords it to.
-pub const REWORD_CELLS: usize = 4_000_000;
+/// The tokens that one regex or variable is tried on when a check is reworded.
+pub const HOLE_TOKENS: usize = 64;
 
 /// Servers that one run keeps.
 #[cfg(warm_tools)]

@@ -162,7 +162,7 @@ fn check_placement<'a>(directive: &Directive<'a>, follows_positive: bool) -> Res
     Err(CheckError::new(prefix, message))
 }
 
-fn directive<'a>(
+pub fn directive<'a>(
     parser: &mut PatternParser<'a, '_>,
     options: &Options,
     header: Header<'a>,

@@ -18,10 +18,12 @@ pub mod syntax;
 mod tests;
 
 pub use self::error::CheckError;
-pub use self::file::{Body, CheckFile, ParseErrors};
+pub use self::file::{Body, CheckFile, Directive, ParseErrors};
 pub use self::input::{Input, RawInput};
 pub use self::matching::matcher::check;
 pub use self::matching::nearest::word_hash;
+#[cfg(feature = "cli")]
+pub use self::matching::stepper::{Stepper, Storage};
 pub use self::matching::trace::{Attempt, Checked, MatchResult};
 pub use self::options::{Detail, Options, is_word_byte};
 pub use self::render::diagnostic::Diagnostic;

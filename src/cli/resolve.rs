@@ -48,6 +48,7 @@ impl SuiteOptions {
             order: "smart".into(),
             gtest_sharding: true,
             no_execute: false,
+            update_tests: false,
             llvm_bindir: llvm_bindir.transpose()?,
             scratch: scratch.into(),
         })
@@ -62,6 +63,7 @@ impl RunOptions {
             order: self.select.order().to_possible_value().map(|value| value.get_name().into()).unwrap_or_default(),
             gtest_sharding: !self.execute.no_gtest_sharding,
             no_execute: self.execute.no_execute,
+            update_tests: self.edit.update_tests.is_some(),
             ..self.suite.request(scratch)?
         })
     }

@@ -8,7 +8,7 @@ use clap::{ArgAction, Args, ValueHint};
 
 use crate::report::Level;
 use crate::runner::Order;
-use crate::update::Update;
+use crate::update::{Scope, Update};
 
 #[derive(Args, Debug)]
 pub struct RunOptions {
@@ -147,17 +147,27 @@ pub struct ExecuteOptions {
 }
 
 #[derive(Args, Debug)]
-#[command(next_help_heading = "Editing tests")]
+#[command(next_help_heading = "Editing tests", group = clap::ArgGroup::new("updating").multiple(true))]
 pub struct EditOptions {
     /// Rewrite failing checks from the real output
-    #[arg(long, visible_alias = "update-tests", value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "wording")]
+    #[arg(long, group = "updating", value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "wording")]
     pub update: Option<Update>,
+    /// Do as --update does, and also renew `diff` references and call the configuration's test_updaters
+    #[arg(long, group = "updating", value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "wording")]
+    pub update_tests: Option<Update>,
     /// With --update, print the changes and write nothing
-    #[arg(long, requires = "update")]
+    #[arg(long, requires = "updating")]
     pub dry_run: bool,
     /// Keep running, and rerun tests whose file, inputs or tools change
-    #[arg(long, conflicts_with = "update")]
+    #[arg(long, conflicts_with = "updating")]
     pub watch: bool,
+}
+
+impl EditOptions {
+    pub fn scope(&self) -> Option<Scope> {
+        let like_lit = self.update_tests.is_some();
+        self.update.or(self.update_tests).map(|what| Scope { what, like_lit, dry_run: self.dry_run })
+    }
 }
 
 #[derive(Args, Debug)]

@@ -45,7 +45,7 @@ impl<'a> Runner<'a> {
         let mut console = Console::new(self.verbosity, selected.len(), discovered.tests.len(), self.settings.workers);
         let mut verdicts = Vec::with_capacity(discovered.tests.len());
         let keeps = |format: ReportFormat| self.reports.iter().any(|(asked, _)| *asked == format);
-        let mut updates = options.edit.update.map(|what| Updates::new(what, options.edit.dry_run));
+        let mut updates = options.edit.scope().map(Updates::new);
         let mut conclude = |test, outcome: Outcome, console: &mut Console| {
             console.finished(test, &outcome);
             history.note(test, &outcome);
@@ -69,7 +69,7 @@ impl<'a> Runner<'a> {
         if let Some(mut updates) = updates {
             if stop.is_none() {
                 let show = &mut |rewrite: &Rewrite| console.show_diff(&rewrite.diff(&shown_path(&rewrite.file)));
-                updates.apply(&self.settings, &discovered.parallelism_groups, self.interrupt, show)?;
+                updates.apply(&self.settings, discovered, self.interrupt, show)?;
             }
             for (test, outcome, held) in updates.conclude() {
                 held.iter().for_each(|diagnostic| console.say(&(diagnostic_text(diagnostic) + "\n")));

@@ -8,12 +8,16 @@ use std::process::{Command, ExitCode};
 use crate::cancel::Cancel;
 use crate::os::{self, Environment};
 use crate::shell::{Call, Negation, is_filecheck};
+use crate::tools::filecheck::handover;
 use crate::{project, tools};
 
 pub fn filecheck() -> ExitCode {
     let coloured =
         io::stderr().is_terminal() && anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
-    as_program(|call| tools::filecheck::run(call, coloured, None))
+    as_program(|call| match std::env::var_os(handover::VARIABLE) {
+        Some(folder) => handover::run_and_save(call, Path::new(&folder)),
+        None => tools::filecheck::run(call, coloured, None),
+    })
 }
 
 /// Runs the tool that this process was started as, if it was started as one.
@@ -32,7 +36,9 @@ pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
             Some(ExitCode::SUCCESS)
         }
         name if is_filecheck(name.as_bytes()) => Some(filecheck()),
-        name => tools::LLVM_UTILITIES.contains(&name).then(|| as_program(tools::run_utility)),
+        name => {
+            tools::LLVM_UTILITIES.contains(&name).then(|| as_program(|call| tools::run_utility(call, &mut Vec::new())))
+        }
     }
 }
 

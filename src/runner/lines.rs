@@ -107,6 +107,7 @@ impl<'a> ParsedLines<'a> {
         let result = shell.run(parsed, &tools, job, &mut executed);
         let state = (result != Ok(Status::SUCCESS)).then(|| before.unwrap_or_else(|| shell.state.clone()));
         let checks = tools.observations.into_inner().unwrap_or_else(PoisonError::into_inner);
-        LineLog { line: (*line).clone(), state, executed, checks, result }
+        let differences = tools.differences.into_inner().unwrap_or_else(PoisonError::into_inner);
+        LineLog { line: (*line).clone(), state, executed, checks, differences, result }
     }
 }

@@ -6,6 +6,7 @@ use crate::check::Diagnostic;
 use crate::os::Status;
 use crate::shell::{Executed, ShellError, State};
 use crate::suite::{RunLine, ScriptError, Test};
+use crate::tools::Difference;
 use crate::tools::filecheck::{Observation, Recording};
 
 /// lit's results, in the order of its summary.
@@ -74,6 +75,7 @@ pub struct LineLog {
     pub state: Option<State>,
     pub executed: Vec<Executed>,
     pub checks: Vec<Observation>,
+    pub differences: Vec<Difference>,
     pub result: Result<Status, ShellError>,
 }
 

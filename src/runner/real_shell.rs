@@ -1,6 +1,8 @@
 //! Runs a test's RUN lines in one bash process, for suites that ask for a real shell.
 
+use std::collections::BTreeMap;
 use std::io::Write;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -9,48 +11,62 @@ use regex::{Captures, Regex};
 use super::outcome::LineLog;
 use super::settings::Settings;
 use crate::os::Status;
-use crate::shell::mask::Masked;
-use crate::shell::{Job, Shell, ShellError};
+use crate::shell::mask::{Masked, quote};
+use crate::shell::{Executed, Job, Shell, ShellError};
 use crate::suite::RunLine;
+use crate::tools::filecheck::handover;
 
 /// The script prints this and a line's index to standard error before the line runs.
 const MARKER: &str = "# remarklit: starting command ";
+/// A recording goes on after a line that fails, and prints this and its status.
+const FAILED: &str = "# remarklit: failed with ";
 
 pub fn run(lines: &[RunLine], mut shell: Shell, settings: &Settings, job: &Job) -> Vec<LineLog> {
-    let state = Some(shell.state.clone());
-    let mut executed = Vec::new();
-    let result = write_script(lines, &shell, settings)
+    let (state, mut executed) = (shell.state.clone(), Vec::new());
+    let recordings = settings.record.then(tempfile::tempdir).and_then(Result::ok);
+    let result = write_script(lines, &shell, settings, recordings.as_ref().map(|folder| folder.path()))
         .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
     let result = result.and_then(|script| {
         shell.run_program(&["bash".as_bytes(), script.path().as_os_str().as_encoded_bytes()], job, &mut executed)
     });
-    let mut reached = 0;
-    for command in &mut executed {
-        let index = |marked: &[u8]| marked.lines().next()?.to_str().ok()?.parse::<usize>().ok();
-        reached = command.stderr.rsplit_once_str(MARKER).and_then(|(_, marked)| index(marked)).unwrap_or(0);
-        command.stderr = command
-            .stderr
-            .lines_with_terminator()
-            .flat_map(|line| line.split_str(MARKER).next().unwrap_or(line))
-            .copied()
-            .collect();
+    let stderr = executed.first_mut().map(|bash| std::mem::take(&mut bash.stderr)).unwrap_or_default();
+    let (mut reached, mut failures, mut shown) = (0, BTreeMap::new(), Vec::new());
+    for line in stderr.lines_with_terminator() {
+        let marked = |mark: &str| {
+            let (before, number) = line.split_once_str(mark)?;
+            Some((before, number.trim_ascii().to_str().ok()?.parse::<usize>().ok()?))
+        };
+        reached = marked(MARKER).map_or(reached, |(_, index)| index);
+        failures.extend(marked(FAILED).map(|(_, status)| (reached, Status::Exited(status as _))));
+        shown.extend(marked(MARKER).or(marked(FAILED)).map_or(line, |(before, _)| before));
     }
-    let log = |line: &RunLine| LineLog {
-        line: line.clone(),
-        state: None,
-        executed: Vec::new(),
-        checks: Vec::new(),
-        result: Ok(Status::SUCCESS),
+    executed.iter_mut().for_each(|bash| bash.stderr = shown.clone());
+    let count = if result == Ok(Status::SUCCESS) { lines.len() } else { lines.len().min(reached + 1) };
+    let log = |(index, line): (usize, &RunLine)| {
+        let failure = failures.get(&index).copied();
+        let is_ending = index + 1 == count && failure.is_none();
+        let as_failed = |bash: &Executed| Some(Executed { own_status: failure?, status: failure?, ..bash.clone() });
+        LineLog {
+            line: line.clone(),
+            state: (is_ending || failure.is_some()).then(|| state.clone()),
+            executed: if is_ending { executed.clone() } else { executed.iter().filter_map(as_failed).collect() },
+            checks: recordings
+                .iter()
+                .flat_map(|folder| handover::load(&folder.path().join(index.to_string())))
+                .collect(),
+            differences: Vec::new(),
+            result: if is_ending { result.clone() } else { Ok(failure.unwrap_or(Status::SUCCESS)) },
+        }
     };
-    let mut logs: Vec<_> =
-        lines.iter().take(if result == Ok(Status::SUCCESS) { usize::MAX } else { reached + 1 }).map(log).collect();
-    if let Some(last) = logs.last_mut() {
-        (last.state, last.executed, last.result) = (state, executed, result);
-    }
-    logs
+    lines.iter().enumerate().take(count).map(log).collect()
 }
 
-fn write_script(lines: &[RunLine], shell: &Shell, settings: &Settings) -> std::io::Result<tempfile::NamedTempFile> {
+fn write_script(
+    lines: &[RunLine],
+    shell: &Shell,
+    settings: &Settings,
+    recordings: Option<&Path>,
+) -> std::io::Result<tempfile::NamedTempFile> {
     static READ_FILE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"%\{readfile:([^}]*)\}").expect("a fixed regex is valid"));
     static CHECKER_PATH: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,8 +82,16 @@ fn write_script(lines: &[RunLine], shell: &Shell, settings: &Settings) -> std::i
                 .replace_all(&command, |found: &Captures| format!("{}{ours}{}", &found[1], &found[2]))
                 .into_owned();
         }
+        if let Some(folder) = recordings {
+            let folder = folder.join(index.to_string());
+            writeln!(script, "export {}={}", handover::VARIABLE, quote(folder.as_os_str().as_encoded_bytes()))?;
+        }
         write!(script, "echo '{MARKER}{index}' >&2 && {{ ")?;
-        script.extend(Masked::from_syntax(command).for_real_shell().iter().chain(b"\n} &&\n"));
+        script.extend(Masked::from_syntax(command).for_real_shell().iter());
+        match recordings {
+            Some(_) => writeln!(script, "\n}} || echo \"{FAILED}$?\" >&2")?,
+            None => writeln!(script, "\n}} &&")?,
+        }
     }
     script.extend(b":\n");
     let mut file = tempfile::Builder::new()

@@ -16,7 +16,7 @@ pub struct State {
 }
 
 /// A command that ran.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Executed {
     pub words: Vec<BString>,
     /// How the command itself ended, and what that counts as after any `not`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
@@ -12,14 +12,24 @@ use super::config::model::{Config, Flavour, Listing, LoadError, Request, Suite, 
 use super::config::native;
 use super::config::python::Bridge;
 use super::recognize::{has_run_line, is_saved_output};
+use super::script::expand::RunLine;
 use crate::files::{normalized, walk_failure};
+use crate::shell::Executed;
 
 pub struct Discovered {
     /// In order of name.
     pub tests: Vec<Test>,
     pub parallelism_groups: BTreeMap<String, usize>,
     /// Kept until the run ends, since a configuration may clean up when Python exits.
-    _python: Option<Bridge>,
+    python: Option<Mutex<Bridge>>,
+}
+
+impl Discovered {
+    /// Returns whether the test's configuration has any `test_updaters`.
+    pub fn call_updaters(&self, test: &Test, executed: &[Executed], lines: &[&RunLine]) -> Result<bool, LoadError> {
+        let Some(python) = self.python.as_ref().filter(|_| !test.suite.is_native()) else { return Ok(false) };
+        python.lock().unwrap_or_else(PoisonError::into_inner).call_updaters(test, executed, lines)
+    }
 }
 
 pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Discovered, LoadError> {
@@ -52,7 +62,7 @@ pub fn discover(paths: &[PathBuf], request: &Request) -> Result<Discovered, Load
     tests.dedup_by(|a, b| a.path_in_suite == b.path_in_suite && a.suite.home == b.suite.home);
     tests.iter_mut().enumerate().for_each(|(index, test)| test.id = TestId(index));
     parallelism_groups.extend(python.iter().flat_map(|bridge| bridge.parallelism_groups.clone()));
-    Ok(Discovered { tests, parallelism_groups, _python: python })
+    Ok(Discovered { tests, parallelism_groups, python: python.map(Mutex::new) })
 }
 
 struct Discovery<'a> {

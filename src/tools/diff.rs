@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -23,7 +23,10 @@ struct DiffOptions {
     recursive: bool,
 }
 
-pub fn run(call: &mut Call) -> ToolResult {
+/// The two sides of a `diff` that failed, each with its file if it has one.
+pub type Difference = [(Option<PathBuf>, Vec<u8>); 2];
+
+pub fn run(call: &mut Call, differences: &mut Vec<Difference>) -> ToolResult {
     let (options, operands) = split_options(call.words, &["w", "b", "u", "I:", "U:", "r", "strip-trailing-cr"])?;
     let mut settings = DiffOptions { context: 3, ..DiffOptions::default() };
     for (option, value) in options {
@@ -39,11 +42,16 @@ pub fn run(call: &mut Call) -> ToolResult {
         }
     }
     let [left, right] = operands[..] else { return Err("Error: missing or extra operand".into()) };
-    settings.differ(call, [left, right]).map(u8::from)
+    settings.differ(call, [left, right], differences).map(u8::from)
 }
 
 impl DiffOptions {
-    fn differ(&self, call: &mut Call, names: [&[u8]; 2]) -> Result<bool, Box<dyn Error>> {
+    fn differ(
+        &self,
+        call: &mut Call,
+        names: [&[u8]; 2],
+        differences: &mut Vec<Difference>,
+    ) -> Result<bool, Box<dyn Error>> {
         let paths = names.map(|name| call.path(name));
         if self.recursive && paths.iter().all(|path| path.is_dir()) {
             return self.folders_differ(call, [&paths[0], &paths[1]]);
@@ -60,6 +68,8 @@ impl DiffOptions {
             let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*old, &*new);
             writeln!(call.stdout, "--- {}\n+++ {}", names[0].as_bstr(), names[1].as_bstr())?;
             diff.unified_diff().context_radius(self.context).missing_newline_hint(true).to_writer(&mut *call.stdout)?;
+            differences
+                .push([0, 1].map(|side| ((names[side] != b"-").then(|| paths[side].clone()), texts[side].clone())));
         }
         Ok(left != right)
     }
@@ -77,7 +87,7 @@ impl DiffOptions {
                 differ = true;
             } else {
                 let [left, right] = paths.map(|path| path.into_os_string().into_encoded_bytes());
-                differ |= self.differ(call, [&left, &right])?;
+                differ |= self.differ(call, [&left, &right], &mut Vec::new())?;
             }
         }
         Ok(differ)

@@ -2,7 +2,7 @@
 
 mod diff;
 pub mod filecheck;
-mod split_file;
+pub mod split_file;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -12,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 
 use bstr::{BString, ByteSlice};
 
+pub use self::diff::Difference;
 use self::filecheck::{Arguments, Observation};
 use crate::check::syntax::directives::first_remark_modifier;
 use crate::shell::{Call, Toolbox, base_name, is_filecheck};
@@ -31,11 +32,11 @@ fn reads_remark_checks(words: &[BString], folder: &Path) -> bool {
 }
 
 /// Runs any tool but FileCheck and `not`.
-pub fn run_utility(call: &mut Call) -> u8 {
+pub fn run_utility(call: &mut Call, differences: &mut Vec<Difference>) -> u8 {
     let result = match base_name(&call.words[0]) {
         b"cat" => text::cat(call),
         b"count" => text::count(call),
-        b"diff" => diff::run(call),
+        b"diff" => diff::run(call, differences),
         _ => split_file::run(call),
     };
     result.unwrap_or_else(|error| {
@@ -53,6 +54,8 @@ pub struct Tools {
     pub defer_to_installed: bool,
     pub record: bool,
     pub observations: Mutex<Vec<Observation>>,
+    /// Kept only for a recording.
+    pub differences: Mutex<Vec<Difference>>,
 }
 
 impl Toolbox for Tools {
@@ -76,7 +79,13 @@ impl Toolbox for Tools {
 
     fn run(&self, call: &mut Call) -> u8 {
         if !is_filecheck(&call.words[0]) {
-            return run_utility(call);
+            let mut found = Vec::new();
+            let status = run_utility(call, &mut found);
+            self.differences
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(found.into_iter().filter(|_| self.record));
+            return status;
         }
         if self.external_filecheck {
             _ = writeln!(call.stderr, "error: {EXTERNAL_IGNORES_REMARKS}");

@@ -1,11 +1,34 @@
 //! `split-file`: writes each part of a file that starts with `;--- NAME` or `//--- NAME` to a file of that name.
 
 use std::fs;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::text::ToolResult;
 use crate::shell::Call;
+
+pub struct Part<'a> {
+    pub name: &'a [u8],
+    /// Where its text is.
+    pub range: Range<usize>,
+    separator: &'a [u8],
+    line: usize,
+}
+
+pub fn parts(text: &[u8]) -> Vec<Part<'_>> {
+    let (mut parts, mut end) = (Vec::<Part>::new(), 0);
+    for (whole, line) in text.lines_with_terminator().zip(1..) {
+        end += whole.len();
+        let separator = whole.lines().next().unwrap_or_default();
+        let rest = separator.get(if separator.starts_with(b"//") { 2 } else { 1 }..).unwrap_or_default();
+        match rest.strip_prefix(b"--- ") {
+            Some(name) => parts.push(Part { name, range: end..end, separator, line }),
+            None => parts.last_mut().into_iter().for_each(|part| part.range.end = end),
+        }
+    }
+    parts
+}
 
 pub fn run(call: &mut Call) -> ToolResult {
     let (mut keep_line_numbers, mut operands) = (false, Vec::new());
@@ -22,31 +45,21 @@ pub fn run(call: &mut Call) -> ToolResult {
     };
     let text = call.read(input).map_err(|error| format!("split-file: error: {input}: {error}"))?;
 
-    let mut parts: Vec<(&[u8], Vec<u8>)> = Vec::new();
-    let mut names = foldhash::HashSet::default();
+    let (parts, mut names) = (parts(&text), foldhash::HashSet::default());
     let line_end: &[u8] =
         if text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
-    for (line, number) in text.lines_with_terminator().zip(1..) {
-        let bare = line.lines().next().unwrap_or_default();
-        let Some(name) =
-            bare.get(if bare.starts_with(b"//") { 2 } else { 1 }..).and_then(|rest| rest.strip_prefix(b"--- "))
-        else {
-            parts.last_mut().into_iter().for_each(|(_, content)| content.extend(line));
-            continue;
-        };
+    for &Part { name, separator, line, .. } in &parts {
         let complaint = if name.is_empty() {
             "empty part name".to_owned()
         } else if name != name.trim_ascii() {
             "part name cannot have leading or trailing space".to_owned()
         } else if !names.insert(name) {
-            format!("'{}' occurs more than once", bare.as_bstr())
+            format!("'{}' occurs more than once", separator.as_bstr())
         } else {
-            parts.push((name, line_end.repeat(if keep_line_numbers { number } else { 0 })));
             continue;
         };
-        return Err(format!("{input}:{number}: error: {complaint}").into());
+        return Err(format!("{input}:{line}: error: {complaint}").into());
     }
-
     if parts.is_empty() {
         return Err(format!("split-file: error: {input}: no part separator was found").into());
     }
@@ -54,7 +67,8 @@ pub fn run(call: &mut Call) -> ToolResult {
     if folder.is_file() {
         fs::remove_file(&folder)?;
     }
-    for (name, content) in parts {
+    for Part { name, line, range, .. } in parts {
+        let content = [&line_end.repeat(if keep_line_numbers { line } else { 0 }), &text[range]].concat();
         let path = folder.join(name.trim_start_with(|c| c == '/').to_path_lossy());
         let written = fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, content));
         written

@@ -1,78 +1,75 @@
-//! Pairs checks with the pieces of output that they were written for, in order.
+//! The one alignment algorithm. It pairs checks with lines of output, and a check's tokens with a line's.
 
-use rapidfuzz::distance::lcs_seq;
-
-use super::meaning::Meaning;
-use crate::check::word_hash;
-
-/// The score of a check that matches as it is. Any other pair scores less.
-pub const EXACT: f32 = 1.0;
-/// Less than this share of a check's words, and the output is something else.
-const LEAST_SHARE: f32 = 0.5;
-const SAME_SUBJECT: f32 = 0.8;
-/// The cost of each piece of output between two checks that must be neighbours.
-const GAP: f32 = 0.06;
-
-/// The words of a check or of some output, with what they say.
-pub struct Words {
-    words: Vec<u64>,
-    pub meaning: Meaning,
+/// Two items that could stand for each other, and how well.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub left: usize,
+    pub right: usize,
+    pub score: f64,
 }
 
-impl Words {
-    pub fn new<'w>(words: impl Iterator<Item = &'w [u8]>, meaning: Meaning) -> Self {
-        Self { words: words.map(word_hash).collect(), meaning }
-    }
+/// The cost of passing over an item on the right. It only breaks ties, in favour of pairs that lie close.
+const SKIP: f64 = 1e-7;
 
-    /// How like `output` this check is, short of matching it; 0 if they cannot be a pair.
-    pub fn likeness(&self, output: &Self) -> f32 {
-        if self.meaning.differs_in_subject(&output.meaning) || self.words.is_empty() {
-            return 0.0;
+/// A chain's total, and the candidate that it ends with.
+type Chain = Option<(f64, usize)>;
+
+/// The best pairs that keep both sides in order, as each left item's partner. `candidates` are sorted by left, then
+/// right. An item earns its `bonus` for a pair that directly follows the one before. Time is n log n in the candidates.
+pub fn align(lefts: usize, candidates: &[Candidate], bonus: impl Fn(usize) -> f64) -> Vec<Option<usize>> {
+    let first = candidates.iter().map(|pair| pair.right).min().unwrap_or(0);
+    let width = candidates.iter().map(|pair| pair.right - first + 1).max().unwrap_or(0);
+    let better = |a: Chain, b: Chain| if b.is_some_and(|b| a.is_none_or(|a| b.0 > a.0 + SKIP / 2.0)) { b } else { a };
+    // A Fenwick tree of the best chain that ends at or before each item on the right.
+    let mut tree: Vec<Chain> = vec![None; width + 1];
+    let (mut totals, mut links): (Vec<f64>, Vec<Option<usize>>) = (Vec::new(), Vec::new());
+    let mut earlier = 0..0;
+    for row in candidates.chunk_by(|a, b| a.left == b.left) {
+        let start = totals.len();
+        for pair in row {
+            let column = pair.right - first;
+            let nodes = std::iter::successors(Some(column), |node| Some(node & node.checked_sub(1)?));
+            let before = nodes.map(|node| tree[node]).fold(None, better);
+            let before = before.map(|(total, link)| (total - SKIP * column as f64, link));
+            let place = candidates[earlier.clone()]
+                .binary_search_by_key(&(pair.left, pair.right), |other| (other.left + 1, other.right + 1));
+            let adjacent = place.ok().map(|at| (totals[earlier.start + at] + bonus(pair.left), earlier.start + at));
+            let best = better(before, adjacent);
+            totals.push(pair.score + best.map_or(0.0, |(total, _)| total));
+            links.push(best.map(|(_, link)| link));
         }
-        let shared = lcs_seq::similarity(self.words.iter().copied(), output.words.iter().copied()) as f32;
-        let (share, tightness) = (shared / self.words.len() as f32, shared / output.words.len().max(1) as f32);
-        match self.meaning.shares_subject(&output.meaning) {
-            true => SAME_SUBJECT + 0.15 * share,
-            false if share >= LEAST_SHARE => 0.7 * share + 0.05 * tightness,
-            false => 0.0,
+        earlier = start..totals.len();
+        for index in earlier.clone() {
+            let column = candidates[index].right - first + 1;
+            let nodes = std::iter::successors(Some(column), |node| Some(node + (node & node.wrapping_neg())));
+            for node in nodes.take_while(|&node| node <= width) {
+                tree[node] = better(tree[node], Some((totals[index] + SKIP * column as f64, index)));
+            }
         }
     }
+    let last = totals.iter().copied().zip(0..).map(Some).fold(None, better).map(|(_, index)| index);
+    let mut partners = vec![None; lefts];
+    for index in std::iter::successors(last, |&index| links[index]) {
+        partners[candidates[index].left] = Some(candidates[index].right);
+    }
+    partners
 }
 
-/// For each check, the output that it is paired with. `follows` says that a check must come right after the last.
-pub fn align(
-    checks: usize,
-    outputs: usize,
-    follows: impl Fn(usize) -> bool,
-    score: impl Fn(usize, usize) -> f32,
-) -> Vec<Option<usize>> {
-    let width = outputs + 1;
-    let gap = |check: usize| if check > 0 && check < checks && follows(check) { GAP } else { 0.0 };
-    // The best total for the checks and outputs from each point on.
-    let mut totals = vec![0.0_f32; (checks + 1) * width];
-    let paired = |totals: &[f32], check: usize, output: usize| {
-        Some(score(check, output)).filter(|&s| s > 0.0).map(|s| s + totals[(check + 1) * width + output + 1])
+/// Every pair that scores above zero, for two short lists.
+pub fn all_pairs<L, R>(lefts: &[L], rights: &[R], score: impl Fn(&L, &R) -> f64) -> Vec<Candidate> {
+    let pairs = (0..lefts.len()).flat_map(|left| (0..rights.len()).map(move |right| (left, right)));
+    let scored = pairs.map(|(left, right)| Candidate { left, right, score: score(&lefts[left], &rights[right]) });
+    scored.filter(|pair| pair.score > 0.0).collect()
+}
+
+#[cfg(test)]
+#[test]
+fn the_longest_and_closest_pairing_wins() {
+    let aligned = |left: &str, right: &str| {
+        let candidates = all_pairs(left.as_bytes(), right.as_bytes(), |a, b| f64::from(a == b));
+        align(left.len(), &candidates, |_| 0.0)
     };
-    for check in (0..checks).rev() {
-        for output in (0..outputs).rev() {
-            let unpaired = totals[(check + 1) * width + output].max(totals[check * width + output + 1] - gap(check));
-            totals[check * width + output] =
-                paired(&totals, check, output).map_or(unpaired, |total| total.max(unpaired));
-        }
-    }
-    let (mut pairs, mut output) = (vec![None; checks], 0);
-    for (check, pair) in pairs.iter_mut().enumerate() {
-        while output < outputs {
-            let total = totals[check * width + output];
-            if paired(&totals, check, output) == Some(total) {
-                (*pair, output) = (Some(output), output + 1);
-                break;
-            }
-            if totals[(check + 1) * width + output] == total {
-                break;
-            }
-            output += 1;
-        }
-    }
-    pairs
+    assert_eq!(aligned("abc", "cab"), [Some(1), Some(2), None]);
+    assert_eq!(aligned("ab", "a-a-b-b"), [Some(2), Some(4)]);
+    assert_eq!(aligned("a", "aa"), [Some(0)]);
 }

@@ -15,7 +15,7 @@ pub struct Document<'a> {
 }
 
 /// What becomes of one line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LineEdit {
     pub before: Vec<Vec<u8>>,
     /// `Some(None)` deletes the line.
@@ -26,7 +26,7 @@ pub struct LineEdit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HeldBack {
     /// Made only with `--update=all`.
-    Decision(String),
+    Unproven(String),
     Always(String),
 }
 
@@ -54,9 +54,13 @@ impl Change {
         self.lines.entry(line).or_default()
     }
 
-    /// Marks the change as a changed decision, unless it is held already.
-    pub fn hold_back(&mut self, reason: impl Into<String>) {
-        self.hold.get_or_insert(HeldBack::Decision(reason.into()));
+    /// With a reason, marks the change as one that may change the meaning, unless it is held already.
+    pub fn hold_back(&mut self, reason: Option<&str>) {
+        self.hold = self.hold.take().or(reason.map(|reason| HeldBack::Unproven(reason.into())));
+    }
+
+    pub fn leave(&mut self, reason: &str) {
+        self.hold = Some(HeldBack::Always(reason.into()));
     }
 
     /// FileCheck takes a comment's `*/` as part of the pattern before it, so an edit could drop it.
@@ -67,13 +71,13 @@ impl Change {
                 && edit.own.as_ref().is_some_and(|own| !own.as_deref().is_some_and(is_closed))
         };
         if self.lines.iter().any(drops_end) {
-            self.hold = Some(HeldBack::Always("the edit would remove the `*/` that ends this check's comment".into()));
+            self.leave("the edit would remove the `*/` that ends this check's comment");
         }
     }
 
     pub fn diagnostic(&self, document: &Document) -> Option<Diagnostic> {
         let headline = match self.hold.as_ref()? {
-            HeldBack::Decision(reason) => format!("held back: {reason}; --update=all accepts it"),
+            HeldBack::Unproven(reason) => format!("held back: {reason}; --update=all accepts it"),
             HeldBack::Always(reason) => format!("left as it is: {reason}"),
         };
         let edit = self.lines.get(&self.line).and_then(|edit| edit.own.as_ref());
@@ -82,7 +86,7 @@ impl Change {
         let rows = [("check", document.line(self.line).trim_ascii().to_str_lossy().into())]
             .into_iter()
             .chain(self.now.clone().map(|now| ("now", now)))
-            .chain(edit.filter(|_| matches!(self.hold, Some(HeldBack::Decision(_)))).map(|edit| ("edit", edit)));
+            .chain(edit.filter(|_| matches!(self.hold, Some(HeldBack::Unproven(_)))).map(|edit| ("edit", edit)));
         Some(Diagnostic {
             place: Some((document.path.display().to_string(), self.line)),
             headline,

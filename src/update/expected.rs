@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::align::Words;
 use super::edits::{Change, Document, Proposal, byte_regex};
-use super::meaning::Meaning;
-use super::reword::{assemble, reword};
+use super::meaning::{Meaning, Words};
+use super::reword::Rewording;
 use super::sameness::doubt;
+use super::tokens::{example, literal, tokens};
+use super::written::assemble;
 use crate::check::Options;
 use crate::check::pattern::template::{Template, words};
 use crate::shell::Executed;
@@ -97,27 +98,23 @@ pub fn changes(document: &Document, command: &Executed) -> Option<Proposal> {
         let (mut change, end) = (Change::at(expected.comment), at + expected.text.len());
         change.edit(expected.comment).own = Some(match best.map(|index| seen.remove(index)) {
             Some(VerifiedRemark { text, .. }) => {
-                let reworded = reword(&template, text).map(|pieces| assemble(&pieces, <[u8]>::to_vec));
-                let decision =
-                    wording.meaning.change_to(&Meaning::of(reworded.as_deref().unwrap_or(text)), &Meaning::of(text));
-                let output = [b"remark: a.c:1:1: ", text].concat();
-                decision
-                    .or_else(|| doubt(expected.text, reworded.as_deref()?, &output))
-                    .or(reworded.is_none().then_some("the remark no longer fits this comment's regexes"))
-                    .into_iter()
-                    .for_each(|reason| change.hold_back(reason));
+                let output = literal(text);
+                let (old, new) = (tokens(&template), tokens(&output));
+                let kept = Rewording::new(&template, &old, &new, &|_| None);
+                let least = assemble(&kept.stretches(kept.span.clone(), &|_| None), None);
+                let reason = doubt(expected.text, &least, &[b"remark: a.c:1:1: ", text].concat());
+                let edited = Template::new(&least, !has_regexes, false, &options);
+                let is_enough =
+                    reason.is_none() && edited.fits(text) && !edited.fits(&example(&template, &new, &|_| None));
+                change.hold_back(
+                    reason
+                        .or((has_regexes && !is_enough).then_some("the remark no longer fits this comment's regexes")),
+                );
                 change.now = Some(text.to_str_lossy().into());
-                Some(
-                    [
-                        &comment[..at],
-                        reworded.as_deref().filter(|_| decision.is_none()).unwrap_or(text),
-                        &comment[end..],
-                    ]
-                    .concat(),
-                )
+                Some([&comment[..at], if is_enough { &least } else { text }, &comment[end..]].concat())
             }
             None => {
-                change.hold_back("this remark has vanished");
+                change.hold_back(Some("this remark has vanished"));
                 let before = comment[..at].rsplit_once_str("expected-").map_or(&b""[..], |(before, _)| before);
                 let rest = [before, &comment[end + 2..]].concat();
                 Some(rest.trim_end_with(|c| " \t/".contains(c)).to_vec()).filter(|code| !code.is_empty())

@@ -7,14 +7,14 @@ use foldhash::HashSet;
 
 use super::edits::{Change, Document};
 use crate::check::syntax::SyntaxTree;
-use crate::remarks::decision::{Decision, decision_pass};
+use crate::remarks::Record;
+use crate::remarks::decision::{Decision, Width, decision_pass};
 use crate::remarks::names::Symbol;
 use crate::remarks::passes::{INLINE, VECTORIZE};
-use crate::remarks::{Kind, Record};
 use crate::tools::filecheck::Recording;
 
-/// Passes whose many small remarks would bury the decisions that a test is about.
-const INCIDENTAL: [&str; 7] = ["gvn", "licm", "regalloc", "slp-vectorizer", "TTI", "sdagisel", "transform-warning"];
+/// How many checks are written, unless more loops than this were vectorized.
+const FEW: usize = 12;
 
 /// A check's terms, and the line of this file that it is about.
 type NewCheck = (String, Option<u32>);
@@ -40,10 +40,7 @@ pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change>
     }
     let last = document.line_count();
     if !by_prefix.is_empty() && by_prefix.values().all(Vec::is_empty) {
-        return Some(Change::left(
-            1,
-            "the test has no checks, and its output has no passed or missed remark to write one for",
-        ));
+        return Some(Change::left(1, "the test has no checks, and its output shows no optimization to write one for"));
     }
     let leader = (1..=last)
         .find_map(|line| document.line(line).split_once_str("RUN:"))
@@ -63,27 +60,27 @@ pub fn changes(document: &Document, recordings: &[&Recording]) -> Option<Change>
     (!by_prefix.is_empty()).then_some(change)
 }
 
+/// What was optimized: loops first, then calls, or else whatever other passes did. Misses are not worth keeping.
 fn decisions(records: &[Record], document: &Document) -> Vec<NewCheck> {
-    let decided = || records.iter().filter(|record| Decision::of(record).is_some());
-    // Calls into the standard library would tie a test to one version of it.
-    let is_main = |record: &&Record| {
-        !INCIDENTAL.contains(&record.pass().unwrap_or_default())
-            && record.name() != Some("NoDefinition")
-            && !record.argument("Callee").is_some_and(|callee| Symbol::parse(callee).is_library())
-    };
-    let has_main = decided().any(|record| is_main(&record));
-    // Each success gets a check, so that losing one of two shows. A miss may be reported again on each visit.
-    let mut misses = HashSet::default();
-    let is_news = |record: &&Record| {
-        let place = record.location().map(|at| (at.line, at.column));
-        Decision::of(record).is_some_and(|decision| decision.is_made)
-            || misses.insert((decision(record, document), place))
-    };
-    decided()
-        .filter(|record| is_main(record) || !has_main)
-        .filter(is_news)
-        .map(|record| decision(record, document))
-        .collect()
+    let made = records.iter().filter(|record| Decision::of(record).is_some_and(|decision| decision.is_made));
+    // Code of the standard library would tie a test to one version of it.
+    let is_library = |name: Option<&str>| name.is_some_and(|name| Symbol::parse(name).is_library());
+    let mut own: Vec<_> =
+        made.filter(|record| !is_library(record.argument("Callee")) && !is_library(record.function())).collect();
+    let rank = |record: &&Record| [VECTORIZE, INLINE].iter().position(|pass| decision_pass(record) == Some(pass));
+    if own.iter().any(|record| rank(record).is_some()) {
+        own.retain(|record| rank(record).is_some());
+        own.sort_by_key(rank);
+    }
+    let mut checks: Vec<_> = own.iter().map(|record| decision(record, document)).collect();
+    // A few copies each get a check, so that losing one shows. Of many, each loop and each callee gets one.
+    if checks.len() > FEW {
+        let (mut seen, mut records) = (HashSet::default(), own.iter());
+        let callee = |record: &&Record| record.argument("Callee").map(|name| (Symbol::parse(name).short(), None));
+        checks.retain(|check| seen.insert(records.next().and_then(callee).unwrap_or(check.clone())));
+        checks.truncate(FEW.max(checks.iter().filter(|(terms, _)| terms.contains(VECTORIZE)).count()));
+    }
+    checks
 }
 
 fn decision(record: &Record, document: &Document) -> NewCheck {
@@ -93,8 +90,7 @@ fn decision(record: &Record, document: &Document) -> NewCheck {
         terms.extend(["Callee", "Caller"].map(|key| (key, record.argument(key))));
     } else {
         // The name tells a vectorized loop from one that was only interleaved.
-        let is_named = record.kind == Some(Kind::Passed) || decision_pass(record) != Some(VECTORIZE);
-        terms.extend([("name", record.name().filter(|_| is_named)), ("function", record.function())]);
+        terms.extend([("name", record.name()), ("function", record.function())]);
     }
     let terms: String = terms
         .into_iter()
@@ -103,7 +99,13 @@ fn decision(record: &Record, document: &Document) -> NewCheck {
     let here = record.location().filter(|at| {
         !is_call && at.line > 0 && at.file.rsplit('/').next().map(str::as_bytes) == Some(document.file_name())
     });
-    (format!("{}{terms}", record.kind.map_or("", Kind::name)), here.map(|at| at.line))
+    let width = match Decision::of(record).and_then(|decision| decision.width) {
+        Some(Width::Lanes(lanes)) => format!(" VectorizationFactor>={lanes}"),
+        Some(Width::Bytes(bytes)) => format!(" VectorBytes>={bytes}"),
+        Some(scalable) => format!(" VectorizationFactor=\"{scalable}\""),
+        None => String::new(),
+    };
+    (format!("passed{terms}{width}"), here.map(|at| at.line))
 }
 
 /// Text as a term's value.

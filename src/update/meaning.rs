@@ -3,14 +3,18 @@
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use rapidfuzz::distance::lcs_seq;
 use regex::bytes::Regex;
 
 use super::edits::byte_regex;
 use crate::check::pattern::template::words;
+use crate::check::word_hash;
 use crate::remarks::decision::Decision;
 use crate::remarks::{Kind, Record};
 
-const NEGATIONS: [&str; 9] = ["not", "never", "cannot", "couldn", "unable", "costly", "missed", "failed", "failure"];
+/// Less than this share of a check's words, and the output is something else.
+const LEAST_SHARE: f64 = 0.5;
+const SAME_SUBJECT: f64 = 0.8;
 
 static CALL: LazyLock<Regex> =
     LazyLock::new(|| byte_regex(r#"(?:(\S+) +)??(?:(?:is +|will +)?not +(?:be +)?)?inlined +into(?: +(\S+))?"#));
@@ -27,7 +31,6 @@ pub struct Meaning {
     function: Option<Vec<u8>>,
     pub line: Option<i64>,
     decision: Option<Decision<'static>>,
-    negative: bool,
     pub is_remark: bool,
 }
 
@@ -44,11 +47,10 @@ impl Meaning {
                 .then(|| name.to_vec())
         };
         let has = |word: &str| words(text).any(|own| own == word.as_bytes());
-        let negative = words(text).any(|own| NEGATIONS.iter().any(|word| own.eq_ignore_ascii_case(word.as_bytes())));
         let decision = Decision::stated_by(&text.to_str_lossy());
         let line =
             LINE.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_bytes().to_str().ok()?.parse().ok());
-        let mut meaning = Self { line, decision, negative, ..Self::default() };
+        let mut meaning = Self { line, decision, ..Self::default() };
         for found in FIELD.captures_iter(text) {
             match found.get(1).map(|key| key.as_bytes()) {
                 None => meaning.kind = name(found.get(3)),
@@ -115,21 +117,46 @@ impl Meaning {
         self.is_remark && self.callee.is_none()
     }
 
-    /// How the decision changed, if it did. `covered` is the part of `output` that the new check would state.
-    pub fn change_to(&self, covered: &Self, output: &Self) -> Option<&'static str> {
-        let (was_missed, is_missed) = match self.kind.as_ref().zip(output.kind.as_ref()) {
-            Some((old, new)) if old == new || self.is_analysis() == Some(true) => (false, false),
-            Some((old, new)) => (old != b"Passed", new != b"Passed"),
-            None if let Some((old, new)) = self.decision.zip(output.decision) => (!old.is_made, !new.is_made),
-            None => (self.negative, covered.negative),
-        };
-        match (was_missed, is_missed) {
-            (false, true) => Some("an optimization that was made is now missed"),
-            (true, false) => Some("an optimization that was missed is now made"),
-            _ if self.decision.is_some() && output.decision.is_none() && self.kind.is_none() => {
-                Some("the remark now reports something else")
-            }
-            _ => None,
+    /// Whether one says that an optimization was made, and the other that it was missed.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        self.is_made().zip(other.is_made()).is_some_and(|(own, other)| own != other)
+    }
+
+    pub fn is_made(&self) -> Option<bool> {
+        match &self.kind {
+            Some(kind) => (!kind.starts_with(b"Analysis")).then(|| kind == b"Passed"),
+            None => self.decision.map(|decision| decision.is_made),
+        }
+    }
+
+    /// What to say when no output is like it.
+    pub fn absence(&self) -> &'static str {
+        if self.is_remark { "this remark has vanished" } else { "nothing like this is in the output any more" }
+    }
+}
+
+/// The words of a check or of some output, with what they say.
+pub struct Words {
+    words: Vec<u64>,
+    pub meaning: Meaning,
+}
+
+impl Words {
+    pub fn new<'w>(words: impl Iterator<Item = &'w [u8]>, meaning: Meaning) -> Self {
+        Self { words: words.map(word_hash).collect(), meaning }
+    }
+
+    /// How like `output` this check is, short of matching it; 0 if they cannot be a pair.
+    pub fn likeness(&self, output: &Self) -> f64 {
+        if self.meaning.differs_in_subject(&output.meaning) || self.words.is_empty() {
+            return 0.0;
+        }
+        let shared = lcs_seq::similarity(self.words.iter().copied(), output.words.iter().copied()) as f64;
+        let (share, tightness) = (shared / self.words.len() as f64, shared / output.words.len().max(1) as f64);
+        match self.meaning.shares_subject(&output.meaning) {
+            true => SAME_SUBJECT + 0.15 * share,
+            false if share > LEAST_SHARE || share.min(tightness) >= LEAST_SHARE => 0.7 * share + 0.05 * tightness,
+            false => 0.0,
         }
     }
 }

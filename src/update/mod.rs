@@ -1,23 +1,32 @@
 //! `--update`: rewrites failing checks from the real output.
 
 mod align;
-mod block;
-mod edits;
+mod captures;
+pub mod check_file;
+mod dag;
+pub mod edits;
 mod expected;
 mod first_checks;
 mod line_numbers;
 mod meaning;
 mod negative;
-mod ordered;
+mod origin;
 mod output;
-pub mod plan;
+mod pairing;
+mod plan;
 mod remark_checks;
+mod restate;
 mod reword;
+mod rewrite;
 mod rounds;
+mod rows;
 mod sameness;
+mod scripts;
 #[cfg(test)]
 mod tests;
+mod tokens;
+mod walk;
 mod written;
 
-pub use self::plan::Rewrite;
-pub use self::rounds::{Update, Updates};
+pub use self::rewrite::Rewrite;
+pub use self::rounds::{Scope, Update, Updates};

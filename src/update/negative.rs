@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::edits::{Change, Document, byte_regex};
-use super::output;
-use super::reword::{assemble, reword};
-use super::written::{Written, as_pattern, directives};
-use crate::check::pattern::template::{Template, Token};
+use super::reword::Rewording;
+use super::sameness::differ_only_in_punctuation;
+use super::tokens::{literal, tokens};
+use super::written::{Written, assemble, directives};
+use crate::check::Source;
 use crate::check::syntax::directives::{DirectiveKind, Modifier};
 use crate::lint::loosely_matching_line;
 use crate::tools::filecheck::Recording;
@@ -24,44 +24,34 @@ pub fn may_be_stale(test: &[u8]) -> bool {
     test.lines().any(|line| line.contains_str("-NOT:") && line.contains_str("inlined into") && !line.contains(&b'\''))
 }
 
-/// `positive` are the changes to the positive checks, whose rewordings the negative ones follow.
-pub fn changes(document: &Document, recordings: &[&Recording], positive: &[Change]) -> Vec<Change> {
-    let outputs: Vec<_> =
-        recordings.iter().flat_map(|recording| output::lines(recording)).filter(|line| !line.is_echo).collect();
-    let shows =
-        |text: &str| outputs.iter().any(|line| line.text.contains_str(text) && !line.text.contains_str("will not be"));
-    let quotes_names = shows("inlined into '");
-    let written: Vec<_> = recordings.iter().flat_map(|recording| directives(document, &recording.options)).collect();
-    let rewordings: Vec<_> = written.iter().flat_map(|directive| learn(directive, positive)).collect();
-    let mut changes: Vec<Change> = Vec::new();
-    for directive in
-        written.iter().filter(|d| d.header.kind == DirectiveKind::Not && d.header.modifier != Some(Modifier::Remark))
-    {
-        let is_current = outputs.iter().any(|line| directive.template.fits(&line.text));
-        if is_current || changes.iter().any(|change| change.line == directive.line) {
-            continue;
-        }
-        let from_output = || {
-            let line = loosely_matching_line(
-                &directive.template,
-                outputs.iter().filter(|line| line.wording.meaning.is_remark).map(|line| &line.text[..]),
-            )?;
-            Some(assemble(&reword(&directive.template, line)?, |text| as_pattern(text, document)))
-        };
-        let pattern = from_output().unwrap_or_else(|| {
-            let pattern = if quotes_names { with_quoted_names(directive.pattern) } else { directive.pattern.into() };
-            rewordings.iter().fold(
-                pattern,
-                |pattern, (old, new)| if pattern.contains_str(new) { pattern } else { pattern.replace(old, new) },
-            )
+/// Only punctuation is changed, so a check is never pointed at something else.
+pub fn changes(document: &Document, recordings: &[&Recording]) -> Vec<Change> {
+    let normalized = |call: &&Recording| Source::normalized("", call.input.bytes.clone(), &call.options).text;
+    let outputs: Vec<_> = recordings.iter().map(normalized).collect();
+    let is_remark = |line: &&[u8]| line.contains_str("remark: ") || line.contains_str("inlined into");
+    let remarks: Vec<_> = outputs.iter().flat_map(|output| output.lines()).filter(is_remark).collect();
+    let quotes_names =
+        remarks.iter().any(|line| line.contains_str("inlined into '") && !line.contains_str("will not be"));
+    let mut written: Vec<_> = recordings.iter().flat_map(|call| directives(document, &call.options)).collect();
+    written.retain(|check| check.header.kind == DirectiveKind::Not && check.header.modifier != Some(Modifier::Remark));
+    written.sort_by_key(|directive| directive.line);
+    written.dedup_by_key(|directive| directive.line);
+    let change = |directive: &Written| {
+        let template = Some(&directive.template).filter(|template| !remarks.iter().any(|line| template.fits(line)))?;
+        let from_output = loosely_matching_line(template, remarks.iter().copied()).map(|line| {
+            let text = literal(line);
+            let (old, new) = (tokens(template), tokens(&text));
+            let rewording = Rewording::new(template, &old, &new, &|_| None);
+            assemble(&rewording.stretches(rewording.span.clone(), &|_| None), Some(document))
         });
-        if pattern != directive.pattern {
-            let mut change = Change::at(directive.line);
-            change.edit(directive.line).own = Some(Some(directive.with_pattern(&pattern)));
-            changes.push(change);
-        }
-    }
-    changes
+        let mut patterns = from_output.into_iter().chain(quotes_names.then(|| with_quoted_names(directive.pattern)));
+        let pattern =
+            patterns.find(|new| new != directive.pattern && differ_only_in_punctuation(directive.pattern, new))?;
+        let mut change = Change::at(directive.line);
+        change.edit(directive.line).own = Some(Some(directive.with_pattern(&pattern)));
+        Some(change)
+    };
+    written.iter().filter_map(change).collect()
 }
 
 fn with_quoted_names(pattern: &[u8]) -> Vec<u8> {
@@ -82,38 +72,4 @@ fn with_quoted_names(pattern: &[u8]) -> Vec<u8> {
     } else {
         BARE_NAMES.replace(pattern, quote).into_owned()
     }
-}
-
-/// What a change to `directive` did to its words, each with a word of context. Changed numbers are not wording.
-fn learn(directive: &Written, changes: &[Change]) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let edited = changes
-        .iter()
-        .filter(|change| change.hold.is_none())
-        .find_map(|change| change.lines.get(&directive.line)?.own.clone().flatten());
-    let Some(pattern) = edited.as_deref().and_then(|line| directive.pattern_in(line)) else { return Vec::new() };
-    let new_template = Template::new(pattern, directive.is_literal(), false, &crate::check::Options::default());
-    let [old, new] = [&directive.template.tokens, &new_template.tokens];
-    let [old_texts, new_texts] = [old, new].map(|tokens| tokens.iter().map(|token| token.text).collect::<Vec<_>>());
-    let is_wording = |token: &Token| token.is_word() && !token.text[0].is_ascii_digit();
-    let hunks = capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts)
-        .into_iter()
-        .map(|operation| operation.as_tag_tuple());
-    let hunks = hunks.filter(|(tag, from, to)| {
-        *tag != DiffTag::Equal && old[from.clone()].iter().chain(&new[to.clone()]).any(is_wording)
-    });
-    let rewording = |(_, from, to): (DiffTag, std::ops::Range<usize>, std::ops::Range<usize>)| {
-        // A word and a blank on each side, where the pattern has them.
-        let (before, after) =
-            (&old_texts[from.start.saturating_sub(2)..from.start], &old_texts[from.end..old.len().min(from.end + 2)]);
-        let with_context = |middle: &[&[u8]], sides: (bool, bool)| {
-            [if sides.0 { before } else { &[] }, middle, if sides.1 { after } else { &[] }].concat().concat()
-        };
-        let sides = if from.is_empty() { vec![(true, true)] } else { vec![(true, false), (false, true)] };
-        let usable =
-            sides.into_iter().filter(|&(left, right)| (!left || before.len() == 2) && (!right || after.len() == 2));
-        usable
-            .map(|sides| (with_context(&old_texts[from.clone()], sides), with_context(&new_texts[to.clone()], sides)))
-            .collect::<Vec<_>>()
-    };
-    hunks.flat_map(rewording).collect()
 }

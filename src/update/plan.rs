@@ -1,37 +1,21 @@
-//! Plans the edits for one test.
-//!
-//! Every difference becomes a [`Change`], marked if it stands for a changed decision. The changes are first tried
-//! together against the recorded output, and only then are the permitted ones made.
+//! Plans the edits for one test, from a recorded run. Nothing is written here.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use bstr::ByteSlice;
-
-use super::edits::{Change, Document, HeldBack, Proposal};
-use super::{expected, first_checks, line_numbers, negative, ordered, remark_checks};
-use crate::check::syntax::SyntaxTree;
-use crate::check::syntax::directives::Modifier;
-use crate::check::{Detail, Diagnostic, MatchResult};
+use super::check_file::{self, Edited, Permission};
+use super::edits::Document;
+use super::origin::Origin;
+use super::rewrite::Rewrite;
+use super::{expected, scripts};
+use crate::check::Diagnostic;
 use crate::os::Status;
-use crate::runner::Outcome;
-use crate::shell::Executed;
+use crate::runner::{Code, LineLog, Outcome};
+use crate::shell::{Executed, Invocation};
 use crate::suite::Test;
+use crate::terminal::shown_path;
+use crate::tools::Difference;
 use crate::tools::filecheck::Recording;
-
-#[derive(Clone, Copy)]
-pub struct Permission<'a> {
-    pub decisions: bool,
-    /// How far an earlier round of edits moved lines. A location that moved as far is no change.
-    pub own_shifts: &'a BTreeSet<i64>,
-}
-
-pub struct Rewrite {
-    pub file: PathBuf,
-    pub old: Vec<u8>,
-    pub new: Vec<u8>,
-    pub shifts: BTreeSet<i64>,
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -40,153 +24,111 @@ pub struct Plan {
     pub held: Vec<Diagnostic>,
 }
 
-/// Plans the edits for one test from a recorded run.
+/// A new text for a file or a part, with the distances by which its lines move.
+type NewTexts = BTreeMap<Origin, (Vec<u8>, BTreeSet<i64>)>;
+
 pub fn plan(test: &Test, outcome: &Outcome, permission: Permission) -> Plan {
-    let (mut plan, source) = (Plan::default(), &*test.source());
-    let commands = || outcome.lines.iter().flat_map(|line| line.executed.iter().map(move |command| (line, command)));
-    let is_broken = |command: &Executed| {
-        let crashed = matches!(command.own_status, Status::Killed(_)) && !command.negated;
-        crashed || (!command.status.succeeded() && !command.in_process && !expected::is_verify_failure(command))
+    let (path, mut plan, mut texts) = (test.source(), Plan::default(), NewTexts::new());
+    let Ok(source) = std::fs::read(&path) else { return plan };
+    let at = |line: usize, headline: String| Diagnostic {
+        place: Some((path.display().to_string(), line)),
+        headline,
+        rows: Vec::new(),
     };
-    if let Some((line, command)) = commands().find(|(_, command)| is_broken(command)) {
-        let headline = format!("not updated, because `{}` {}", command.words[0], command.own_status);
-        plan.held.push(Diagnostic {
-            place: Some((source.display().to_string(), line.line.number.unwrap_or(1))),
-            headline,
-            rows: Vec::new(),
-        });
-        return plan;
+    for log in outcome.lines.iter().filter(|log| !log.succeeded()) {
+        let renewed: Vec<_> =
+            log.differences.iter().filter_map(|difference| reference(test, &source, difference)).collect();
+        if let Some(cause) = other_failure(log, !renewed.is_empty(), permission) {
+            plan.held.push(at(log.line.number.unwrap_or(1), format!("not updated, because {cause}")));
+            return plan;
+        }
+        texts.extend(renewed.into_iter().map(|(origin, text)| (origin, (text.into(), BTreeSet::new()))));
     }
-    let mut by_file: BTreeMap<&Path, Vec<&Recording>> = BTreeMap::from([(source, Vec::new())]);
-    // A call under `not` is meant to fail.
-    let lines =
-        outcome.lines.iter().filter(|line| !line.executed.iter().any(|command| command.in_process && command.negated));
-    for recording in lines
-        .flat_map(|line| &line.checks)
-        .filter_map(|check| check.recording.as_ref())
-        .filter(|r| !test.owns_output(&r.check_file))
-    {
-        by_file.entry(&recording.check_file).or_default().push(recording);
+    let mut calls: BTreeMap<Origin, Vec<&Recording>> = BTreeMap::from([(Origin::whole(&path), Vec::new())]);
+    // A call that fails in a line that does not is meant to.
+    let checks =
+        outcome.lines.iter().flat_map(|log| log.checks.iter().filter(|check| check.status == 0 || !log.succeeded()));
+    for call in checks.filter_map(|check| check.recording.as_ref()) {
+        let origin = Origin::of(test, &source, &call.check_file, &call.check_text);
+        origin.into_iter().for_each(|origin| calls.entry(origin).or_default().push(call));
     }
-    let executed: Vec<_> = commands().map(|(_, command)| command).collect();
-    for (file, recordings) in by_file {
-        let Ok(old) = std::fs::read(file) else { continue };
-        plan_file(file, old, &recordings, if file == source { &executed } else { &[] }, permission, &mut plan);
+    let executed: Vec<_> = outcome.lines.iter().flat_map(|log| &log.executed).collect();
+    for (origin, recordings) in calls {
+        let is_test = origin == Origin::whole(&path);
+        let (name, old) = recordings.first().map_or((&path, &source), |call| (&call.check_file, &call.check_text));
+        let script =
+            (is_test && permission.all && outcome.code == Code::Fail).then(|| scripts::named_by(&path, old)).flatten();
+        let generated = script.map(|script| (scripts::regenerate(&script, test, old, outcome, &recordings), script));
+        let Edited { text, shifts, mut held } = match generated {
+            Some((Ok(text), _)) => Edited { text, shifts: BTreeSet::new(), held: Vec::new() },
+            Some((Err(error), script)) => {
+                let cause = format!("{error:#}");
+                let headline =
+                    format!("not updated by {}: {}", shown_path(script), cause.lines().last().unwrap_or_default());
+                Edited { text: old.clone(), shifts: BTreeSet::new(), held: vec![at(1, headline)] }
+            }
+            None => check_file::edit(
+                &Document::new(old, name),
+                &recordings,
+                if is_test { &executed } else { &[] },
+                permission,
+            ),
+        };
+        for place in held.iter_mut().filter_map(|diagnostic| diagnostic.place.as_mut()) {
+            *place = (origin.file.display().to_string(), place.1 + origin.lines_before(&source));
+        }
+        plan.held.extend(held);
+        texts.extend((text != *old).then_some((origin, (text, shifts))));
     }
+    plan.rewrites = rewrites(texts, &path, &source);
     plan
 }
 
-/// `executed` are the commands that may have checked the file's `expected-remark` comments.
-pub fn plan_file(
-    file: &Path,
-    old: Vec<u8>,
-    recordings: &[&Recording],
-    executed: &[&Executed],
-    permission: Permission,
-    plan: &mut Plan,
-) {
-    let document = Document::new(&old, file);
-    let mut changes = check_changes(&document, recordings, permission);
-    changes.extend(agreed(executed.iter().filter_map(|command| expected::changes(&document, command)).collect()));
-    changes.iter_mut().for_each(|change| change.keep_comments_closed(&document));
-    let is_permitted = |change: &&Change| match change.hold {
-        None => true,
-        Some(HeldBack::Decision(_)) => permission.decisions,
-        Some(HeldBack::Always(_)) => false,
+/// Why a line failed, if no edit can mend it.
+fn other_failure(log: &LineLog, has_reference: bool, permission: Permission) -> Option<String> {
+    let is_check = |command: &Executed| match command.in_process {
+        true => Invocation::of(&command.words).is_filecheck() && !command.negated,
+        // In a real shell, the command is the whole line.
+        false => {
+            expected::is_verify_failure(command)
+                || (command.words[0] == "bash" && log.checks.iter().any(|check| check.status != 0))
+        }
     };
-    plan.held.extend(
-        changes.iter().filter(|change| !is_permitted(change)).filter_map(|change| change.diagnostic(&document)),
-    );
-    let (new, shifts) = line_numbers::apply_and_renumber(&document, changes.iter().filter(is_permitted));
-    if new != old {
-        plan.rewrites.push(Rewrite { file: file.into(), old, new, shifts });
-    }
+    let has_crashed = |command: &Executed| matches!(command.own_status, Status::Killed(_)) && !command.negated;
+    let mut failed = log
+        .executed
+        .iter()
+        .filter(|command| has_crashed(command) || (!command.status.succeeded() && !is_check(command)));
+    let command = failed.find(|command| !(has_reference && permission.references && command.words[0] == "diff"))?;
+    let hint = if has_reference && !permission.references { "; --update-tests renews its reference" } else { "" };
+    Some(format!("`{}` {}{hint}", command.words[0], command.own_status))
 }
 
-fn check_changes(document: &Document, recordings: &[&Recording], permission: Permission) -> Vec<Change> {
-    let propose = |recording: &&Recording| {
-        let scanned = SyntaxTree::parse(document.bytes, &recording.options).lines;
-        let changes = match recording.replay(document.bytes, Detail::Failures, |checked| checked.passed()) {
-            Some(true) | None => Vec::new(),
-            Some(false) if scanned.iter().any(|found| found.header.modifier == Some(Modifier::Remark)) => {
-                remark_checks::changes(document, recording)
-            }
-            Some(false) => match ordered::changes(document, recording, permission.own_shifts) {
-                Ok(changes) => verified(document, recording, changes),
-                Err(refusal) => vec![refusal],
-            },
-        };
-        Proposal { changes, lines: scanned.iter().map(|found| found.line).collect() }
+/// The one side of a `diff` that is kept in the sources, and the other side's text.
+fn reference<'d>(test: &Test, source: &[u8], difference: &'d Difference) -> Option<(Origin, &'d [u8])> {
+    let origins = difference.each_ref().map(|(file, text)| Origin::of(test, source, file.as_ref()?, text));
+    let is_expected = |side: usize| {
+        difference[side].0.as_ref().is_some_and(|file| file.extension().is_some_and(|end| end == "expected"))
     };
-    let mut changes = agreed(recordings.iter().map(propose).collect());
-    changes.extend(negative::changes(document, recordings, &changes));
-    changes.extend(first_checks::changes(document, recordings));
-    changes
+    let side = (0..2).find(|&side| {
+        origins[side].is_some() && (origins[1 - side].is_none() || (is_expected(side) && !is_expected(1 - side)))
+    })?;
+    let origin = origins[side].clone().filter(|origin| origin.is_part() || origin.file != test.source())?;
+    Some((origin, &difference[1 - side].1))
 }
 
-/// Keeps `changes` if, all made, they let the call pass. A NOT that matches is reported, and no fault of theirs.
-fn verified(document: &Document, recording: &Recording, mut changes: Vec<Change>) -> Vec<Change> {
-    let (trial, origins) = document.apply(changes.iter());
-    let failures = recording.replay(&trial, Detail::Failures, |checked| {
-        let failures = checked.trace.iter().filter(|attempt| attempt.failed());
-        failures
-            .map(|attempt| (attempt.directive.line(), matches!(attempt.outcome, MatchResult::Forbidden(_))))
-            .collect::<Vec<_>>()
-    });
-    for (line, is_forbidden) in failures.unwrap_or_default() {
-        let line = line.and_then(|line| origins.get(line - 1).copied()).unwrap_or(1);
-        if !is_forbidden {
-            return vec![Change::left(
-                line,
-                "no edit was found that makes this check pass and keeps its regexes and variables",
-            )];
+/// Parts are put into the test from the last up. If the test is edited as a whole too, they wait for the next round.
+fn rewrites(texts: NewTexts, test: &Path, source: &[u8]) -> Vec<Rewrite> {
+    let (is_edited_whole, mut rewrites) = (texts.contains_key(&Origin::whole(test)), Vec::<Rewrite>::new());
+    for (origin, (text, shifts)) in texts.into_iter().rev().filter(|(origin, _)| !(origin.is_part() && is_edited_whole))
+    {
+        if rewrites.last().is_none_or(|last| last.file != origin.file) {
+            let old = if origin.file == test { source.into() } else { std::fs::read(&origin.file).unwrap_or_default() };
+            rewrites.push(Rewrite { file: origin.file.clone(), new: old.clone(), old, shifts: BTreeSet::new() });
         }
-        changes.push(Change::left(
-            line,
-            "the output now has what a negative check forbids, and such a check is never removed",
-        ));
+        let (Some(rewrite), (range, text)) = (rewrites.last_mut(), origin.splice(&text)) else { continue };
+        rewrite.new.splice(range.unwrap_or(0..rewrite.new.len()), text);
+        rewrite.shifts.extend(shifts);
     }
-    changes
-}
-
-/// Where several calls read the same lines, a change stands only if each of them wants it.
-fn agreed(proposals: Vec<Proposal>) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
-    for change in proposals.iter().flat_map(|proposal| &proposal.changes) {
-        let reads = |proposal: &&Proposal| change.lines.keys().any(|line| proposal.lines.contains(line));
-        let is_agreed = proposals
-            .iter()
-            .filter(reads)
-            .all(|proposal| proposal.changes.iter().any(|other| other.lines == change.lines));
-        let settled = match change.hold {
-            Some(HeldBack::Always(_)) => change.clone(),
-            _ if is_agreed => change.clone(),
-            _ => Change::left(
-                change.line,
-                "several RUN lines share this check, and their outputs disagree; give them different prefixes",
-            ),
-        };
-        if !changes.iter().any(|earlier| earlier.line == settled.line && earlier.lines == settled.lines) {
-            changes.push(settled);
-        }
-    }
-    changes
-}
-
-impl Rewrite {
-    pub fn diff(&self, name: &str) -> String {
-        let (old, new) = (self.old.to_str_lossy(), self.new.to_str_lossy());
-        similar::TextDiff::from_lines(&*old, &*new).unified_diff().context_radius(1).header(name, name).to_string()
-    }
-
-    /// Refuses a file that has changed since the edits were planned.
-    pub fn save(&self) -> std::io::Result<()> {
-        if std::fs::read(&self.file)? != self.old {
-            return Err(std::io::Error::other("it changed after the test ran"));
-        }
-        if self.file.metadata()?.permissions().readonly() {
-            return Err(std::io::Error::other("it is read-only"));
-        }
-        crate::os::replace_file(&self.file, &self.new)
-    }
+    rewrites
 }

@@ -1,184 +1,191 @@
-//! The smallest edit that makes a pattern match a line, keeping its regexes, variables and spacing.
+//! Lays a pattern over a line that it no longer matches, so that a new pattern can keep all of it that still holds.
 
-use bstr::ByteSlice;
+use std::ops::Range;
 
-use crate::check::pattern::template::{Shape, Template, Token, is_word_part, plain_token};
+use super::align::{align, all_pairs};
+use super::tokens::{Token, TokenKind, Values};
+use super::written::Stretch;
+use crate::check::pattern::template::Template;
 use crate::limits;
 
-const REPLACE_WORD: u32 = 20;
-const INSERT_WORD: u32 = 14;
-const DELETE_WORD: u32 = 26;
-const MARK: u32 = 4;
-/// Text is better written out than swallowed by a neighbouring `{{.*}}` that has to give up a word for it.
-const HOLE_MARK: u32 = 1;
+/// What a pair of tokens is worth. A replaced token only keeps its place among the others.
+const SAME_WORD: f64 = 1.0;
+const SAME_OPERAND: f64 = 1.1;
+/// A regex that takes any word, or a word that a regex completes.
+const LOOSE: f64 = 0.6;
+const SAME_MARK: f64 = 0.3;
+const REPLACED: f64 = 0.05;
+const ADJACENT: f64 = 0.04;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Edit {
-    Start,
-    Keep,
-    Insert,
-    Delete,
-    Replace,
+/// What stands in the new pattern for one token of the line.
+#[derive(Clone, Copy)]
+enum Cover<'t> {
+    Kept(&'t Token<'t>),
+    /// Written out, in the place of a token of the pattern or of none.
+    New(Option<&'t Token<'t>>),
+    /// Matched by the hole before it.
+    Swallowed,
 }
 
-/// A piece of the new pattern.
-pub enum Stretch<'a> {
-    Kept(&'a [u8]),
-    New(&'a [u8]),
+pub struct Rewording<'t> {
+    line: &'t [Token<'t>],
+    covers: Vec<Cover<'t>>,
+    /// The holes that start before each token of the line, and at its end.
+    holes: Vec<Vec<&'t Token<'t>>>,
+    keeps_blanks: bool,
+    /// The tokens of the line that the pattern was about.
+    pub span: Range<usize>,
+    /// Whether the pattern's first token, and its last, are still there.
+    pub keeps_ends: [bool; 2],
+    /// Whether each of its words still has a place.
+    pub keeps_words: bool,
 }
 
-/// Returns `None` if the pattern's holes cannot all match in `line`, a line of normalized input.
-pub fn reword<'a>(template: &Template<'a>, line: &'a [u8]) -> Option<Vec<Stretch<'a>>> {
-    let (tokens, width) = (&template.tokens, line.len() + 1);
-    if (tokens.len() + 1) * width > limits::REWORD_CELLS {
-        return None;
+impl<'t> Rewording<'t> {
+    /// Keeps nothing.
+    pub fn afresh(line: &'t [Token<'t>]) -> Self {
+        let (covers, holes) = (vec![Cover::New(None); line.len()], vec![Vec::new(); line.len() + 1]);
+        Self { line, covers, holes, keeps_blanks: false, span: 0..0, keeps_ends: [false; 2], keeps_words: false }
     }
-    let is_boundary =
-        |at: usize| at == 0 || at == line.len() || !(is_word_part(line[at - 1]) && is_word_part(line[at]));
-    // For each count of tokens used and each position reached: the least cost, the last step, and where it began.
-    let mut best = vec![(u32::MAX, Edit::Start, 0); (tokens.len() + 1) * width];
-    let indent = line.len() - line.trim_ascii_start().len();
-    (0..width)
-        .filter(|&at| if template.covers_line { at == indent } else { is_boundary(at) })
-        .for_each(|at| best[at].0 = 0);
-    for used in 0..=tokens.len() {
-        for at in 0..width {
-            let cost = best[used * width + at].0;
-            let mut offer = |used: usize, to: usize, extra: u32, step: Edit| {
-                let cell = &mut best[used * width + to];
-                if cost.saturating_add(extra) < cell.0 {
-                    *cell = (cost + extra, step, at);
-                }
+
+    pub fn new(template: &Template, pattern: &'t [Token<'t>], line: &'t [Token<'t>], values: Values) -> Self {
+        let mut rewording = Self { keeps_blanks: !template.strict_blanks, ..Self::afresh(line) };
+        if pattern.len() * line.len() > limits::REWORD_PAIRS {
+            return rewording;
+        }
+        let regexes: Vec<_> = pattern.iter().map(|token| token.regex(values)).collect();
+        let covers = |at: usize, text: &[u8]| regexes[at].as_ref().is_some_and(|nodes| template.covers(nodes, text));
+        let is_open = |at: usize| {
+            pattern.get(at + 1).zip(pattern.get(at)).is_some_and(|(after, before)| {
+                after.lead.is_empty() && [before.kind, after.kind].contains(&TokenKind::Wildcard)
+            })
+        };
+        let score = |&at: &usize, found: &Token| {
+            let (own, is_word) = (&pattern[at], found.kind == TokenKind::Word);
+            let is_piece = || {
+                (is_open(at) && found.text.starts_with(&own.text))
+                    || (at > 0 && is_open(at - 1) && found.text.ends_with(&own.text))
             };
-            if cost == u32::MAX {
-                continue;
-            }
-            let next = plain_token(&line[at..]);
-            if at < line.len() && is_boundary(at) {
-                offer(used, at + next.text.len(), if next.is_word() { INSERT_WORD } else { MARK }, Edit::Insert);
-            }
-            let Some(token) = tokens.get(used) else { continue };
-            match &token.shape {
-                Shape::Hole(nodes) => {
-                    let count =
-                        |end: usize, mark: u8| line[at..end].iter().filter(|&&byte| byte == mark).count() as u32;
-                    // A variable stands for one operand, so it should not swallow its neighbours.
-                    let is_variable = token.text.starts_with(b"[[");
-                    let strain = |end| {
-                        if is_variable {
-                            DELETE_WORD * (count(end, b' ') + u32::from(!is_boundary(end)) + u32::from(end == at + 1))
-                        } else {
-                            0
-                        }
-                    };
-                    for end in template.ends(nodes, line, at..at + 1) {
-                        offer(used + 1, end, HOLE_MARK * count(end, b'\'') + strain(end), Edit::Keep);
+            match own.kind {
+                TokenKind::Word if covers(at, &found.text) => SAME_WORD,
+                TokenKind::Mark if own.text == found.text => SAME_MARK,
+                TokenKind::Word if is_piece() => LOOSE,
+                TokenKind::Operand if is_word && covers(at, &found.text) => {
+                    if covers(at, b"any") {
+                        LOOSE
+                    } else {
+                        SAME_OPERAND
                     }
-                    continue;
                 }
-                Shape::Blanks if !template.strict_blanks && matches!(next.shape, Shape::Blanks) => {
-                    offer(used + 1, at + next.text.len(), 0, Edit::Keep)
-                }
-                _ if starts_with(&line[at..], token, template.fold_case) => {
-                    offer(used + 1, at + token.text.len(), 0, Edit::Keep)
-                }
-                Shape::Word if next.is_word() && is_boundary(at) => {
-                    offer(used + 1, at + next.text.len(), REPLACE_WORD, Edit::Replace)
-                }
-                _ => {}
+                TokenKind::Word | TokenKind::Operand if is_word && own.is_number() == found.is_number() => REPLACED,
+                _ => 0.0,
             }
-            offer(used + 1, at, if token.is_word() { DELETE_WORD } else { MARK }, Edit::Delete);
+        };
+        let places: Vec<usize> = (0..pattern.len()).collect();
+        let partners = align(pattern.len(), &all_pairs(&places, line, score), |_| ADJACENT);
+        let is_kept = |at: usize, to: usize| score(&at, &line[to]) > REPLACED;
+        // A variable whose value has several tokens must not be replaced by one of them.
+        let is_wide = |at: usize| {
+            (0..line.len()).any(|from| widest(line, from..line.len(), |text| covers(at, text)) > Some(from + 1))
+        };
+        let is_paired =
+            |&(at, to): &(usize, usize)| is_kept(at, to) || pattern[at].kind != TokenKind::Operand || !is_wide(at);
+        let pairs: Vec<(usize, usize)> =
+            places.iter().filter_map(|&at| Some((at, partners[at]?))).filter(is_paired).collect();
+        let Some((&first, &last)) = pairs.first().zip(pairs.last()) else { return rewording };
+        rewording.span = first.1..last.1 + 1;
+        let mut from = (0, 0);
+        for &(at, to) in pairs.iter().chain(&[(pattern.len(), line.len())]) {
+            let mut free = from.1..to;
+            for hole in
+                (from.0..at).filter(|&hole| matches!(pattern[hole].kind, TokenKind::Operand | TokenKind::Wildcard))
+            {
+                let Some(taken) = place(line, free.clone(), |text| covers(hole, text)) else { continue };
+                rewording.holes[taken.start].push(&pattern[hole]);
+                rewording.covers[taken.clone()].fill(Cover::Swallowed);
+                rewording.span = rewording.span.start.min(taken.start)..rewording.span.end.max(taken.end);
+                free.start = taken.end;
+            }
+            if let Some(token) = pattern.get(at) {
+                rewording.covers[to] = if is_kept(at, to) { Cover::Kept(token) } else { Cover::New(Some(token)) };
+            }
+            from = (at + 1, to + 1);
+        }
+        let holds = |(at, to): (usize, usize), beyond: &[Token]| {
+            (is_kept(at, to) || line[to].is_number() || pattern[at].kind == TokenKind::Operand)
+                && beyond.iter().all(|token| token.kind != TokenKind::Word)
+        };
+        rewording.keeps_ends = [holds(first, &pattern[..first.0]), holds(last, &pattern[last.0 + 1..])];
+        rewording.keeps_words =
+            pattern.iter().zip(&partners).all(|(token, partner)| token.kind != TokenKind::Word || partner.is_some());
+        rewording.close_quotes();
+        rewording
+    }
+
+    /// An edit that adds one of the quotes around a word adds the other too.
+    fn close_quotes(&mut self) {
+        for word in self.span.clone().filter(|&word| word > 0 && word + 1 < self.line.len()) {
+            let (before, after) = (&self.line[word - 1].text[..], &self.line[word + 1].text[..]);
+            let is_quoted = matches!((before, after), (b"'", b"'") | (b"\"", b"\"") | (b"(", b")"));
+            let is_added = |at: usize| self.span.contains(&at) && matches!(self.covers[at], Cover::New(_));
+            let is_tight = self.line[word].lead.is_empty() && self.line[word + 1].lead.is_empty();
+            if is_quoted && is_tight && (is_added(word - 1) || is_added(word + 1)) {
+                if matches!(self.covers[word - 1], Cover::Swallowed) && !matches!(self.covers[word], Cover::Swallowed) {
+                    self.covers[word - 1] = Cover::New(None);
+                    let later = std::mem::take(&mut self.holes[word]);
+                    self.holes[word - 1].extend(later);
+                }
+                self.span = self.span.start.min(word - 1)..self.span.end.max(word + 2);
+            }
         }
     }
-    let ends =
-        (0..width).filter(|&at| if template.covers_line { at == line.trim_ascii_end().len() } else { is_boundary(at) });
-    let end = ends
-        .filter(|&at| best[tokens.len() * width + at].0 < u32::MAX)
-        .min_by_key(|&at| best[tokens.len() * width + at].0)?;
-    let (mut used, mut at, mut pieces) = (tokens.len(), end, Vec::new());
-    let mut last_word_changed = None;
-    while let (_, step @ (Edit::Keep | Edit::Insert | Edit::Delete | Edit::Replace), from) = best[used * width + at] {
-        used -= usize::from(step != Edit::Insert);
-        if step != Edit::Insert && !matches!(tokens[used].shape, Shape::Blanks | Shape::Punctuation) {
-            last_word_changed.get_or_insert(step == Edit::Replace && pieces.is_empty() && !line[from].is_ascii_digit());
+
+    /// The new pattern for some tokens of the line. `name` may give a variable to write for a token.
+    pub fn stretches(&self, span: Range<usize>, name: &dyn Fn(usize) -> Option<Vec<u8>>) -> Vec<Stretch> {
+        let mut stretches = Vec::new();
+        for at in span.start..=span.end {
+            let found = self.line.get(at).filter(|_| at < span.end);
+            let holes = &self.holes[at];
+            let own = found.and_then(|_| match self.covers[at] {
+                Cover::Kept(token) | Cover::New(Some(token)) => Some(token),
+                _ => None,
+            });
+            let is_swallowed = found.is_some() && matches!(self.covers[at], Cover::Swallowed);
+            let lead = found.filter(|_| at > span.start).map_or(&b""[..], |found| found.lead);
+            let lead = own
+                .map(|own| own.lead)
+                .filter(|own| self.keeps_blanks && !own.is_empty() && !lead.is_empty())
+                .unwrap_or(lead);
+            // A hole that takes no token goes on the side of the blank where it was written.
+            let (before, after): (Vec<_>, Vec<_>) =
+                holes.iter().partition(|hole| hole.lead.is_empty() && !is_swallowed);
+            stretches.extend(before.iter().map(|hole: &&Token| Stretch::Kept(hole.text.clone())));
+            if !is_swallowed || !holes.is_empty() {
+                stretches.push(Stretch::New(lead.into()));
+            }
+            stretches.extend(after.iter().map(|hole: &&Token| Stretch::Kept(hole.text.clone())));
+            stretches.extend(found.and_then(|found| match self.covers[at] {
+                Cover::Kept(token) => Some(Stretch::Kept(token.text.clone())),
+                Cover::New(_) => Some(name(at).map_or_else(|| Stretch::New(found.text.clone()), Stretch::Kept)),
+                Cover::Swallowed => None,
+            }));
         }
-        pieces.extend(match step {
-            Edit::Keep => Some(Stretch::Kept(tokens[used].text)),
-            Edit::Delete => None,
-            _ => Some(Stretch::New(&line[from..at])),
-        });
-        at = from;
+        stretches
     }
-    pieces.reverse();
-    Some(rounded_off(pieces, line, at, end, last_word_changed == Some(true)))
 }
 
-fn starts_with(text: &[u8], token: &Token, fold_case: bool) -> bool {
-    text.get(..token.text.len())
-        .is_some_and(|here| here == token.text || (fold_case && here.eq_ignore_ascii_case(token.text)))
+/// Where in `free` a hole can stand: over as many tokens as it matches, or else between two.
+fn place(line: &[Token], free: Range<usize>, covers: impl Fn(&[u8]) -> bool) -> Option<Range<usize>> {
+    let over_tokens = free.clone().find_map(|from| Some(from..widest(line, from..free.end, &covers)?));
+    over_tokens.or_else(|| covers(b"").then_some(free.start..free.start))
 }
 
-/// A person would not stop inside quotes or a phrase that the edit has just opened.
-fn rounded_off<'a>(
-    mut pieces: Vec<Stretch<'a>>,
-    line: &'a [u8],
-    start: usize,
-    mut end: usize,
-    finish_phrase: bool,
-) -> Vec<Stretch<'a>> {
-    // Whether the first piece to hold the mark is new. One that the check already left open stays so.
-    let adds = |pieces: &mut dyn Iterator<Item = &Stretch>, mark: u8| {
-        let mut holders = pieces.filter(|(Stretch::Kept(text) | Stretch::New(text))| text.contains(&mark));
-        matches!(holders.next(), Some(Stretch::New(_)))
-    };
-    // A number with points in it is one token to a reader.
-    if line[..end].last().is_some_and(u8::is_ascii_digit) {
-        let rest = line[end..].iter().take_while(|&&byte| byte == b'.' || byte.is_ascii_digit()).count();
-        let rest = line[end..end + rest].trim_end_with(|letter| letter == '.');
-        pieces.push(Stretch::New(rest));
-        end += rest.len();
+/// The end of the longest run from the start of `free` that a hole matches.
+fn widest(line: &[Token], free: Range<usize>, covers: impl Fn(&[u8]) -> bool) -> Option<usize> {
+    let (mut text, mut best) = (Vec::new(), None);
+    for at in free.clone().take(limits::HOLE_TOKENS) {
+        text.extend(line[at].lead.iter().filter(|_| at > free.start).chain(&line[at].text));
+        best = covers(&text).then_some(at + 1).or(best);
     }
-    if finish_phrase {
-        let phrase =
-            line[end..end + line[end..].find_byteset(b":;,()[]'\"").unwrap_or(line.len() - end)].trim_ascii_end();
-        let phrase = phrase.split_str(" at callsite").next().unwrap_or_default();
-        pieces.push(Stretch::New(phrase));
-        end += phrase.len();
-    }
-    for (open, close) in [(b'\'', b'\''), (b'"', b'"'), (b'(', b')')] {
-        let covered = &line[start..end];
-        let (first_word, last_word) =
-            (covered.split_str(" ").next().unwrap_or_default(), covered.rsplit_str(" ").next().unwrap_or_default());
-        if line[..start].ends_with(&[open]) && first_word.contains(&close) && adds(&mut pieces.iter(), close) {
-            pieces.insert(0, Stretch::New(&line[start - 1..start]));
-        }
-        // YAML doubles a quote inside quotes, so the whole run closes it.
-        let closing = line[end..].iter().take_while(|&&byte| byte == close).count().min(if open == close {
-            usize::MAX
-        } else {
-            1
-        });
-        if closing > 0 && last_word.contains(&open) && (closing > 1 || adds(&mut pieces.iter().rev(), open)) {
-            pieces.push(Stretch::New(&line[end..end + closing]));
-            end += closing;
-        }
-    }
-    pieces
-}
-
-/// Joins the pieces, passing each stretch of new text through `escape`.
-pub fn assemble(pieces: &[Stretch], escape: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
-    let stretches = pieces.chunk_by(|a, b| matches!((a, b), (Stretch::New(_), Stretch::New(_))));
-    let mut pattern = Vec::new();
-    for stretch in stretches {
-        let joined: Vec<u8> =
-            stretch.iter().flat_map(|(Stretch::Kept(text) | Stretch::New(text))| *text).copied().collect();
-        let text = if matches!(stretch[0], Stretch::New(_)) { escape(&joined) } else { joined };
-        // Two brackets that meet where the stretches do would open a variable or a regex.
-        if let Some(bracket) = pattern.pop_if(|last| b"[{<".contains(last) && text.first() == Some(last)) {
-            pattern.extend(escape(&[bracket, bracket]).strip_suffix(&[bracket]).unwrap_or(&[bracket]));
-        }
-        pattern.extend(text);
-    }
-    pattern
+    best
 }

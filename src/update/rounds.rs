@@ -1,23 +1,36 @@
 //! Reruns the failing tests to record their output, edits them, and runs them again.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+
+use super::check_file::Permission;
 use super::negative::may_be_stale;
-use super::plan::{Permission, Rewrite, plan};
+use super::plan::{Plan, plan};
+use super::rewrite::Rewrite;
 use crate::check::Diagnostic;
 use crate::os::Interrupt;
 use crate::runner::{self, Code, Event, NoWorkers, Outcome, Settings};
-use crate::suite::Test;
+use crate::suite::{Discovered, Test};
 use crate::terminal::shown_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Update {
-    /// Only where the compiler decided the same
+    /// Only where a check is shown to mean the same
     Wording,
-    /// Changed decisions too
+    /// Any check, and with the script that generated it if there is one
     All,
+}
+
+/// What was asked for.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub what: Update,
+    /// Whether to renew `diff`'s references and call the configuration's updaters, as lit does.
+    pub like_lit: bool,
+    pub dry_run: bool,
 }
 
 /// An edit can move lines that the output mentions, so a test may need a further round.
@@ -36,16 +49,15 @@ struct Candidate<'t> {
 }
 
 pub struct Updates<'t> {
-    what: Update,
-    dry_run: bool,
+    scope: Scope,
     candidates: Vec<Candidate<'t>>,
     /// The tests that pass with each check file, which an edit for another test could break.
     satisfied: BTreeMap<PathBuf, Vec<&'t Test>>,
 }
 
 impl<'t> Updates<'t> {
-    pub fn new(what: Update, dry_run: bool) -> Self {
-        Self { what, dry_run, candidates: Vec::new(), satisfied: BTreeMap::new() }
+    pub fn new(scope: Scope) -> Self {
+        Self { scope, candidates: Vec::new(), satisfied: BTreeMap::new() }
     }
 
     /// Sees each test's first outcome, and says whether to [`defer`](Self::defer) it.
@@ -78,37 +90,55 @@ impl<'t> Updates<'t> {
     pub fn apply(
         &mut self,
         settings: &Settings,
-        groups: &BTreeMap<String, usize>,
+        discovered: &Discovered,
         interrupt: Interrupt,
         show: &mut dyn FnMut(&Rewrite),
     ) -> Result<(), NoWorkers> {
         self.candidates.sort_by_key(|candidate| &candidate.test.name);
-        let tried = self.try_edits(settings, groups, interrupt);
-        self.candidates.iter_mut().for_each(|candidate| candidate.keep_or_undo(self.dry_run, show));
+        let tried = self.try_edits(settings, discovered, interrupt);
+        self.candidates.iter_mut().for_each(|candidate| candidate.keep_or_undo(self.scope.dry_run, show));
         tried
     }
 
     fn try_edits(
         &mut self,
         settings: &Settings,
-        groups: &BTreeMap<String, usize>,
+        discovered: &Discovered,
         interrupt: Interrupt,
     ) -> Result<(), NoWorkers> {
         let recording = Settings { record: true, max_failures: None, ..settings.clone() };
         for round in (0..=ROUNDS).take_while(|_| interrupt.signal().is_none()) {
-            let tests: Vec<_> = self
-                .candidates
-                .iter()
-                .filter(|candidate| !candidate.is_settled)
-                .map(|candidate| candidate.test)
-                .collect();
-            let started = SystemTime::now();
-            runner::run(&tests, groups, &recording, interrupt, &mut |event| match event {
+            let mut open: BTreeMap<_, _> =
+                self.candidates.iter_mut().filter(|open| !open.is_settled).map(|open| (open.test.id, open)).collect();
+            let (tests, started): (Vec<_>, _) =
+                (open.values().map(|candidate| candidate.test).collect(), SystemTime::now());
+            let mut recorded = Vec::new();
+            runner::run(&tests, &discovered.parallelism_groups, &recording, interrupt, &mut |event| match event {
                 Event::Finished(test, outcome) if outcome.code != Code::Skipped => {
-                    self.consider(test, *outcome, started, round < ROUNDS)
+                    recorded.extend(open.remove(&test.id).zip(Some(*outcome)))
                 }
                 _ => {}
             })?;
+            recorded.sort_by_key(|(candidate, _)| candidate.test.id);
+            let Scope { what, like_lit, dry_run } = self.scope;
+            let plan = |(candidate, outcome): &mut (&mut Candidate, Outcome)| {
+                let permission =
+                    Permission { all: what == Update::All, references: like_lit, own_shifts: &candidate.shifts };
+                if interrupt.signal().is_some() { Plan::default() } else { plan(candidate.test, outcome, permission) }
+            };
+            let plans: Vec<_> = recorded.par_iter_mut().map(plan).collect();
+            for ((candidate, outcome), Plan { mut rewrites, held }) in recorded.into_iter().zip(plans) {
+                // With an edit held back, the others cannot make a failing test pass.
+                let may_edit =
+                    round < ROUNDS && (outcome.code == Code::Pass || (outcome.code == Code::Fail && held.is_empty()));
+                rewrites.retain(|_| may_edit);
+                (candidate.is_settled, candidate.held) = (true, held);
+                if rewrites.is_empty() && like_lit && round == 0 && !dry_run {
+                    candidate.call_updaters(discovered, &outcome);
+                }
+                rewrites.into_iter().for_each(|rewrite| candidate.save(rewrite, &self.satisfied, started, dry_run));
+                candidate.note(outcome);
+            }
         }
         Ok(())
     }
@@ -122,68 +152,81 @@ impl<'t> Updates<'t> {
             (test, outcome, held)
         })
     }
+}
 
-    fn consider(&mut self, test: &Test, mut outcome: Outcome, started: SystemTime, may_edit: bool) {
-        let Some(candidate) = self.candidates.iter_mut().find(|candidate| candidate.test.id == test.id) else {
-            return;
-        };
-        let is_changed = |file: &Path| {
-            file.metadata()
-                .and_then(|found| found.modified())
-                .is_ok_and(|time| (started..=SystemTime::now()).contains(&time))
-        };
-        let permission = Permission { decisions: self.what == Update::All, own_shifts: &candidate.shifts };
-        let mut plan = plan(test, &outcome, permission);
-        candidate.is_settled = true;
-        // With an edit held back, the others cannot make a failing test pass.
-        let may_edit = may_edit && (outcome.code == Code::Pass || (outcome.code == Code::Fail && plan.held.is_empty()));
-        for rewrite in std::mem::take(&mut plan.rewrites).into_iter().filter(|_| may_edit) {
-            let users = rewrite.file.canonicalize().ok().and_then(|file| self.satisfied.get(&file));
-            let saved = match users.into_iter().flatten().find(|other| other.id != test.id) {
-                Some(other) => Err(std::io::Error::other(format!("{} passes with it as it is", other.name))),
-                None if is_changed(&rewrite.file) => Err(std::io::Error::other("it changed while the test ran")),
-                None if self.dry_run => Ok(()),
-                None => rewrite.save(),
-            };
-            match saved {
-                Ok(()) => {
-                    candidate.is_settled = self.dry_run;
-                    candidate.shifts.extend(&rewrite.shifts);
-                    match candidate.rewrites.iter_mut().find(|earlier| earlier.file == rewrite.file) {
-                        Some(earlier) => earlier.new = rewrite.new,
-                        None => candidate.rewrites.push(rewrite),
-                    }
-                }
-                Err(error) => plan.held.push(Diagnostic {
-                    headline: format!("{} was not updated: {error}", shown_path(&rewrite.file)),
-                    ..Diagnostic::default()
-                }),
+impl Candidate<'_> {
+    fn save(
+        &mut self,
+        rewrite: Rewrite,
+        satisfied: &BTreeMap<PathBuf, Vec<&Test>>,
+        started: SystemTime,
+        dry_run: bool,
+    ) {
+        let changed = rewrite.file.metadata().and_then(|found| found.modified());
+        let users = rewrite.file.canonicalize().ok().and_then(|file| satisfied.get(&file));
+        let saved = match users.into_iter().flatten().find(|other| other.id != self.test.id) {
+            Some(other) => Err(std::io::Error::other(format!("{} passes with it as it is", other.name))),
+            None if changed.is_ok_and(|time| (started..=SystemTime::now()).contains(&time)) => {
+                Err(std::io::Error::other("it changed while the test ran"))
             }
+            None if dry_run => Ok(()),
+            None => rewrite.save(),
+        };
+        match saved {
+            Ok(()) => self.remember(rewrite, dry_run),
+            Err(error) => self.say(format!("{} was not updated: {error}", shown_path(&rewrite.file))),
         }
-        // A recording run goes on past a failure, and holds every input.
+    }
+
+    fn remember(&mut self, rewrite: Rewrite, is_settled: bool) {
+        self.is_settled = is_settled;
+        self.shifts.extend(&rewrite.shifts);
+        match self.rewrites.iter_mut().find(|earlier| earlier.file == rewrite.file) {
+            Some(earlier) => earlier.new = rewrite.new,
+            None => self.rewrites.push(rewrite),
+        }
+    }
+
+    /// An updater writes what it likes. Of that, only the test's own file can be shown and restored.
+    fn call_updaters(&mut self, discovered: &Discovered, outcome: &Outcome) {
+        let Some(failed) = outcome.failed_line().filter(|_| outcome.code == Code::Fail) else { return };
+        let (file, lines) = (self.test.source(), Vec::from_iter(outcome.lines.iter().map(|log| &log.line)));
+        let old = std::fs::read(&file).unwrap_or_default();
+        let called = discovered.call_updaters(self.test, &failed.executed, &lines);
+        let new = std::fs::read(&file).unwrap_or_default();
+        match called {
+            Ok(false) if new == old => {}
+            Err(error) if new == old => self.say(error.to_string()),
+            _ => self.remember(Rewrite { file, old, new, shifts: BTreeSet::new() }, false),
+        }
+    }
+
+    fn say(&mut self, headline: String) {
+        self.held.push(Diagnostic { headline, ..Diagnostic::default() });
+    }
+
+    /// Keeps a recorded run as an ordinary one would have been: up to its first failure, and without its inputs.
+    fn note(&mut self, mut outcome: Outcome) {
         outcome
             .lines
             .truncate(outcome.lines.iter().position(|line| !line.succeeded()).map_or(usize::MAX, |failed| failed + 1));
         outcome.lines.iter_mut().flat_map(|line| &mut line.checks).for_each(|check| check.recording = None);
-        let earlier = std::mem::replace(&mut candidate.outcome, outcome);
-        if !candidate.is_settled {
-            candidate.first_outcome.get_or_insert(earlier);
+        let earlier = std::mem::replace(&mut self.outcome, outcome);
+        if !self.is_settled {
+            self.first_outcome.get_or_insert(earlier);
         }
-        candidate.held = plan.held;
     }
-}
 
-impl Candidate<'_> {
     fn keep_or_undo(&mut self, is_dry_run: bool, show: &mut dyn FnMut(&Rewrite)) {
         if is_dry_run || (self.is_settled && self.outcome.code == Code::Pass) {
             return self.rewrites.iter().for_each(show);
         }
-        for Rewrite { file, old, new, shifts } in self.rewrites.drain(..) {
+        for Rewrite { file, old, new, shifts } in std::mem::take(&mut self.rewrites) {
             let headline = match (Rewrite { file: file.clone(), old: new, new: old, shifts }).save() {
                 Ok(()) => format!("{} was not updated: the test does not pass with the edits", shown_path(&file)),
                 Err(error) => format!("{} has edits that could not be undone: {error}", shown_path(&file)),
             };
-            self.held.push(Diagnostic { headline, ..Diagnostic::default() });
+            self.say(headline);
         }
         if let Some(first) = self.first_outcome.take() {
             self.outcome = first;

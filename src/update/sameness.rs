@@ -1,11 +1,12 @@
 //! Whether an edit is shown to keep a check's meaning. Plain `--update` makes no other.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::edits::byte_regex;
+use super::edits::{Change, byte_regex};
 use super::meaning::Meaning;
 use crate::remarks::decision::{Decision, Width};
 use crate::remarks::{Record, read_stream};
@@ -49,6 +50,14 @@ pub fn doubt(old: &[u8], new: &[u8], output: &[u8]) -> Option<&'static str> {
         return None;
     }
     let (before, after) = (Meaning::of(old), Meaning::of(new));
+    if before.contradicts(&Meaning::of(output)) {
+        let was_made = before.is_made() == Some(true);
+        return Some(if was_made {
+            "an optimization that was made is now missed"
+        } else {
+            "an optimization that was missed is now made"
+        });
+    }
     // A remark in a wording that is not known has a pass and a kind only if it is in YAML.
     let Some(is) = Decision::of(&record).or_else(|| Decision::stated_by(record.message())) else {
         return Some(UNPROVEN);
@@ -59,6 +68,32 @@ pub fn doubt(old: &[u8], new: &[u8], output: &[u8]) -> Option<&'static str> {
     }
     let was_wider = stated_width(old).is_some_and(|width| Width::is_narrower(stated_width(new), Some(width)));
     was_wider.then_some("the loop is narrower than it was")
+}
+
+/// How far each remark has moved in its source.
+#[derive(Default)]
+pub struct Shifts {
+    /// For each distance, the source lines that moved so far.
+    sources: BTreeMap<i64, BTreeSet<i64>>,
+    /// By a check's line, how far it moved, if only its place tells its remark from others.
+    doubtful: BTreeMap<usize, i64>,
+}
+
+impl Shifts {
+    pub fn note(&mut self, line: usize, check: &Meaning, output: &Meaning) {
+        let Some((old, new)) = check.line.zip(output.line).filter(|(old, new)| old != new) else { return };
+        self.sources.entry(new - old).or_default().insert(old);
+        self.doubtful.extend(check.is_known_by_line().then_some((line, new - old)));
+    }
+
+    /// A loop's remark on another line may be another loop's, unless others moved as far or our own edit moved it.
+    pub fn judge(&self, own: &BTreeSet<i64>, changes: &mut [Change]) {
+        for change in changes.iter_mut().filter(|change| !change.lines.is_empty()) {
+            let alone =
+                self.doubtful.get(&change.line).filter(|shift| !own.contains(shift) && self.sources[shift].len() < 2);
+            change.hold_back(alone.map(|_| "the remark is now on another line, and may be about other code"));
+        }
+    }
 }
 
 #[cfg(test)]

@@ -53,20 +53,26 @@ impl Written<'_> {
         [self.leader, self.name, self.gap, pattern, self.tail].concat()
     }
 
+    /// This line with another suffix and pattern.
+    pub fn as_kind(&self, kind: DirectiveKind, pattern: &[u8]) -> Vec<u8> {
+        let name = Header { kind, count: 1, ..self.header }.describe() + ":";
+        [self.leader, name.as_bytes(), &self.gap_after(name.len(), 0), pattern, self.tail].concat()
+    }
+
     /// The pattern of a line that [`Self::with_pattern`] made.
     pub fn pattern_in<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
         line.strip_prefix(&[self.leader, self.name, self.gap].concat()[..])?.strip_suffix(self.tail)
+    }
+
+    /// Whether its line has no code.
+    pub fn is_alone(&self) -> bool {
+        self.without_check().is_none()
     }
 
     /// What is left of this line without the directive: the code before its comment, if there is any.
     pub fn without_check(&self) -> Option<Vec<u8>> {
         let (code, _) = trim_end(self.leader).rsplit_once_str(" ")?;
         Some(trim_end(code).to_vec()).filter(|code| !code.is_empty())
-    }
-
-    /// `line`, which is this one or an edit of it, as a plain check.
-    pub fn without_suffix(&self, line: &[u8]) -> Vec<u8> {
-        line.replacen(self.name, self.name.replacen("-NEXT", "", 1), 1)
     }
 
     /// A line in this one's style, for a directive of `kind`. `indent` moves its pattern right of this one's.
@@ -79,24 +85,47 @@ impl Written<'_> {
         } else {
             [comment.trim_start_with(|c| c == '\u{feff}'), b" "].concat()
         };
-        let suffix = kind.suffix().map(|suffix| format!("-{suffix}")).unwrap_or_default();
-        let name = [self.header.prefix, suffix.as_bytes(), b":"].concat();
-        // A gap wider than one blank lines patterns up, whatever the length of the name.
-        let realign = if self.gap.len() > 1 { self.name.len().cast_signed() - name.len().cast_signed() } else { 0 };
+        let name = Header { kind, count: 1, modifier: None, ..self.header }.describe() + ":";
+        let gap = if pattern.is_empty() { Vec::new() } else { self.gap_after(name.len(), indent) };
+        [&leader, name.as_bytes(), &gap, pattern].concat()
+    }
+
+    /// A gap wider than one blank lines patterns up, whatever the length of the name.
+    fn gap_after(&self, name: usize, indent: isize) -> Vec<u8> {
+        let realign = if self.gap.len() > 1 { self.name.len().cast_signed() - name.cast_signed() } else { 0 };
         let width = self.gap.len().saturating_add_signed(realign + indent).max(self.gap.len().min(1));
-        let gap = if pattern.is_empty() {
-            Vec::new()
-        } else if width == self.gap.len() {
-            self.gap.to_vec()
-        } else {
-            vec![b' '; width]
-        };
-        [&leader, &name, &gap, pattern].concat()
+        if width == self.gap.len() { self.gap.into() } else { vec![b' '; width] }
     }
 }
 
+/// A piece of a new pattern.
+pub enum Stretch {
+    /// Already a pattern.
+    Kept(Vec<u8>),
+    /// Output.
+    New(Vec<u8>),
+}
+
+/// Joins the pieces. Output is escaped for `document`, unless the pattern is literal and there is none.
+pub fn assemble(pieces: &[Stretch], document: Option<&Document>) -> Vec<u8> {
+    let escape = |text: &[u8]| document.map_or(text.into(), |document| as_pattern(text, document));
+    let mut pattern = Vec::new();
+    for stretch in pieces.chunk_by(|a, b| matches!((a, b), (Stretch::New(_), Stretch::New(_)))) {
+        let joined = bstr::concat(stretch.iter().map(|(Stretch::Kept(text) | Stretch::New(text))| text));
+        let text = if matches!(stretch[0], Stretch::New(_)) { escape(&joined) } else { joined };
+        // Two brackets that meet where the stretches do would open a variable or a regex. FileCheck reads `[[[` well.
+        let opens_syntax =
+            |last: &mut u8| b"[{<".contains(last) && text.first() == Some(last) && !text.starts_with(b"[[");
+        if let Some(bracket) = pattern.pop_if(opens_syntax) {
+            pattern.extend(escape(&[bracket, bracket]).strip_suffix(&[bracket]).unwrap_or(&[bracket]));
+        }
+        pattern.extend(text);
+    }
+    pattern
+}
+
 /// Output as a pattern that matches it: nothing in it is read as syntax, and the test's own folder is left open.
-pub fn as_pattern(output: &[u8], document: &Document) -> Vec<u8> {
+fn as_pattern(output: &[u8], document: &Document) -> Vec<u8> {
     let mut text = Vec::new();
     for (index, &byte) in output.iter().enumerate() {
         let opens_syntax = b"{[<".contains(&byte) && output.get(index + 1) == Some(&byte);

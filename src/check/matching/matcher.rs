@@ -34,7 +34,7 @@ pub fn check<'a>(file: &'a CheckFile<'a>, input: &'a Input, cancel: &Cancel) -> 
             ..CheckError::unplaced(error.to_string())
         });
     }
-    Ok(Checked { options: file.options, sources: file.sources, input, trace: matcher.trace })
+    Ok(Checked { file, options: file.options, sources: file.sources, input, trace: matcher.trace })
 }
 
 /// Why a block of directives ended early.
@@ -55,7 +55,7 @@ pub struct Matcher<'a> {
     input: &'a Input,
     pub options: &'a Options,
     searcher: Searcher<'a>,
-    selector: Selector<'a>,
+    pub selector: Selector<'a>,
     pub values: Values<'a>,
     /// The implicit NOTs that use no variable, which are prepared once for all their searches.
     constant_nots: Vec<Option<Prepared<'a>>>,
@@ -73,7 +73,7 @@ pub struct Search<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(file: &'a CheckFile<'a>, input: &'a Input, cancel: &Cancel) -> Self {
+    pub fn new(file: &'a CheckFile<'a>, input: &'a Input, cancel: &Cancel) -> Self {
         let (options, check_text) = (file.options, &file.sources.file.text[..]);
         let budget = Budget::for_bytes(input.source.text.len() + check_text.len(), cancel.clone());
         let declarations = Declarations::of(&if input.records.is_empty() { b"" } else { check_text }.to_str_lossy());
@@ -217,7 +217,7 @@ impl<'a> Matcher<'a> {
 
     /// Fills in `search.found` and defines the pattern's variables. Fails only if the pattern cannot be used.
     /// `prepared` carries the pattern over to a further search for the same directive.
-    fn search(&mut self, search: &mut Search<'a>, prepared: &mut Option<Prepared<'a>>) -> Result<(), BlockEnd> {
+    pub fn search(&mut self, search: &mut Search<'a>, prepared: &mut Option<Prepared<'a>>) -> Result<(), BlockEnd> {
         let directive = search.directive;
         self.current = Some(directive);
         let uses_variables = directive.patterns().any(|pattern| pattern.substitutions().next().is_some());

@@ -2,5 +2,7 @@
 
 pub mod matcher;
 pub mod nearest;
+#[cfg(feature = "cli")]
+pub mod stepper;
 pub mod trace;
 mod unordered;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::check::error::CheckError;
-use crate::check::file::Directive;
+use crate::check::file::{CheckFile, Directive};
 use crate::check::input::Input;
 use crate::check::options::Options;
 use crate::check::remark::nearest::Hint;
@@ -12,6 +12,7 @@ use crate::check::source::Sources;
 
 /// A finished check.
 pub struct Checked<'a> {
+    pub file: &'a CheckFile<'a>,
     pub options: &'a Options,
     pub sources: &'a Sources,
     pub input: &'a Input,

@@ -1,11 +1,9 @@
 //! A pattern as it is written, cut into the pieces that an edit may change and those that it must keep.
 
-use std::ops::Range;
-
 use crate::check::options::Options;
 use crate::check::regex::{self, Look, Node, Sequence};
 use crate::check::syntax::cursor::is_blank;
-use crate::check::syntax::pieces::{PieceKind, WrittenPiece, pieces};
+use crate::check::syntax::pieces::{PieceKind, VariableRole, WrittenPiece, pieces};
 
 #[derive(Clone, Debug)]
 pub enum Shape {
@@ -20,6 +18,7 @@ pub enum Shape {
 pub struct Token<'a> {
     pub text: &'a [u8],
     pub shape: Shape,
+    pub variable: Option<VariableRole<'a>>,
 }
 
 impl Token<'_> {
@@ -37,12 +36,12 @@ pub fn is_word_part(byte: u8) -> bool {
 }
 
 /// The word, run of blanks or single mark at the start of `text`.
-pub fn plain_token(text: &[u8]) -> Token<'_> {
+fn plain_token(text: &[u8]) -> Token<'_> {
     let run = |belongs: fn(u8) -> bool| &text[..text.iter().take_while(|&&byte| belongs(byte)).count()];
     match text.first() {
-        Some(&first) if is_word_part(first) => Token { text: run(is_word_part), shape: Shape::Word },
-        Some(&first) if is_blank(first) => Token { text: run(is_blank), shape: Shape::Blanks },
-        _ => Token { text: &text[..text.len().min(1)], shape: Shape::Punctuation },
+        Some(&first) if is_word_part(first) => Token { text: run(is_word_part), shape: Shape::Word, variable: None },
+        Some(&first) if is_blank(first) => Token { text: run(is_blank), shape: Shape::Blanks, variable: None },
+        _ => Token { text: &text[..text.len().min(1)], shape: Shape::Punctuation, variable: None },
     }
 }
 
@@ -53,7 +52,7 @@ pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> + Clone {
 pub struct Template<'a> {
     pub tokens: Vec<Token<'a>>,
     pub covers_line: bool,
-    pub fold_case: bool,
+    fold_case: bool,
     pub strict_blanks: bool,
     nodes: Sequence,
 }
@@ -84,12 +83,16 @@ impl<'a> Template<'a> {
 
     /// Whether the pattern could match in `line`, a line of normalized input.
     pub fn fits(&self, line: &[u8]) -> bool {
-        !self.ends(&self.nodes, line, 0..line.len() + 1).is_empty()
+        !regex::ends(&self.nodes, line, 0..line.len() + 1, self.fold_case).is_empty()
     }
 
-    /// Where in `line` a match of `nodes` can end, if it starts in `starts`.
-    pub fn ends(&self, nodes: &Sequence, line: &[u8], starts: Range<usize>) -> Vec<usize> {
-        regex::ends(nodes, line, starts, self.fold_case)
+    /// Whether `nodes`, which are some of the pattern's, match all of `text`.
+    pub fn covers(&self, nodes: &Sequence, text: &[u8]) -> bool {
+        regex::ends(nodes, text, 0..1, self.fold_case).last() == Some(&text.len())
+    }
+
+    pub fn may_span_lines(&self) -> bool {
+        self.tokens.iter().any(|token| token.is_hole() && memchr::memmem::find(token.text, b":space:").is_some())
     }
 }
 
@@ -109,5 +112,5 @@ fn tokens_of<'a>(piece: &WrittenPiece<'a>, options: &Options) -> Vec<Token<'a>> 
     };
     let parse = |regex| regex::parse(regex, options.ignore_case, None).ok().filter(|fragment| !fragment.has_backref);
     let nodes = piece.regex().and_then(parse).or_else(|| parse(stand_in)).map(|fragment| fragment.nodes);
-    vec![Token { text: piece.text, shape: Shape::Hole(nodes.unwrap_or_default()) }]
+    vec![Token { text: piece.text, shape: Shape::Hole(nodes.unwrap_or_default()), variable: piece.variable() }]
 }

@@ -16,8 +16,6 @@ const SPREAD: usize = 2;
 pub struct Hint {
     /// The record's number in the input.
     pub record: usize,
-    /// The numbers of the terms that it fails.
-    pub failing: Vec<usize>,
     pub differences: String,
     /// For a missed optimization, the numbers of the analyses that explain it.
     pub reasons: Vec<usize>,
@@ -54,17 +52,18 @@ impl Selector<'_> {
             let reasons = (0..index).rev().take_while(explains).take(SHOWN).collect();
             if !hints.iter().any(|hint| hint.reasons.contains(&index)) {
                 let differences = differences(&ready, record, &failing);
-                hints.push(Hint { record: index, failing, differences, reasons });
+                hints.push(Hint { record: index, differences, reasons });
             }
         }
         Ok(hints)
     }
 }
 
-/// Another pass is a different subject, while the opposite kind, with other arguments, is the very thing to show.
+/// Another pass or site is a different subject, while the opposite kind at the same site is the very thing to show.
 fn distance(query: &Query, record: &Record, failing: &[usize]) -> usize {
     let weight = |&term: &usize| match query.terms[term].field {
         Field::Pass => 100,
+        _ if query.terms[term].names_a_site() => 40,
         Field::Argument if field_values(&query.terms[term], record).is_some_and(|mut found| found.next().is_none()) => {
             3
         }

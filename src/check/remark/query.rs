@@ -113,6 +113,10 @@ impl<'a> Term<'a> {
         if let (Comparison::Equal, Pattern::Literal(text)) = (self.comparison, &self.value) { Some(text) } else { None }
     }
 
+    pub fn names_a_site(&self) -> bool {
+        matches!(self.field, Field::File | Field::Line | Field::Column) || self.names_a_function()
+    }
+
     pub fn names_a_function(&self) -> bool {
         self.field == Field::Function
             || ["Callee", "Caller", "Function", "FunctionName", "DirectCallee"].contains(&self.key)

@@ -234,7 +234,7 @@ impl<'o> Selector<'o> {
         Ok(answer)
     }
 
-    pub(super) fn term_answer<'a>(
+    pub fn term_answer<'a>(
         &self,
         ready: &mut Ready<'_, 'a>,
         index: usize,

@@ -2,14 +2,13 @@
 
 use bstr::ByteSlice;
 
+use super::block_diff::{block_diff, excerpt};
 use super::messages::{headline, line_between};
 use crate::check::error::CheckError;
 use crate::check::file::Body;
 use crate::check::matching::nearest::closest_line;
 use crate::check::matching::trace::{Attempt, Checked, MatchResult};
-use crate::check::source::{Source, Sources};
-
-const LONGEST_EXCERPT: usize = 400;
+use crate::check::source::Sources;
 
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostic {
@@ -49,6 +48,11 @@ impl Diagnostic {
         };
         let searched = attempt.searched.clone();
         match (&attempt.outcome, &attempt.directive.body) {
+            (MatchResult::Missing(_) | MatchResult::Misplaced(_), Body::Text(_))
+                if let Some(rows) = block_diff(checked, attempt) =>
+            {
+                diagnostic.rows.splice(..1.min(diagnostic.rows.len()), rows);
+            }
             (MatchResult::Forbidden(found), _) => diagnostic.rows.push(("found", shown(found.start))),
             (MatchResult::Misplaced(found), _) => {
                 let between = line_between(attempt, input, searched.start..found.start);
@@ -91,13 +95,4 @@ impl Diagnostic {
         }
         diagnostic
     }
-}
-
-/// The line around `offset`, cut short if it is very long.
-fn excerpt(source: &Source, offset: usize) -> String {
-    let line = source.visual_line(offset);
-    let start = line.start.max(offset.saturating_sub(LONGEST_EXCERPT / 2));
-    let end = line.end.min(start + LONGEST_EXCERPT);
-    let dots = |cut: bool| if cut { "..." } else { "" };
-    format!("{}{}{}", dots(start > line.start), source.text[start..end].trim_ascii().as_bstr(), dots(end < line.end))
 }

@@ -28,7 +28,28 @@ pub enum PieceKind<'a> {
     Unclosed(CheckError<'a>),
 }
 
+/// What a `[[...]]` does with a string variable.
+#[derive(Clone, Copy, Debug)]
+pub enum VariableRole<'a> {
+    /// Its name and its regex.
+    Definition(&'a [u8], &'a [u8]),
+    Use(&'a [u8]),
+}
+
+impl<'a> VariableRole<'a> {
+    pub fn name(self) -> &'a [u8] {
+        let (Self::Definition(name, _) | Self::Use(name)) = self;
+        name
+    }
+}
+
 impl<'a> WrittenPiece<'a> {
+    pub fn variable(&self) -> Option<VariableRole<'a>> {
+        let PieceKind::Variable(body) = self.kind else { return None };
+        let definition = body.split_once_str(":").map(|(name, regex)| VariableRole::Definition(name, regex));
+        definition.or((!body.starts_with(b"@")).then_some(VariableRole::Use(body)))
+    }
+
     /// The regex that is written in it, if there is one.
     pub fn regex(&self) -> Option<&'a [u8]> {
         match self.kind {

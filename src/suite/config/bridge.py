@@ -41,6 +41,7 @@ def make_lit_config(settings: dict[str, Any]) -> Any:
         "order": settings["order"],
         "params": settings["parameters"],
         "config_prefix": settings["config_prefix"],
+        "update_tests": settings["update_tests"],
         "gtest_sharding": settings["gtest_sharding"],
     }
     # The parameters differ between lit's versions.
@@ -55,6 +56,7 @@ class Session:
         allow_real_shell(lit.formats.ShTest)
         self.sh_test = lit.formats.ShTest
         self.lit_config = make_lit_config(settings)
+        self.built_in_updaters = list(getattr(self.lit_config, "test_updaters", []))
         self.scratch = scratch
         self.source = source
         self.configs: list[tuple[Any, Any]] = []
@@ -139,6 +141,29 @@ class Session:
             }
             for test in tests
         ]
+
+    def update(self, config: int, path: list[str], failed: list[Any], commands: list[str]) -> bool:
+        import traceback
+
+        from lit.ShCommands import Command
+        from lit.Test import Test
+        from lit.TestRunner import ShellCommandResult
+
+        suite, settings = self.configs[config]
+        test = Test(suite, tuple(path), settings)
+        # remarklit renews references itself.
+        updaters = [each for each in getattr(self.lit_config, "test_updaters", []) if each not in self.built_in_updaters]
+        for words, stdout, stderr, status in failed:
+            result = ShellCommandResult(Command(words, []), stdout, stderr, status, False)
+            for updater in updaters:
+                try:
+                    said = updater(result, test, commands)
+                except Exception:
+                    said = traceback.format_exc()
+                if said:
+                    print(said)
+                    break
+        return bool(updaters)
 
     def hand_over(self, test: Any) -> dict[str, Any]:
         """Saves a test as lit does to send it to a worker, and returns the command that runs it."""

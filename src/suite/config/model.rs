@@ -19,6 +19,7 @@ pub struct Request {
     pub order: String,
     pub gtest_sharding: bool,
     pub no_execute: bool,
+    pub update_tests: bool,
     #[serde(skip)]
     pub llvm_bindir: Option<PathBuf>,
     /// A folder that lasts as long as the run.
@@ -47,6 +48,8 @@ pub struct Suite {
     pub source_root: PathBuf,
     pub exec_root: PathBuf,
     pub flavour: Flavour,
+    /// The interpreter that read its configuration.
+    pub python: Option<PathBuf>,
     pub config: Arc<Config>,
 }
 
@@ -138,7 +141,8 @@ impl Test {
         let (config, root) =
             (Arc::new(Config { recursion_limit: Some(3), ..Config::default() }), PathBuf::from("/suite"));
         let (home, source_root, exec_root) = (root.clone(), root.clone(), root);
-        let suite = Suite { home, name: "suite".into(), source_root, exec_root, flavour: Flavour::Toml, config };
+        let suite =
+            Suite { home, name: "suite".into(), source_root, exec_root, flavour: Flavour::Toml, python: None, config };
         let suite = Arc::new(suite);
         Self::new(&suite, path_in_suite.into(), &suite.config)
     }

@@ -137,6 +137,7 @@ impl File {
                 .as_ref()
                 .map_or(self.folder.clone(), |output| crate::files::normalized(&self.folder.join(output.get_ref()))),
             flavour,
+            python: None,
             config: Arc::new(config),
         })
     }

@@ -7,6 +7,7 @@ use std::process::{Child, Command};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +17,9 @@ use super::features::Features;
 use super::model::{Config, Flavour, Foreign, Listing, LoadError, Request, Suite, Test};
 use super::python_search::{HOW_TO_INSTALL, candidates};
 use crate::os::{self, Channel};
+use crate::shell::Executed;
 use crate::shell::mask::Masked;
+use crate::suite::script::expand::RunLine;
 use crate::suite::script::substitution::Substitution;
 
 const BRIDGE: &str = include_str!("bridge.py");
@@ -58,6 +61,7 @@ struct Listed {
 }
 
 pub struct Bridge {
+    python: PathBuf,
     process: Child,
     channel: BufReader<Channel>,
     /// Folders mostly share their substitutions, and so can share the compiled regexes.
@@ -69,10 +73,11 @@ impl Bridge {
     pub fn start(config: &Path, request: &Request) -> Result<Self, LoadError> {
         for (python, lit_folder) in candidates(config) {
             let (ours, theirs) = os::channel().map_err(|error| LoadError(error.to_string()))?;
-            let Ok(process) = Command::new(python).args(["-c", BRIDGE]).stdin(theirs).spawn() else {
+            let Ok(process) = Command::new(&python).args(["-c", BRIDGE]).stdin(theirs).spawn() else {
                 continue;
             };
             let mut bridge = Self {
+                python,
                 process,
                 channel: BufReader::new(ours),
                 rules: HashMap::default(),
@@ -104,7 +109,15 @@ impl Bridge {
     pub fn suite(&mut self, file: &Path, home: PathBuf) -> Result<Suite, LoadError> {
         let found: Evaluated = self.ask(file, &json!({ "call": "suite", "file": file.to_string_lossy() }))?;
         let (name, source_root, exec_root) = (found.name.clone(), found.source_root.clone(), found.exec_root.clone());
-        Ok(Suite { home, name, source_root, exec_root, flavour: Flavour::Python, config: Arc::new(self.config(found)) })
+        Ok(Suite {
+            home,
+            name,
+            source_root,
+            exec_root,
+            flavour: Flavour::Python,
+            python: Some(self.python.clone()),
+            config: Arc::new(self.config(found)),
+        })
     }
 
     pub fn local(&mut self, parent: &Config, file: &Path) -> Result<Config, LoadError> {
@@ -126,6 +139,22 @@ impl Bridge {
             ..Test::new(suite, path, config)
         };
         Ok(listed.into_iter().map(test).collect())
+    }
+
+    /// Gives each failed command to the configuration's `test_updaters`. Returns whether it has any.
+    pub fn call_updaters(&mut self, test: &Test, executed: &[Executed], lines: &[&RunLine]) -> Result<bool, LoadError> {
+        let failed = executed.iter().filter(|command| !command.status.succeeded()).map(|command| {
+            let words: Vec<_> = command.words.iter().map(ToString::to_string).collect();
+            json!([words, command.stdout.to_str_lossy(), command.stderr.to_str_lossy(), command.status.code()])
+        });
+        let question = json!({
+            "call": "update",
+            "config": test.config.python_id,
+            "path": Vec::from_iter(test.path_in_suite.iter().map(|part| part.to_string_lossy())),
+            "failed": Vec::from_iter(failed),
+            "commands": Vec::from_iter(lines.iter().map(|line| line.command.for_real_shell().to_string())),
+        });
+        self.ask(&test.source(), &question)
     }
 
     fn config(&mut self, found: Evaluated) -> Config {

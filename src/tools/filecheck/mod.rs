@@ -2,6 +2,7 @@
 
 mod arguments;
 mod flags;
+pub mod handover;
 
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
@@ -36,6 +37,7 @@ pub struct Observation {
 #[derive(Clone, Debug)]
 pub struct Recording {
     pub check_file: PathBuf,
+    pub check_text: Vec<u8>,
     pub options: Options,
     pub input: RawInput,
 }
@@ -108,7 +110,12 @@ fn run_check(
     if let (Some(observation), Some(check_file)) = (observation.as_mut(), path) {
         if observation.record {
             let input = recorded.insert(read(call, arguments.input_name(), "input", true)?).clone();
-            observation.recording = Some(Recording { check_file: check_file.clone(), options: options.clone(), input });
+            observation.recording = Some(Recording {
+                check_file: check_file.clone(),
+                check_text: bytes.clone(),
+                options: options.clone(),
+                input,
+            });
         }
         observation.check_file = check_file;
     }
