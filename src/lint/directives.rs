@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::rule::Lint;
+use super::deliberate::{has_disabled_call, is_defaced, is_excused, is_prose};
+use super::rule::{Lint, Rule};
 use super::usage::Usage;
 use crate::check::syntax::SyntaxTree;
 use crate::check::syntax::cursor::Cursor;
@@ -44,9 +45,6 @@ const PROSE: [&str; 26] = [
     "OUTPUT",
 ];
 
-/// Words that people put in a prefix to switch its lines off.
-const SWITCHED_OFF: [&str; 6] = ["DISABLED", "DISABLE", "SKIP", "BROKEN", "DONT", "XFAIL"];
-
 /// The first word of a comment or of a line, and what follows it.
 pub struct Opening<'a> {
     pub word: &'a str,
@@ -81,6 +79,8 @@ struct UnknownPrefix {
     has_suffix: bool,
     has_pattern_syntax: bool,
     always_in_comment: bool,
+    /// Whether one of its lines stands beside a directive, with something like a pattern.
+    is_among_checks: bool,
 }
 
 /// The numbers of the lines that some call reads as a directive, well formed or not.
@@ -120,14 +120,32 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
                     .as_bstr()
             );
             let message = format!("FileCheck ignores this line, because '{written}' is not a directive");
-            lints.push(Lint {
+            let is_deliberate = word.eq_ignore_ascii_case(&format!("{meant}X"))
+                || (is_defaced(without_suffix(word).0, without_suffix(&meant).0)
+                    && !word.starts_with(without_suffix(&meant).0));
+            let mut lint = Lint {
                 line: index + 1,
-                rule: "mistyped-directive",
+                rule: Rule::MistypedDirective,
                 message,
                 fix: format!("write '{meant}:'"),
                 certain,
-            });
-        } else if rest.starts_with(b":") || rest.starts_with(b"{LITERAL}:") || rest.starts_with(b"{REMARK}:") {
+            };
+            // FileCheck takes the longest prefix that a word starts with.
+            if let Some(longer) = prefixes
+                .iter()
+                .rev()
+                .find(|prefix| word.starts_with(**prefix))
+                .filter(|_| written == format!("{meant}:"))
+            {
+                lint.message =
+                    format!("FileCheck ignores this line when it also has the prefix '{longer}', which hides '{word}'");
+                lint.fix = format!("rename the prefix '{longer}'");
+            }
+            lints.push(lint.or_switched_off(is_deliberate));
+        } else if (rest.starts_with(b":") && !rest.starts_with(b"::"))
+            || rest.starts_with(b"{LITERAL}:")
+            || rest.starts_with(b"{REMARK}:")
+        {
             let (base, has_suffix) = without_suffix(word);
             let unknown =
                 unknowns.entry(base).or_insert(UnknownPrefix { always_in_comment: true, ..UnknownPrefix::default() });
@@ -135,6 +153,10 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
             unknown.has_suffix |= has_suffix || rest[0] == b'{';
             unknown.has_pattern_syntax |= rest.contains_str("{{") || rest.contains_str("[[");
             unknown.always_in_comment &= in_comment;
+            unknown.is_among_checks |= beside_directive
+                && rest.trim_ascii().len() > 1
+                && !is_prose(rest)
+                && !line.trim_ascii().starts_with(b"##");
         }
     }
     // Where the directives are in comments, a word before a colon outside one is code, such as a label.
@@ -149,7 +171,7 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
         unknowns.retain(|_, unknown| unknown.always_in_comment || unknown.has_suffix);
     }
     if !usage.is_partial {
-        lints.extend(unknowns.iter().filter_map(|(word, unknown)| unused_prefix(word, unknown, &prefixes, usage)));
+        lints.extend(unknowns.iter().filter_map(|(word, unknown)| unused_prefix(word, unknown, lines, usage)));
     }
     lints
 }
@@ -177,6 +199,7 @@ fn mistyped(
             || rest.starts_with(b"{REMARK}");
         let lacks_colon = rest.starts_with(b" ")
             && !rest.trim_ascii().is_empty()
+            && (!is_prose(rest) || (has_suffix && beside_directive))
             && (has_suffix || word.starts_with("CHECK") || (beside_directive && in_comment));
         return (is_plain_slip || lacks_colon)
             .then(|| (word.into(), is_plain_slip || (beside_directive && (has_suffix || word == "CHECK"))));
@@ -208,15 +231,14 @@ fn mistyped(
     }
     let near = spelling::nearest(base, prefixes.iter().copied())
         .filter(|prefix| prefix.len() > 4 && spelling::have_same_digits(prefix, base) && !base.starts_with(prefix))?;
-    // A letter in front, as in `XCHECK`, switches a line off.
-    if base.ends_with(near) {
-        return None;
-    }
-    (near == "CHECK" || spelling::distance(base, near) == 1 && beside_directive)
+    // Another prefix may be another run's, so only a slip in CHECK, or in a prefix's case or dashes, is certain.
+    let bare = |name: &str| name.replace(['-', '_'], "").to_ascii_uppercase();
+    ((near == "CHECK" && (!base.ends_with(near) || is_defaced(base, near))) || bare(near) == bare(base))
         .then(|| (word.replacen(base, near, 1), true))
 }
 
-fn unused_prefix(word: &str, unknown: &UnknownPrefix, prefixes: &BTreeSet<&str>, usage: &Usage) -> Option<Lint> {
+fn unused_prefix(word: &str, unknown: &UnknownPrefix, text: &[&[u8]], usage: &Usage) -> Option<Lint> {
+    let prefixes = usage.prefixes();
     let stem = word.split(['-', '_']).next().unwrap_or(word);
     let is_prose = PROSE.contains(&word) || PROSE.contains(&stem.trim_end_matches(|c: char| c.is_ascii_digit()));
     let is_disabled_keyword =
@@ -225,16 +247,19 @@ fn unused_prefix(word: &str, unknown: &UnknownPrefix, prefixes: &BTreeSet<&str>,
     let is_given_away =
         usage.commands.split(|c: char| !c.is_ascii() || !is_word_byte(c as u8)).any(|other| other == word);
     let is_directive = unknown.has_suffix || stem.starts_with("CHECK");
-    let is_switched_off = word.split(['-', '_']).any(|part| PROSE.contains(&part) || SWITCHED_OFF.contains(&part))
-        || prefixes
-            .iter()
-            .any(|prefix| word.strip_suffix(prefix).is_some_and(|mark| matches!(mark, "X" | "x" | "NO" | "_")));
-    let certain = is_directive && !is_switched_off && !usage.depends_on_configuration;
-    let has_relative = prefixes.iter().any(|prefix| prefix.split(['-', '_']).next() == Some(stem));
+    let has_relative =
+        |name: &str| prefixes.iter().any(|prefix| prefix.split(['-', '_']).next() == name.split(['-', '_']).next());
+    let is_switched_off = prefixes.iter().chain(&["CHECK"]).any(|prefix| is_defaced(word, prefix))
+        || (word.starts_with(['X', 'x', '_'])
+            && !has_relative(word)
+            && has_relative(word.trim_start_matches(['X', 'x', '_', '-'])))
+        || usage.depends_on_configuration
+        || is_excused(text, unknown.lines[0])
+        || has_disabled_call(text, word);
     let is_likely = !prefixes.is_empty()
         && unknown.always_in_comment
         && word.len() > 2
-        && (has_relative || unknown.has_pattern_syntax || !is_prose);
+        && (unknown.has_pattern_syntax || (unknown.is_among_checks && (has_relative(word) || !is_prose)));
     if is_disabled_keyword || is_given_away || !(is_directive || is_likely) {
         return None;
     }
@@ -248,11 +273,12 @@ fn unused_prefix(word: &str, unknown: &UnknownPrefix, prefixes: &BTreeSet<&str>,
     } else {
         format!("add --check-prefix={word} to a FileCheck call, or delete the lines")
     };
-    Some(Lint {
+    let lint = Lint {
         line: unknown.lines[0],
-        rule: "unused-prefix",
+        rule: Rule::UnusedPrefix,
         message: format!("no RUN line uses the prefix '{word}', so {lines} nothing"),
         fix,
-        certain,
-    })
+        certain: is_directive,
+    };
+    Some(lint.or_switched_off(is_switched_off))
 }

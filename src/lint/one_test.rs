@@ -5,7 +5,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use walkdir::WalkDir;
 
-use super::rule::{ALLOW, Lint, unless_allowed};
+use super::rule::{ALLOW, Lint, Rule, unless_allowed};
 use super::usage::{FileCheckCall, Usage};
 use super::{directives, keywords, patterns};
 use crate::check::Diagnostic;
@@ -22,7 +22,7 @@ pub fn examine(test: &Test, bytes: &[u8], script: &Script, usage: &Usage) -> Vec
 }
 
 /// The calls in which the suite's other files use this test for their checks.
-fn calls_by_other_tests(test: &Test) -> Vec<FileCheckCall> {
+pub fn calls_by_other_tests(test: &Test) -> Vec<FileCheckCall> {
     let (source, root) = (test.source(), &test.suite.source_root);
     let calls_in = |other: &Path| {
         let text = std::fs::read(other)
@@ -43,7 +43,7 @@ fn calls_by_other_tests(test: &Test) -> Vec<FileCheckCall> {
 pub fn gate(test: &Test, bytes: &[u8], script: &Script) -> Vec<Diagnostic> {
     let mut usage = Usage::of(test, script);
     let mut lints = examine(test, bytes, script, &usage);
-    if lints.iter().any(|lint| lint.certain && matches!(lint.rule, "unused-prefix" | "mistyped-directive")) {
+    if lints.iter().any(|lint| lint.certain && matches!(lint.rule, Rule::UnusedPrefix | Rule::MistypedDirective)) {
         usage.elsewhere.extend(calls_by_other_tests(test));
         lints = examine(test, bytes, script, &usage);
     }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::rule::Lint;
+use super::rule::{Lint, Rule};
 use crate::check::pattern::template::{Template, words};
 use crate::check::syntax::directives::{DirectiveKind, Modifier};
 use crate::check::{Attempt, Body, Checked, Detail, MatchResult};
@@ -32,7 +32,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Lint> {
                 "this check passes only because of quotes or punctuation; the output has: {}",
                 found.trim_ascii().as_bstr()
             );
-            ("stale-negative", message, "run `remarklit --update`, or use a {REMARK} check")
+            (Rule::StaleNegative, message, "run `remarklit --update`, or use a {REMARK} check")
         }
         MatchResult::Matched(found) => {
             let number = input.line(found.start);
@@ -42,7 +42,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Lint> {
             };
             if matches_only_negation(&template, text(number)) {
                 (
-                    "negated-match",
+                    Rule::NegatedMatch,
                     format!("this check matched the opposite remark: {}", text(number).as_bstr()),
                     "name the callee, or use `{REMARK}: passed ...`",
                 )
@@ -51,7 +51,7 @@ fn examine_attempt(checked: &Checked, attempt: &Attempt) -> Option<Lint> {
                 && is_echo()
             {
                 (
-                    "echoed-source",
+                    Rule::EchoedSource,
                     format!("this check matched source that the compiler echoed: {}", text(number).as_bstr()),
                     "pass -fno-caret-diagnostics, or use a {REMARK} check",
                 )

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::rule::Lint;
+use super::rule::{Lint, Rule};
 use super::usage::{FileCheckCall, Usage};
 use crate::check::regex;
 use crate::check::syntax::directives::DirectiveKind;
@@ -19,7 +19,7 @@ const PERL_CLASSES: [(u8, &str); 6] = [
 ];
 
 pub fn examine(bytes: &[u8], usage: &Usage) -> Vec<Lint> {
-    let mut lints = Vec::new();
+    let mut lints = Vec::from_iter(usage.starved.iter().map(|(line, tool)| unread_input(*line, tool)));
     for (index, call) in usage.calls.iter().enumerate() {
         if usage.calls[..index].iter().any(|earlier| earlier.options == call.options) {
             continue;
@@ -41,6 +41,11 @@ pub fn examine(bytes: &[u8], usage: &Usage) -> Vec<Lint> {
     lints
 }
 
+fn unread_input(line: usize, tool: &str) -> Lint {
+    let message = format!("`{tool}` is given no input, so the checks are matched against its output for an empty file");
+    Lint { line, rule: Rule::UnreadInput, message, fix: "pass it %s".into(), certain: false }
+}
+
 fn perl_class(pieces: &[WrittenPiece], line: usize) -> Option<Lint> {
     let regexes = pieces.iter().filter_map(WrittenPiece::regex);
     let (letter, class) = regexes
@@ -48,7 +53,7 @@ fn perl_class(pieces: &[WrittenPiece], line: usize) -> Option<Lint> {
         .find_map(|escaped| PERL_CLASSES.into_iter().find(|(letter, _)| *letter == escaped))?;
     let letter = char::from(letter);
     let message = format!("in FileCheck's regexes, \\{letter} is just the letter {letter}");
-    Some(Lint { line, rule: "perl-class", message, fix: format!("write {class}"), certain: true })
+    Some(Lint { line, rule: Rule::PerlClass, message, fix: format!("write {class}"), certain: true })
 }
 
 fn escaped_bytes(regex: &[u8]) -> impl Iterator<Item = u8> {
@@ -60,7 +65,7 @@ fn misplaced_modifier(directive: &CheckLine) -> Option<Lint> {
     let modifier = ["{REMARK}", "{LITERAL}"].into_iter().find(|name| directive.pattern.starts_with_str(name))?;
     Some(Lint {
         line: directive.line,
-        rule: "mistyped-directive",
+        rule: Rule::MistypedDirective,
         message: format!("{modifier} is matched as plain text here"),
         fix: "put it before the colon".into(),
         certain: true,
@@ -68,16 +73,19 @@ fn misplaced_modifier(directive: &CheckLine) -> Option<Lint> {
 }
 
 fn broken_angle_regex(directive: &CheckLine) -> Option<Lint> {
+    // A positive check would fail by itself, so one that stands in a test is text, such as two shifts.
+    if directive.header.kind != DirectiveKind::Not {
+        return None;
+    }
     let mut bodies =
         memchr::memchr_iter(b'<', directive.pattern).filter_map(|at| angle_candidate(&directive.pattern[at..]));
     let (body, error) = bodies.find_map(|body| Some((body, regex::parse(body, false, None).err()?)))?;
     Some(Lint {
         line: directive.line,
-        rule: "invalid-angle-regex",
+        rule: Rule::InvalidAngleRegex,
         message: format!("<<{}>> is matched as plain text, because it is not a valid regex: {error}", body.as_bstr()),
         fix: "correct the regex, or add {LITERAL} if text is meant".into(),
-        // A positive check would fail by itself.
-        certain: directive.header.kind == DirectiveKind::Not,
+        certain: true,
     })
 }
 
@@ -93,7 +101,7 @@ fn skipped_implicit_not(directives: &[CheckLine], call: &FileCheckCall) -> Optio
     };
     Some(Lint {
         line: skipping.line,
-        rule: "skipped-implicit-not",
+        rule: Rule::SkippedImplicitNot,
         message: format!("--implicit-check-not is not applied {gap}"),
         fix: fix.into(),
         certain: false,

@@ -34,6 +34,8 @@ pub struct Usage {
     pub depends_on_configuration: bool,
     /// The RUN lines, whose words other tools may take for prefixes.
     pub commands: String,
+    /// The lines on which a tool that reads a program is given none, and its output is checked.
+    pub starved: BTreeSet<(usize, String)>,
 }
 
 impl Usage {
@@ -77,6 +79,7 @@ impl Usage {
             self.is_partial |= command.syntax().contains("FileCheck");
             return;
         };
+        self.starved.extend(pipelines.iter().filter_map(starved_tool).map(|tool| (line, tool)));
         for command in pipelines.iter().flat_map(|pipeline| &pipeline.commands) {
             let words = command.plain_words();
             let invocation = Invocation::of(&words);
@@ -114,4 +117,26 @@ impl Usage {
     pub fn is_comment_prefix(&self, word: &str) -> bool {
         word == "COM" || self.calls.iter().any(|call| call.options.comment_prefixes().contains(&word))
     }
+}
+
+/// The first tool of a pipeline into FileCheck, if it reads standard input when it has no file, and has neither.
+fn starved_tool(pipeline: &syntax::Pipeline) -> Option<String> {
+    const READERS: [&str; 9] =
+        ["llc", "opt", "lli", "llvm-as", "llvm-dis", "llvm-mc", "llvm-mca", "mlir-translate", "yaml2obj"];
+    let (first, rest) = pipeline.commands.split_first()?;
+    let words = first.plain_words();
+    let invocation = Invocation::of(&words);
+    let tool = invocation.tool().to_str_lossy();
+    let is_input =
+        |pair: &[BString]| pair[0] != "-o" && !pair[1].starts_with(b"-") && pair[1].find_byteset("/.%$").is_some();
+    let only_informs = |word: &BString| {
+        ["help", "version", "print-", "list", "show-dialects"].iter().any(|asks| word.contains_str(asks))
+    };
+    let is_starved = (READERS.contains(&&*tool) || tool.ends_with("-opt"))
+        && invocation.wrappers.is_empty()
+        && !invocation.words.windows(2).any(is_input)
+        && !invocation.words[1..].iter().any(only_informs)
+        && !first.redirects.iter().any(|redirect| redirect.operator == syntax::RedirectOperator::Read)
+        && rest.iter().any(|command| Invocation::of(&command.plain_words()).is_filecheck());
+    is_starved.then(|| tool.into())
 }

@@ -5,6 +5,7 @@ mod console;
 mod files;
 pub mod github;
 pub mod guards;
+mod lints;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -13,5 +14,6 @@ mod verdict;
 
 pub use self::console::{Console, Level, Verbosity};
 pub use self::files::{ReportFormat, write_report};
+pub use self::lints::LintFormat;
 pub use self::summary::Summary;
 pub use self::verdict::Verdict;
