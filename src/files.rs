@@ -44,3 +44,12 @@ pub fn normalized(path: &Path) -> PathBuf {
         out
     })
 }
+
+/// Resolves the links in a path, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.components().next_back()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(last)) => normalized(&real_path(parent).join(last)),
+        _ => path.to_owned(),
+    }
+}

@@ -29,7 +29,11 @@ pub fn feed(parser: &str, data: &[u8]) {
         }
         "shell" => {
             let line = crate::shell::mask::Masked::from_syntax(data.to_str_lossy());
-            _ = (syntax::parse(&line), syntax::needs_real_shell(&line));
+            _ = (
+                syntax::parse(&line, Default::default()),
+                crate::shell::means_the_same_in_bash(&line),
+                syntax::needs_real_shell(&line),
+            );
         }
         "remarks" => {
             let mut decisions = UnitReader::default();
@@ -43,7 +47,7 @@ pub fn feed(parser: &str, data: &[u8]) {
             let input = RawInput { bytes: second.into(), ..RawInput::default() };
             let recording =
                 Recording { check_file: "a.c".into(), check_text: first.into(), options: Options::default(), input };
-            let permission = update::check_file::Permission { all: true, references: false, own_shifts: &[].into() };
+            let permission = update::edits::Permission { all: true, references: false, own_shifts: &[].into() };
             update::check_file::edit(
                 &update::edits::Document::new(first, Path::new("a.c")),
                 &[&recording],

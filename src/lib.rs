@@ -32,6 +32,8 @@ mod outline;
 mod programs;
 #[cfg(feature = "cli")]
 mod project;
+#[cfg(feature = "cli")]
+mod python_regex;
 mod remarks;
 #[cfg(feature = "cli")]
 mod report;

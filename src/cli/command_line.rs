@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
 use super::run_options::{REFUSED, RunOptions};
-use super::{gate_commands, init, linting, remark_commands, run};
+use super::{gate_commands, init, launcher, linting, remark_commands, run};
 use crate::terminal;
 use crate::tools::filecheck;
 
@@ -57,6 +57,8 @@ enum Subcommands {
     Guard(gate_commands::GuardOptions),
     /// Show the source with its remarks, in the terminal or as a web page
     Report(remark_commands::Report),
+    /// Write a Python program that starts remarklit, for LLVM_EXTERNAL_LIT
+    Launcher(launcher::LauncherOptions),
     /// Print a shell's completion script
     Completions {
         shell: Shell,
@@ -109,6 +111,7 @@ pub fn dispatch(mut arguments: Vec<OsString>) -> Result<u8> {
         Subcommands::Baseline(baseline) => baseline.run(),
         Subcommands::Guard(guard) => guard.run(),
         Subcommands::Report(report) => report.run(),
+        Subcommands::Launcher(launcher) => launcher.run(),
         Subcommands::Completions { shell, filecheck } => {
             completions(shell, if filecheck { filecheck::command() } else { self::definition() })
         }

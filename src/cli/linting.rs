@@ -40,6 +40,9 @@ pub struct LintOptions {
 }
 
 pub fn run(options: &LintOptions) -> Result<u8> {
+    if let Some(rule) = options.only.iter().find(|rule| rule.needs_run() && !options.run) {
+        anyhow::bail!("the rule {rule} needs --run");
+    }
     super::process::start_threads()?;
     let scratch = scratch_folder()?;
     let discovered = suite::discover(&options.paths, &options.suite.request(scratch.path())?)?;

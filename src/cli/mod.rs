@@ -5,6 +5,7 @@ mod gate_commands;
 mod init;
 mod inputs;
 mod inventory;
+mod launcher;
 mod linting;
 mod outputs;
 mod process;

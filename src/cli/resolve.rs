@@ -49,6 +49,10 @@ impl SuiteOptions {
             gtest_sharding: true,
             no_execute: false,
             update_tests: false,
+            per_test_coverage: false,
+            retries: None,
+            build_dir: self.build_dir.clone(),
+            writes_bytecode: bazel_folder().is_none(),
             llvm_bindir: llvm_bindir.transpose()?,
             scratch: scratch.into(),
         })
@@ -63,6 +67,8 @@ impl RunOptions {
             order: self.select.order().to_possible_value().map(|value| value.get_name().into()).unwrap_or_default(),
             gtest_sharding: !self.execute.no_gtest_sharding,
             no_execute: self.execute.no_execute,
+            per_test_coverage: self.execute.per_test_coverage,
+            retries: self.execute.max_retries_per_test,
             update_tests: self.edit.update_tests.is_some(),
             ..self.suite.request(scratch)?
         })

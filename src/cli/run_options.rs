@@ -41,6 +41,9 @@ pub struct SuiteOptions {
     /// Use the LLVM tools in this folder for native suites
     #[arg(long, value_name = "DIR", env = "REMARKLIT_LLVM_BINDIR", hide_env_values = true)]
     pub llvm_bindir: Option<PathBuf>,
+    /// The build whose bin/llvm-lit maps tests' source paths to it [default: one that is near]
+    #[arg(long, value_name = "DIR")]
+    pub build_dir: Option<PathBuf>,
     /// Look for NAME.cfg.py and the like in place of lit.cfg.py
     #[arg(long, value_name = "NAME", default_value = "lit", hide_default_value = true)]
     pub config_prefix: String,
@@ -130,6 +133,9 @@ pub struct ExecuteOptions {
     /// Run the FileCheck program that a test names, not the built-in one
     #[arg(long)]
     pub external_filecheck: bool,
+    /// Give each RUN line of a Python suite its own LLVM_PROFILE_FILE
+    #[arg(long)]
+    pub per_test_coverage: bool,
     /// Start every tool afresh
     #[arg(long)]
     pub no_warm: bool,
@@ -251,7 +257,7 @@ pub struct ReportOptions {
 }
 
 /// lit's options that have no counterpart here.
-pub const REFUSED: [&str; 6] = ["--vg", "--vg-leak", "--vg-arg", "--resultdb-output", "--per-test-coverage", "--debug"];
+pub const REFUSED: [&str; 5] = ["--vg", "--vg-leak", "--vg-arg", "--resultdb-output", "--debug"];
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("expected 0 or more seconds")

@@ -90,7 +90,11 @@ impl<'a> Runner<'a> {
         // A limit that was reached as the last test ended has skipped nothing.
         let stop = stop.filter(|stop| matches!(stop, Stop::Signal(_)) || concluded.len() < selected.len());
 
-        if !options.execute.skip_test_time_recording && !options.execute.no_execute {
+        // Under Bazel a suite is read-only, and no run follows another.
+        if !options.execute.skip_test_time_recording
+            && !options.execute.no_execute
+            && self.settings.output_root.is_none()
+        {
             history.save();
         }
         let display = &options.display;

@@ -35,15 +35,29 @@ pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
             os::guard();
             Some(ExitCode::SUCCESS)
         }
-        name if is_filecheck(name.as_bytes()) => Some(filecheck()),
+        name if is_filecheck(name.as_bytes()) => Some(suites_own_filecheck(arguments).unwrap_or_else(filecheck)),
         name => {
             tools::LLVM_UTILITIES.contains(&name).then(|| as_program(|call| tools::run_utility(call, &mut Vec::new())))
         }
     }
 }
 
+/// In a real shell, a call with an option that ours does not know goes to the FileCheck that it stands in for.
+fn suites_own_filecheck(arguments: &[OsString]) -> Option<ExitCode> {
+    let (program, words) = (std::env::var_os(handover::SUITES_OWN)?, words());
+    let is_unknown = !tools::is_ordinary(&words, Path::new(""));
+    let status = is_unknown
+        .then(|| Command::new(program).args(&arguments[1..]).env_remove(handover::SUITES_OWN).status())?
+        .ok()?;
+    Some((status.code().unwrap_or(2) as u8).into())
+}
+
+fn words() -> Vec<bstr::BString> {
+    std::env::args_os().map(|word| word.into_encoded_bytes().into()).collect()
+}
+
 fn as_program(tool: impl FnOnce(&mut Call) -> u8) -> ExitCode {
-    let words: Vec<_> = std::env::args_os().map(|word| word.into_encoded_bytes().into()).collect();
+    let words = words();
     let options =
         std::env::var_os("FILECHECK_OPTS").map(|value| ("FILECHECK_OPTS".into(), value.into_encoded_bytes().into()));
     let mut call = Call {

@@ -96,7 +96,12 @@ fn lines_read(lines: &[&[u8]], prefixes: &BTreeSet<&str>) -> BTreeSet<usize> {
 
 pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
     let prefixes = usage.prefixes();
-    let read = if prefixes.is_empty() { BTreeSet::new() } else { lines_read(lines, &prefixes) };
+    // A longer prefix hides a shorter one's lines, but only from a call that has both.
+    let hides = |longer: &&str| prefixes.iter().any(|prefix| longer != prefix && longer.starts_with(prefix));
+    let calls =
+        usage.calls.iter().chain(&usage.elsewhere).map(|call| BTreeSet::from_iter(call.options.check_prefixes()));
+    let sets = if prefixes.iter().any(hides) { calls.collect() } else { BTreeSet::from([prefixes.clone()]) };
+    let read: BTreeSet<_> = sets.iter().filter(|set| !set.is_empty()).flat_map(|set| lines_read(lines, set)).collect();
     let (mut lints, mut unknowns) = (Vec::new(), BTreeMap::<&str, UnknownPrefix>::new());
     for (index, &line) in lines.iter().enumerate() {
         let Some(opening @ Opening { word, rest, in_comment }) = opening(line) else { continue };
@@ -120,7 +125,8 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
                     .as_bstr()
             );
             let message = format!("FileCheck ignores this line, because '{written}' is not a directive");
-            let is_deliberate = word.eq_ignore_ascii_case(&format!("{meant}X"))
+            let is_deliberate = (word.starts_with('-') && !word.starts_with("--"))
+                || word.eq_ignore_ascii_case(&format!("{meant}X"))
                 || (is_defaced(without_suffix(word).0, without_suffix(&meant).0)
                     && !word.starts_with(without_suffix(&meant).0));
             let mut lint = Lint {
@@ -229,8 +235,11 @@ fn mistyped(
             return Some((format!("{prefix}-{suffix}"), true));
         }
     }
-    let near = spelling::nearest(base, prefixes.iter().copied())
-        .filter(|prefix| prefix.len() > 4 && spelling::have_same_digits(prefix, base) && !base.starts_with(prefix))?;
+    // Outside a comment, a word with small letters is likelier a key of the input.
+    let is_key = !in_comment && base.contains(|letter: char| letter.is_ascii_lowercase());
+    let near = spelling::nearest(base, prefixes.iter().copied()).filter(|prefix| {
+        !is_key && prefix.len() > 4 && spelling::have_same_digits(prefix, base) && !base.starts_with(prefix)
+    })?;
     // Another prefix may be another run's, so only a slip in CHECK, or in a prefix's case or dashes, is certain.
     let bare = |name: &str| name.replace(['-', '_'], "").to_ascii_uppercase();
     ((near == "CHECK" && (!base.ends_with(near) || is_defaced(base, near))) || bare(near) == bare(base))
@@ -271,7 +280,7 @@ fn unused_prefix(word: &str, unknown: &UnknownPrefix, text: &[&[u8]], usage: &Us
     let fix = if prefixes.is_empty() {
         "pipe a RUN line into `FileCheck %s`".into()
     } else {
-        format!("add --check-prefix={word} to a FileCheck call, or delete the lines")
+        "correct the prefix, give it to a FileCheck call, or delete the lines".into()
     };
     let lint = Lint {
         line: unknown.lines[0],

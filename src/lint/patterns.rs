@@ -53,7 +53,13 @@ fn perl_class(pieces: &[WrittenPiece], line: usize) -> Option<Lint> {
         .find_map(|escaped| PERL_CLASSES.into_iter().find(|(letter, _)| *letter == escaped))?;
     let letter = char::from(letter);
     let message = format!("in FileCheck's regexes, \\{letter} is just the letter {letter}");
-    Some(Lint { line, rule: Rule::PerlClass, message, fix: format!("write {class}"), certain: true })
+    Some(Lint {
+        line,
+        rule: Rule::PerlClass,
+        message,
+        fix: format!("write {class}, less its outer brackets if it is inside others"),
+        certain: true,
+    })
 }
 
 fn escaped_bytes(regex: &[u8]) -> impl Iterator<Item = u8> {

@@ -30,6 +30,10 @@ pub enum Rule {
 }
 
 impl Rule {
+    pub fn needs_run(self) -> bool {
+        matches!(self, Self::StaleNegative | Self::NegatedMatch | Self::EchoedSource)
+    }
+
     /// The others find what is seldom a slip.
     pub fn is_default(self) -> bool {
         !matches!(self, Self::SkippedImplicitNot | Self::SwitchedOff)

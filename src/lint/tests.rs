@@ -44,8 +44,9 @@ fn what_is_meant_is_left_alone() {
         ("", "CHECK: a\n; NOTE: prose"),
         ("", "; CHECK: a\n; ISD::ADD is the node\n; CHECK is what we look for here"),
         ("", "CHECK: ((a<<31))&~63)|(b&2)>>30"),
+        ("", "RUN: tool | FileCheck %s --check-prefix=CHECK-N\nCHECK: a\nCHECK-NEXT: b\nCHECK-N: c"),
         ("--check-prefixes=A,B", "A: a\nB-NEXT: b"),
-        ("", "CHECK: a\nLINT-ALLOW: unused-prefix\nCHECK-LATER: b"),
+        ("", "CHECK: a\nLINT-ALLOW: unused-prefix\nCHECK-ARM: b"),
     ] {
         assert_eq!(lints(options, body), "", "{body}");
     }

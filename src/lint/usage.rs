@@ -75,7 +75,7 @@ impl Usage {
     }
 
     fn read(&mut self, command: &Masked, line: usize, test: &Test, depth: usize) {
-        let Ok(pipelines) = syntax::parse(command) else {
+        let Ok(pipelines) = syntax::parse(command, test.config.dialect) else {
             self.is_partial |= command.syntax().contains("FileCheck");
             return;
         };

@@ -69,7 +69,8 @@ fn only_listed_commands_cannot_compare() {
         ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", "", true),
         ("opt /a.ll -o 1 && opt /a.ll | FileCheck /a.ll -DX=%{readfile:1}", "", true),
     ] {
-        let line = crate::shell::syntax::parse(&crate::shell::mask::Masked::from_syntax(script)).unwrap();
+        let line =
+            crate::shell::syntax::parse(&crate::shell::mask::Masked::from_syntax(script), Default::default()).unwrap();
         assert_eq!(may_compare([&line[..]].into_iter(), Path::new("/a.ll"), checks.as_bytes()), expected, "{script}");
     }
 }

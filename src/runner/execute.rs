@@ -52,10 +52,15 @@ impl Execution<'_> {
         if test.config.unsupported || (may_be_unsupported && self.is_listed_in(settings.unsupported)) {
             return Ok(Outcome::because(Code::Unsupported, "Test is unsupported"));
         }
-        let expects_failure =
-            |stated: bool| (stated || self.is_listed_in(settings.xfail)) && !self.is_listed_in(settings.xfail_not);
         if let Some(foreign) = &test.foreign {
-            return Ok(foreign::run(foreign, self.job, expects_failure(false)));
+            let marks = [
+                ("xfail", self.is_listed_in(settings.xfail)),
+                ("xfail_not", self.is_listed_in(settings.xfail_not)),
+                ("unsupported_not", !may_be_unsupported),
+                ("exclude_xfail", settings.exclude_xfail),
+            ];
+            let marks: Vec<_> = marks.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect();
+            return Ok(foreign::run(foreign, self.job, &marks));
         }
         let bytes = files::read(&test.source())
             .map_err(|error| ScriptError::whole(format!("cannot read the test: {error}")))?;
@@ -71,8 +76,9 @@ impl Execution<'_> {
         if !diagnostics.is_empty() {
             return Ok(Outcome { code: Code::Fail, diagnostics, ..Outcome::default() });
         }
+        let is_stated = script.stated(Keyword::Xfail, true, &test.config.features).next().is_some();
         let expects_failure =
-            expects_failure(script.stated(Keyword::Xfail, true, &test.config.features).next().is_some());
+            (is_stated || self.is_listed_in(settings.xfail)) && !self.is_listed_in(settings.xfail_not);
         if expects_failure && settings.exclude_xfail {
             return Ok(Outcome::because(Code::Excluded, "excluding XFAIL tests"));
         }
@@ -117,7 +123,11 @@ impl Execution<'_> {
     fn run_script(&self, script: &Script, text: &[u8], has_remark_checks: bool) -> Result<Outcome, ScriptError> {
         let Self { test, settings, job, .. } = *self;
         let (source, exec_folder) = (test.source(), test.exec_folder());
-        let relocated = settings.output_root.as_ref().filter(|_| test.suite.exec_root == test.suite.source_root);
+        let is_in_runfiles = || test.suite.exec_root.iter().any(|part| part.as_encoded_bytes().ends_with(b".runfiles"));
+        let relocated = settings
+            .output_root
+            .as_ref()
+            .filter(|_| test.suite.exec_root == test.suite.source_root || is_in_runfiles());
         let output_parent = relocated
             .map_or(exec_folder.clone(), |root| root.join(exec_folder.strip_prefix("/").unwrap_or(&exec_folder)));
         let output = self.folders.claim(&output_parent);
@@ -132,12 +142,21 @@ impl Execution<'_> {
             };
             output.as_ref().map_err(unwritable)?.clear(&source).map_err(|error| unwritable(&error))?;
         }
-        let shell = self.shell(exec_folder, has_remark_checks);
-        let parsed = (!test.config.real_shell).then(|| ParsedLines::parse(&lines, text, test, settings)).transpose()?;
+        // Under Bazel, a command that writes in its own folder must not write among the runfiles either.
+        let mut shell = self.shell(
+            if is_in_runfiles() && relocated.is_some() { output_parent } else { exec_folder },
+            has_remark_checks,
+        );
+        let needs_bash = test.config.real_shell && !real_shell::can_be_spared(&lines, &shell);
+        if test.config.real_shell && !needs_bash {
+            shell.act_as_bash();
+        }
+        let parsed =
+            (!needs_bash).then(|| ParsedLines::parse(&lines, text, test, settings, shell.state.dialect)).transpose()?;
         let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
         for attempt in 1..=allowed {
             let logs = parsed.as_ref().map_or_else(
-                || real_shell::run(&lines, shell.clone(), settings, job),
+                || real_shell::run(&lines, shell.clone(), test, settings, job),
                 |parsed| parsed.run(shell.clone(), job),
             );
             let code = match code_of(&logs) {
@@ -160,11 +179,15 @@ impl Execution<'_> {
                     .map(|name| (name.into(), folder.as_os_str().as_encoded_bytes().into())),
             );
         }
-        if !settings.external_filecheck && (test.suite.is_native() || test.config.real_shell || has_remark_checks) {
+        let wants_ours =
+            test.suite.is_native() || has_remark_checks || (test.config.real_shell && !test.is_test_of("FileCheck"));
+        if !settings.external_filecheck && wants_ours {
             settings.stand_ins.add_to(&mut environment, !test.suite.is_native());
         }
         let warm = settings.warm.map(|tools| Warmth { tools, named: &test.config.warm_tools, may_be_compared: true });
-        Shell { pipefail: test.config.pipefail, warm, ..Shell::new(folder, environment) }
+        let mut shell = Shell { pipefail: test.config.pipefail, warm, ..Shell::new(folder, environment) };
+        (shell.state.dialect, shell.lit_package) = (test.config.dialect, test.config.lit_package.as_deref());
+        shell
     }
 }
 

@@ -20,10 +20,12 @@ struct ForeignResult {
     elapsed: f64,
 }
 
-pub fn run(test: &Foreign, job: &Job, expects_failure: bool) -> Outcome {
+/// `marks` are the settings of lit's test object that options turn on.
+pub fn run(test: &Foreign, job: &Job, marks: &[&str]) -> Outcome {
     let environment =
         std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes().into(), value.into_encoded_bytes().into()));
-    let words: Vec<&[u8]> = test.command.iter().map(String::as_bytes).collect();
+    let marks = marks.join(",") + ",";
+    let words: Vec<&[u8]> = test.command.iter().chain([&marks]).map(String::as_bytes).collect();
     let mut executed = Vec::new();
     _ = std::fs::remove_file(&test.results);
     let result =
@@ -45,12 +47,7 @@ pub fn run(test: &Foreign, job: &Job, expects_failure: bool) -> Outcome {
         let known = Code::ALL.iter().find(|(_, name, _)| *name == row.code).map(|&(code, ..)| code);
         let code = known.unwrap_or(if row.failed { Code::Fail } else { Code::Pass });
         let elapsed = Duration::try_from_secs_f64(row.elapsed).unwrap_or_default();
-        Subtest {
-            path: row.path,
-            code: if expects_failure { code.against_xfail() } else { code },
-            elapsed,
-            output: row.output,
-        }
+        Subtest { path: row.path, code, elapsed, output: row.output }
     };
     let parts: Vec<_> = rows.into_iter().map(part).collect();
     Outcome { code: parts.iter().map(|part| part.code).max().unwrap_or(Code::Pass), parts, ..Outcome::default() }

@@ -9,9 +9,9 @@ use super::outcome::LineLog;
 use super::settings::Settings;
 use crate::os::Status;
 use crate::shell::syntax::{self, Pipeline};
-use crate::shell::{Job, Shell};
+use crate::shell::{Dialect, Job, Shell};
 use crate::suite::{RunLine, ScriptError, Test};
-use crate::tools::Tools;
+use crate::tools::{LLVM_UTILITIES, Tools};
 
 pub const REAL_SHELL_HINT: &str = "this line uses syntax that only a real shell has; \
     set `shell = \"bash\"` in remarklit.toml, or `ShTest(True)` in lit.cfg.py";
@@ -36,13 +36,14 @@ impl<'a> ParsedLines<'a> {
         text: &[u8],
         test: &'a Test,
         settings: &'a Settings,
+        dialect: Dialect,
     ) -> Result<Self, ScriptError> {
         let parse = |line: &'a RunLine| {
             let hint =
                 || if syntax::needs_real_shell(&line.command) { format!("; {REAL_SHELL_HINT}") } else { String::new() };
             let error =
                 |cause| ScriptError { line: line.number, message: format!("shell parser error: {cause}{}", hint()) };
-            let pipelines = syntax::parse(&line.command).map_err(error)?;
+            let pipelines = syntax::parse(&line.command, dialect).map_err(error)?;
             let is_independent = !line.uses_output && is_independent(&pipelines, test);
             Ok(ParsedLine { line, pipelines, is_independent })
         };
@@ -99,8 +100,9 @@ impl<'a> ParsedLines<'a> {
         shell.warm.iter_mut().for_each(|warm| warm.may_be_compared = self.may_compare && !is_independent);
         let settings = self.settings;
         let (external_filecheck, record) = (settings.external_filecheck, settings.record);
-        let tools =
-            Tools { external_filecheck, record, defer_to_installed: !self.test.suite.is_native(), ..Tools::default() };
+        let under_test = LLVM_UTILITIES.into_iter().chain(["FileCheck"]).find(|tool| self.test.is_test_of(tool));
+        let defer_to_installed = !self.test.suite.is_native();
+        let tools = Tools { external_filecheck, record, defer_to_installed, under_test, ..Tools::default() };
         // Only a built-in command changes the state, and it cannot share a pipeline.
         let before = parsed.iter().any(|pipeline| pipeline.commands.len() == 1).then(|| shell.state.clone());
         let mut executed = Vec::new();

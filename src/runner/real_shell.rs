@@ -10,10 +10,10 @@ use regex::{Captures, Regex};
 
 use super::outcome::LineLog;
 use super::settings::Settings;
-use crate::os::Status;
+use crate::os::{self, Status};
 use crate::shell::mask::{Masked, quote};
-use crate::shell::{Executed, Job, Shell, ShellError};
-use crate::suite::RunLine;
+use crate::shell::{Executed, Job, Shell, ShellError, disturbs_bash, means_the_same_in_bash};
+use crate::suite::{RunLine, Test};
 use crate::tools::filecheck::handover;
 
 /// The script prints this and a line's index to standard error before the line runs.
@@ -21,13 +21,34 @@ const MARKER: &str = "# remarklit: starting command ";
 /// A recording goes on after a line that fails, and prints this and its status.
 const FAILED: &str = "# remarklit: failed with ";
 
-pub fn run(lines: &[RunLine], mut shell: Shell, settings: &Settings, job: &Job) -> Vec<LineLog> {
+/// Whether the internal shell would do just as bash does. It needs no process, and can use warm tools.
+pub fn can_be_spared(lines: &[RunLine], shell: &Shell) -> bool {
+    cfg!(unix)
+        && shell.pipefail
+        && !disturbs_bash(&shell.state.environment)
+        && lines.iter().all(|line| means_the_same_in_bash(&line.command))
+}
+
+pub fn run(lines: &[RunLine], mut shell: Shell, test: &Test, settings: &Settings, job: &Job) -> Vec<LineLog> {
+    // As in lit, bash is found on the runner's PATH, which a suite may have replaced.
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let bash = os::find_program(b"bash", search_path.as_encoded_bytes(), Path::new("")).unwrap_or("/bin/sh".into());
+    let suites_own =
+        test.config.environment.get(&b"PATH"[..]).and_then(|path| os::find_program(b"FileCheck", path, Path::new("")));
+    if let Some(program) = suites_own.filter(|_| !test.suite.is_native()) {
+        shell
+            .state
+            .environment
+            .insert(handover::SUITES_OWN.into(), program.into_os_string().into_encoded_bytes().into());
+    }
+    let replaces_filecheck = !settings.external_filecheck && !test.is_test_of("FileCheck");
     let (state, mut executed) = (shell.state.clone(), Vec::new());
     let recordings = settings.record.then(tempfile::tempdir).and_then(Result::ok);
-    let result = write_script(lines, &shell, settings, recordings.as_ref().map(|folder| folder.path()))
-        .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
+    let result =
+        write_script(lines, &shell, (settings, replaces_filecheck), recordings.as_ref().map(|folder| folder.path()))
+            .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
     let result = result.and_then(|script| {
-        shell.run_program(&["bash".as_bytes(), script.path().as_os_str().as_encoded_bytes()], job, &mut executed)
+        shell.run_program(&[&*bash, script.path()].map(|path| path.as_os_str().as_encoded_bytes()), job, &mut executed)
     });
     let stderr = executed.first_mut().map(|bash| std::mem::take(&mut bash.stderr)).unwrap_or_default();
     let (mut reached, mut failures, mut shown) = (0, BTreeMap::new(), Vec::new());
@@ -40,7 +61,7 @@ pub fn run(lines: &[RunLine], mut shell: Shell, settings: &Settings, job: &Job) 
         failures.extend(marked(FAILED).map(|(_, status)| (reached, Status::Exited(status as _))));
         shown.extend(marked(MARKER).or(marked(FAILED)).map_or(line, |(before, _)| before));
     }
-    executed.iter_mut().for_each(|bash| bash.stderr = shown.clone());
+    executed.iter_mut().for_each(|bash| (bash.words[0], bash.stderr) = ("bash".into(), shown.clone()));
     let count = if result == Ok(Status::SUCCESS) { lines.len() } else { lines.len().min(reached + 1) };
     let log = |(index, line): (usize, &RunLine)| {
         let failure = failures.get(&index).copied();
@@ -64,7 +85,7 @@ pub fn run(lines: &[RunLine], mut shell: Shell, settings: &Settings, job: &Job) 
 fn write_script(
     lines: &[RunLine],
     shell: &Shell,
-    settings: &Settings,
+    (settings, replaces_filecheck): (&Settings, bool),
     recordings: Option<&Path>,
 ) -> std::io::Result<tempfile::NamedTempFile> {
     static READ_FILE: LazyLock<Regex> =
@@ -76,7 +97,8 @@ fn write_script(
     let mut script = Vec::from(if shell.pipefail { "set -o pipefail\n" } else { "" });
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.command.syntax().is_empty()) {
         let mut command = READ_FILE.replace_all(line.command.syntax(), "$$(cat $1)").into_owned();
-        if !settings.external_filecheck {
+        command.extend(READ_FILE.captures_iter(line.command.syntax()).map(|file| format!(" && test -e {}", &file[1])));
+        if replaces_filecheck {
             let ours = Masked::path(&settings.stand_ins.filecheck()).into_syntax();
             command = CHECKER_PATH
                 .replace_all(&command, |found: &Captures| format!("{}{ours}{}", &found[1], &found[2]))

@@ -7,16 +7,19 @@ use std::path::{Component, Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use super::call::split_options;
+use super::dialect::Dialect;
 use super::error::ShellError;
 use super::state::State;
+use crate::files::{normalized, real_path};
 use crate::os::{Environment, Resource};
 use crate::shortage;
 
 /// Returns complaints about operands, which fail the command but not the script.
 pub type Builtin = fn(&mut State, &[BString]) -> Result<Vec<String>, ShellError>;
 
-pub fn find(name: &[u8]) -> Option<Builtin> {
+pub fn find(name: &[u8], dialect: Dialect) -> Option<Builtin> {
     Some(match name {
+        b"mkdir" | b"rm" if dialect == Dialect::Bash => return None,
         b":" => |_, _| Ok(Vec::new()),
         b"cd" | b"pushd" => change_folder,
         b"popd" => pop_folder,
@@ -56,7 +59,16 @@ fn only_operand(words: &[BString]) -> Result<&BString, ShellError> {
 fn change_folder(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellError> {
     let named = only_operand(words)?.to_path_lossy();
     let target = state.folder.join(&named);
-    let target = if named.is_absolute() { target } else { target.canonicalize().unwrap_or(target) };
+    let target = if named.is_absolute() { target } else { real_path(&target) };
+    if state.dialect == Dialect::Bash {
+        if !target.join(".").is_dir() {
+            return Ok(vec![format!("cd: {}: No such file or directory", target.display())]);
+        }
+        let folders = [("OLDPWD", &state.folder), ("PWD", &target)];
+        state
+            .environment
+            .extend(folders.map(|(name, folder)| (name.into(), folder.as_os_str().as_encoded_bytes().into())));
+    }
     let previous = std::mem::replace(&mut state.folder, target);
     state.pushed.extend((words[0] == "pushd").then_some(previous));
     Ok(Vec::new())
@@ -102,7 +114,7 @@ fn ulimit(state: &mut State, words: &[BString]) -> Result<Vec<String>, ShellErro
 fn each_operand(
     state: &State,
     words: &[BString],
-    known: &[&str],
+    known: &[&'static str],
     act: impl Fn(&Path, &dyn Fn(&str) -> bool) -> io::Result<()>,
 ) -> Result<Vec<String>, ShellError> {
     let (options, operands) = split_options(words, known).map_err(ShellError::Command)?;
@@ -114,6 +126,11 @@ fn each_operand(
         // An empty operand would name the current folder.
         let path = if operand.is_empty() { PathBuf::new() } else { state.folder.join(operand.to_path_lossy()) };
         let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+        // A link that is named last is acted on, and not followed.
+        let path = match path.parent().zip(path.components().next_back()) {
+            Some((folder, last)) if operand.contains_str("..") => normalized(&real_path(folder).join(last)),
+            _ => path,
+        };
         act(&path, &given)
             .map_err(shortage::noted)
             .err()

@@ -64,23 +64,26 @@ impl Toolbox for NoTools {
 /// A command's options, each with its value, and its operands.
 pub type Split<'a> = (Vec<(&'a [u8], &'a [u8])>, Vec<&'a [u8]>);
 
-/// Reads GNU-style options. `known` names them, with a final `:` on those that take a value.
-pub fn split_options<'a>(words: &'a [BString], known: &[&str]) -> Result<Split<'a>, String> {
+/// Reads GNU-style options. `known` names them, with a final `:` on those that take a value. A long one may be cut short.
+pub fn split_options<'a>(words: &'a [BString], known: &[&'a str]) -> Result<Split<'a>, String> {
     let lookup = |name: &[u8]| {
-        let option = known.iter().find(|option| option.trim_end_matches(':').as_bytes() == name);
+        let is_meant = |option: &&&str| {
+            option.trim_end_matches(':').as_bytes() == name
+                || (option.len() > 2 && name.len() > 1 && option.as_bytes().starts_with(name))
+        };
         let unknown = || format!("Unsupported: '{}': option '{}' not recognized", words[0], name.as_bstr());
-        option.map(|option| option.ends_with(':')).ok_or_else(unknown)
+        known.iter().find(is_meant).copied().ok_or_else(unknown)
     };
     let (mut options, mut operands, mut rest) =
         (Vec::new(), Vec::new(), words.iter().skip(1).map(|word| word.as_slice()));
     while let Some(word) = rest.next() {
         match word {
             b"--" => operands.extend(&mut rest),
-            [b'-', b'-', name @ ..] => options.push((lookup(name).map(|_| name)?, &b""[..])),
+            [b'-', b'-', name @ ..] => options.push((lookup(name)?.as_bytes(), &b""[..])),
             [b'-', letters @ ..] if !letters.is_empty() => {
                 for at in 0..letters.len() {
                     let (name, attached) = letters[at..].split_at(1);
-                    if lookup(name)? {
+                    if lookup(name)?.ends_with(':') {
                         let value = Some(attached).filter(|value| !value.is_empty()).or_else(|| rest.next());
                         options.push((name, value.ok_or_else(|| format!("option -{} needs a value", name.as_bstr()))?));
                         break;

@@ -32,6 +32,7 @@ fn unescape(mut text: &[u8], system: bool, newline: &mut bool) -> Vec<u8> {
             }
             (b'\\', [b'x', digit, ..]) if digit.is_ascii_hexdigit() => (1, 16, 2),
             (b'\\', [b'u', digit, ..]) if !system && digit.is_ascii_hexdigit() => (1, 16, 4),
+            (b'\\', [b'U', digit, ..]) if !system && digit.is_ascii_hexdigit() => (1, 16, 8),
             (b'\\', [b'0', ..]) if system => (1, 8, 3),
             (b'\\', [b'0'..=b'7', ..]) => (0, 8, 3),
             _ => {

@@ -22,7 +22,7 @@ fn with_files_read(mut text: &str, folder: &Path) -> Result<Masked, ShellError> 
         let path = folder.join(Masked::from_syntax(name).unmasked().to_path_lossy());
         let content = files::read(&path)
             .map_err(|error| ShellError::Command(format!("%{{readfile}} cannot read {}: {error}", path.display())))?;
-        out.extend([before, Masked::literal(&content).syntax()]);
+        out.extend([before, Masked::literal(&content.replace("\r\n", "\n").replace("\r", "\n")).syntax()]);
         text = after;
     }
     Ok(Masked::from_syntax(out + text))
@@ -30,20 +30,45 @@ fn with_files_read(mut text: &str, folder: &Path) -> Result<Masked, ShellError> 
 
 /// Sorted absolute paths, as lit gives them. Hidden files match only a written dot.
 fn glob_matches(text: &str, folder: &Path) -> Vec<BString> {
-    let whole =
-        if text.starts_with('/') { text.to_owned() } else { format!("{}/{text}", Masked::path(folder).syntax()) };
+    let is_separator = |character: char| std::path::is_separator(byte_behind(character).map_or(character, char::from));
+    let root =
+        Masked::from_syntax(text).unmasked().to_path_lossy().ancestors().last().map(Path::to_owned).unwrap_or_default();
+    let mut paths = vec![folder.join(&root)];
+    for part in text.chars().skip(root.as_os_str().len()).collect::<String>().split(is_separator) {
+        let Some(pattern) = name_pattern(part) else {
+            paths.iter_mut().for_each(|path| path.push(Masked::from_syntax(part).unmasked().to_path_lossy()));
+            continue;
+        };
+        let options = glob::MatchOptions {
+            require_literal_leading_dot: true,
+            case_sensitive: cfg!(unix),
+            ..glob::MatchOptions::new()
+        };
+        let entries = paths.iter().filter_map(|path| path.read_dir().map_err(shortage::noted).ok()).flatten().flatten();
+        paths = entries
+            .filter(|entry| pattern.matches_with(&entry.file_name().to_string_lossy(), options))
+            .map(|entry| entry.path())
+            .collect();
+    }
+    paths.retain(|path| path.symlink_metadata().is_ok());
+    let mut matches: Vec<BString> =
+        paths.into_iter().map(|path| path.into_os_string().into_encoded_bytes().into()).collect();
+    matches.sort();
+    matches
+}
+
+/// `None` for a name with no wildcard. A bracket that is never closed stands for itself.
+fn name_pattern(name: &str) -> Option<glob::Pattern> {
     let mut pattern = String::new();
-    for character in whole.chars() {
+    for (at, character) in name.char_indices() {
         match byte_behind(character) {
             Some(byte @ (b'*' | b'?' | b'[' | b']')) => pattern.extend(['[', byte.into(), ']']),
+            _ if character == '[' && !name[at + 1..].chars().skip(1).any(|later| later == ']') => {
+                pattern.push_str("[[]")
+            }
             _ if character == '*' && pattern.ends_with('*') => {}
             _ => pattern.push(character),
         }
     }
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let paths = glob::glob_with(&Masked::from_syntax(pattern).to_string(), options).into_iter().flatten();
-    let paths = paths.filter_map(|path| path.map_err(|error| shortage::noted(error.into())).ok());
-    let mut matches: Vec<BString> = paths.map(|path| path.into_os_string().into_encoded_bytes().into()).collect();
-    matches.sort();
-    matches
+    name.contains(['*', '?', '[']).then(|| glob::Pattern::new(&Masked::from_syntax(pattern).to_string()).ok())?
 }

@@ -1,10 +1,11 @@
 //! Runs a test's lines one after another, keeping the folder, variables and limits between them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::call::{NoTools, Toolbox};
+use super::dialect::Dialect;
 use super::error::ShellError;
 use super::job::Job;
 use super::mask::Masked;
@@ -20,15 +21,31 @@ pub struct Shell<'a> {
     pub state: State,
     pub pipefail: bool,
     pub warm: Option<Warmth<'a>>,
+    pub lit_package: Option<&'a Path>,
 }
 
 impl Shell<'_> {
     pub fn new(folder: PathBuf, environment: Environment) -> Self {
         Self {
-            state: State { folder, environment, pushed: Vec::new(), limits: Limits::default() },
+            state: State {
+                folder,
+                environment,
+                dialect: Dialect::Native,
+                pushed: Vec::new(),
+                limits: Limits::default(),
+            },
             pipefail: true,
             warm: None,
+            lit_package: None,
         }
+    }
+
+    /// From now on it follows bash's rules, and has the variables that bash gives its commands.
+    pub fn act_as_bash(&mut self) {
+        let State { folder, environment, dialect, .. } = &mut self.state;
+        *dialect = Dialect::Bash;
+        environment.insert("PWD".into(), folder.as_os_str().as_encoded_bytes().into());
+        environment.entry("SHLVL".into()).or_insert("1".into());
     }
 
     pub fn run(
@@ -74,8 +91,18 @@ impl Shell<'_> {
         job: &Job,
         log: &mut Vec<Executed>,
     ) -> Result<Status, ShellError> {
-        let stages = commands.iter().map(|command| Stage::new(command, &self.state, tools, commands.len() > 1));
-        let stages = stages.collect::<Result<Vec<_>, _>>()?;
+        self.copy_python_path_leak(commands);
+        let mut stages = Vec::new();
+        for command in commands {
+            let stage = Stage::new(command, &self.state, tools, commands.len() > 1)?;
+            // lit takes an `env` with no command for the whole of its pipeline.
+            if stage.words().is_empty() && self.state.dialect.is_lit_since(20) {
+                let Action::Print(text) = &stage.action else { continue };
+                log.push(stage.executed(Status::SUCCESS, text.clone(), Vec::new()));
+                return Ok(Status::SUCCESS);
+            }
+            stages.push(stage);
+        }
         let executed = if let [stage @ Stage { action: Action::Builtin(builtin), .. }] = &stages[..] {
             let mut state = self.state.clone();
             let complaints = builtin(&mut state, stage.words())?;
@@ -99,6 +126,16 @@ impl Shell<'_> {
         let status = statuses.take(if self.pipefail { usize::MAX } else { 1 }).find(|status| !status.succeeded());
         log.extend(executed);
         Ok(status.unwrap_or(Status::SUCCESS))
+    }
+
+    /// lit's `cat` and `diff` leave its own folder in PYTHONPATH, and a test may have come to rely on that.
+    fn copy_python_path_leak(&mut self, commands: &[Command]) {
+        let is_lits_own = |command: &Command| matches!(command.words[0].text.syntax(), "cat" | "diff");
+        if let Some(package) =
+            self.lit_package.filter(|_| self.state.dialect != Dialect::Bash && commands.iter().any(is_lits_own))
+        {
+            self.state.environment.entry("PYTHONPATH".into()).or_insert(package.as_os_str().as_encoded_bytes().into());
+        }
     }
 
     /// A server would keep its program's file from being written to.

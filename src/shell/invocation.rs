@@ -78,7 +78,7 @@ fn settings_length(words: &[BString]) -> usize {
     let mut length = 0;
     while let Some(word) = words.get(length) {
         length += match &word[..] {
-            b"-u" if length + 1 < words.len() => 2,
+            b"-u" => 2.min(words.len() - length),
             word if word == b"-i" || word.contains(&b'=') => 1,
             _ => break,
         };

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::Chars;
 
+use super::dialect::Dialect;
 use super::mask::{Masked, masked_byte};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,7 +70,7 @@ impl fmt::Display for Operator {
     }
 }
 
-pub fn tokens(line: &str) -> Result<Vec<Lexeme>, String> {
+pub fn tokens(line: &str, dialect: Dialect) -> Result<Vec<Lexeme>, String> {
     let (mut tokens, mut rest) = (Vec::new(), line.trim_start());
     let mut descriptor = None;
     while !rest.is_empty() {
@@ -78,7 +79,7 @@ pub fn tokens(line: &str) -> Result<Vec<Lexeme>, String> {
             rest = &rest[spelling.len()..];
         } else {
             let found;
-            (found, rest) = word(rest)?;
+            (found, rest) = word(rest, dialect)?;
             let text = found.text.syntax();
             if rest.starts_with(['<', '>']) && !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
                 descriptor = Some(found.text.into_syntax());
@@ -91,7 +92,7 @@ pub fn tokens(line: &str) -> Result<Vec<Lexeme>, String> {
     Ok(tokens)
 }
 
-fn word(text: &str) -> Result<(Word, &str), String> {
+fn word(text: &str, dialect: Dialect) -> Result<(Word, &str), String> {
     let (mut word, mut is_glob, mut chars) = (String::new(), false, text.chars());
     // lit keeps a backslash that starts a word.
     if text.starts_with('\\') {
@@ -100,7 +101,7 @@ fn word(text: &str) -> Result<(Word, &str), String> {
     loop {
         let rest = chars.as_str();
         match chars.next() {
-            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, &mut word)?,
+            Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, dialect, &mut word)?,
             Some('\\') => word.extend(chars.next().map(literal)),
             Some(character) if !character.is_whitespace() && !"|&;<>".contains(character) => {
                 is_glob |= matches!(character, '*' | '?');
@@ -111,16 +112,17 @@ fn word(text: &str) -> Result<(Word, &str), String> {
     }
 }
 
-fn quoted(chars: &mut Chars, quote: char, out: &mut String) -> Result<(), String> {
+fn quoted(chars: &mut Chars, quote: char, dialect: Dialect, out: &mut String) -> Result<(), String> {
+    let escapable: &[char] = if dialect.is_lit_before(22) { &['"', '\\'] } else { &['"', '\\', '$'] };
     loop {
         match chars.next().ok_or_else(|| format!("a {quote} quote is not closed"))? {
             character if character == quote => return Ok(()),
-            '\\' if quote == '"' && chars.as_str().starts_with(['"', '\\', '$']) => out.extend(chars.next()),
+            '\\' if quote == '"' && chars.as_str().starts_with(escapable) => out.extend(chars.next()),
             character => out.push(literal(character)),
         }
     }
 }
 
 fn literal(character: char) -> char {
-    if matches!(character, '*' | '?' | '[') { masked_byte(character as u8) } else { character }
+    if matches!(character, '*' | '?') { masked_byte(character as u8) } else { character }
 }

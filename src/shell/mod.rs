@@ -1,7 +1,9 @@
 //! The internal shell: lit's syntax and built-in commands, pipelines, and the processes that they start.
 
+mod bash_subset;
 mod builtins;
 mod call;
+mod dialect;
 mod echo;
 mod error;
 mod expand;
@@ -20,7 +22,9 @@ pub mod syntax;
 #[cfg(test)]
 mod tests;
 
+pub use self::bash_subset::{disturbs_bash, means_the_same_in_bash};
 pub use self::call::{Call, Toolbox, split_options};
+pub use self::dialect::Dialect;
 pub use self::error::ShellError;
 pub use self::interpreter::Shell;
 pub use self::invocation::{Invocation, WrapperKind, base_name, is_filecheck};

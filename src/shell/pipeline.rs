@@ -11,6 +11,7 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use super::call::{Call, Toolbox};
+use super::dialect::Dialect;
 use super::error::ShellError;
 use super::job::Job;
 use super::redirect::{Routes, Target, routes};
@@ -78,13 +79,13 @@ pub fn run(
     job: &Job,
 ) -> Result<Vec<Executed>, ShellError> {
     let context = Context { state, warm, tools, job };
-    let all_routes = commands.iter().map(|command| routes(&command.redirects, &state.folder, &job.cancel));
+    let all_routes = commands.iter().map(|command| routes(&command.redirects, state, &job.cancel));
     let all_routes = all_routes.collect::<Result<Vec<_>, _>>()?;
     thread::scope(|scope| {
         let (mut pump, mut started, mut input) = (Pump::default(), Vec::new(), StageInput::Bytes(Vec::new()));
         for (index, (stage, mut routes)) in stages.iter().zip(all_routes).enumerate() {
             let own_input = routes.stdin.take().map_or(input, StageInput::File);
-            let (next, output) =
+            let (mut next, output) =
                 context.start(scope, stage, own_input, routes, stages.get(index + 1), &mut pump).map_err(|error| {
                     job.kill_processes();
                     let error = shortage::noted(error);
@@ -93,6 +94,8 @@ pub fn run(
                         stage.words().first().map_or("env".into(), ToString::to_string)
                     ))
                 })?;
+            // In bash, a command whose reader has gone does get SIGPIPE.
+            next.leftover.take_if(|_| state.dialect == Dialect::Bash);
             started.push(next);
             input = output;
         }
@@ -182,7 +185,17 @@ impl<'a> Context<'a> {
                 used_servers,
             })
         });
-        let process = warm.clone().or_else(|_| os::start(&launch, self.job.group.id()?))?;
+        let process = match warm.clone().or_else(|_| os::start(&launch, self.job.group.id()?)) {
+            // bash takes a file that the system cannot start for a script of its own.
+            Err(error) if self.state.dialect == Dialect::Bash && os::is_not_a_program(&error) => {
+                let words: Vec<_> = ["env".into(), "bash".into(), path.as_os_str().as_encoded_bytes().into()]
+                    .into_iter()
+                    .chain(words[1..].to_vec())
+                    .collect();
+                os::start(&Launch { path: Path::new("/usr/bin/env"), words: &words, ..launch }, self.job.group.id()?)
+            }
+            started => started,
+        }?;
         self.job.adopt(process);
         Ok(Started {
             running: Running::Process(process),

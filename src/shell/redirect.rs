@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::dialect::Dialect;
 use super::error::ShellError;
 use super::expand::expand;
 use super::lexer::Operator;
+use super::state::State;
 use super::streams::open_as_stdin;
 use super::syntax::Redirect;
 use super::syntax::RedirectOperator::{Append, Read, Write, WriteBoth, WriteTo};
@@ -30,14 +32,25 @@ pub struct Routes {
     pub stderr: Target,
 }
 
-pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<Routes, ShellError> {
+pub fn routes(redirects: &[Redirect], state: &State, cancel: &Cancel) -> Result<Routes, ShellError> {
+    let folder = &state.folder;
     let mut routes = Routes { stdin: None, stdout: Target::Onward, stderr: Target::ErrorLog };
-    for Redirect { descriptor, operator, target } in redirects {
+    for (index, Redirect { descriptor, operator, target }) in redirects.iter().enumerate() {
+        // lit never opens a file that the next redirection takes the stream from.
+        if redirects.get(index + 1).is_some_and(|next| {
+            next.descriptor == *descriptor
+                && matches!([next.operator, *operator], [Write | Append, Write | Append] | [Read, Read])
+        }) {
+            continue;
+        }
         let path = || match &expand(target, folder)?[..] {
             [name] => Ok(folder.join(name.to_path_lossy())),
             _ => Err(ShellError::Command("the glob in a redirection matches several files".into())),
         };
-        let unopened = |path: &Path, error| ShellError::Script(format!("cannot open {}: {error}", path.display()));
+        let unopened = |path: &Path, error| {
+            let as_error = if state.dialect == Dialect::Bash { ShellError::Command } else { ShellError::Script };
+            as_error(format!("cannot open {}: {error}", path.display()))
+        };
         let output = || {
             let (path, mode) = (path()?, if *operator == Append { Access::Append } else { Access::Overwrite });
             let file = os::open(&path, mode, cancel).map_err(|error| unopened(&path, error))?;
@@ -51,7 +64,7 @@ pub fn routes(redirects: &[Redirect], folder: &Path, cancel: &Cancel) -> Result<
             (None, Write | Append) => routes.stdout = output()?,
             (Some("2"), Write | Append) => routes.stderr = output()?,
             (Some("2"), WriteTo) if target.text.syntax() == "1" => routes.stderr = routes.stdout.clone(),
-            (Some("2"), WriteTo) if target.text.syntax() == "2" => {}
+            (Some("2"), WriteTo) if matches!(target.text.syntax(), "0" | "2") => {}
             (None, WriteTo | WriteBoth) => {
                 routes.stdout = output()?;
                 routes.stderr = routes.stdout.clone();

@@ -7,9 +7,10 @@ use bstr::{BString, ByteSlice};
 
 use super::builtins::{self, Builtin, assign};
 use super::call::Toolbox;
+use super::dialect::Dialect;
 use super::error::ShellError;
 use super::expand::expand;
-use super::invocation::{Invocation, WrapperKind};
+use super::invocation::{Invocation, WrapperKind, base_name};
 use super::negation::Negation;
 use super::state::{Executed, State};
 use super::syntax::Command;
@@ -31,6 +32,7 @@ pub struct Stage<'a> {
     pub environment: Cow<'a, Environment>,
     pub limits: Cow<'a, Limits>,
     negations: Vec<Negation>,
+    hides_signals: bool,
     pub action: Action,
 }
 
@@ -47,12 +49,16 @@ impl<'a> Stage<'a> {
             environment: Cow::Borrowed(&state.environment),
             limits: Cow::Borrowed(&state.limits),
             negations: Vec::new(),
+            hides_signals: false,
             action: Action::Tool,
         };
         for word in &command.words {
             stage.all_words.extend(expand(word, &state.folder)?);
         }
         stage.strip_prefixes(state, tools)?;
+        stage.hides_signals = state.dialect.is_lit_since(22)
+            && !state.limits.resources.is_empty()
+            && stage.negations == [Negation::Failure];
         stage.action = stage.resolve(state, tools, in_pipeline)?;
         Ok(stage)
     }
@@ -64,7 +70,8 @@ impl<'a> Stage<'a> {
     fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), ShellError> {
         let words = self.all_words.clone();
         for wrapper in Invocation::of(&words).wrappers {
-            if wrapper.is_path() && !tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
+            let is_program = wrapper.is_path() || (state.dialect == Dialect::Bash && wrapper.kind != WrapperKind::Env);
+            if is_program && !tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
                 break;
             }
             self.first += wrapper.words.len();
@@ -74,7 +81,7 @@ impl<'a> Stage<'a> {
                     continue;
                 }
                 WrapperKind::Bang => Negation::Any,
-                WrapperKind::Not if wrapper.is_path() => Negation::Program,
+                WrapperKind::Not if wrapper.is_path() || state.dialect == Dialect::Bash => Negation::Program,
                 WrapperKind::Not => Negation::Failure,
                 WrapperKind::NotCrash => Negation::Crash,
             });
@@ -94,7 +101,7 @@ impl<'a> Stage<'a> {
         let own = self.negations.iter().filter(|&&negation| negation != Negation::Program).count();
         let plain = if self.negations.contains(&Negation::Crash) {
             Negation::Program
-        } else if own > 1 {
+        } else if own > 1 || state.dialect.is_lit_before(22) {
             Negation::Any
         } else {
             Negation::Failure
@@ -111,7 +118,12 @@ impl<'a> Stage<'a> {
         let search = [&*self.environment, &state.environment]
             .into_iter()
             .find_map(|environment| environment.get(b"PATH".as_slice()));
-        find_program(self.words().first()?, search.map_or(b"", |path| path), &state.folder)
+        let (name, search) = (self.words().first()?, search.map_or(&b""[..], |path| path));
+        if state.dialect == Dialect::Bash && !name.contains(&b'/') {
+            let mut found = search.split_str(":").filter_map(|folder| find_program(name, folder, &state.folder));
+            return found.find(|program| os::is_executable(program));
+        }
+        find_program(name, search, &state.folder)
     }
 
     fn resolve(&self, state: &State, tools: &dyn Toolbox, in_pipeline: bool) -> Result<Action, ShellError> {
@@ -120,20 +132,26 @@ impl<'a> Stage<'a> {
             return Ok(Action::Print(bstr::concat(lines)));
         };
         let under_program = self.negations.contains(&Negation::Program);
-        if let Some(builtin) = builtins::find(name).filter(|_| !under_program) {
+        if let Some(builtin) = builtins::find(name, state.dialect).filter(|_| !under_program) {
             return match self.environment {
                 _ if in_pipeline => Err(ShellError::Command(format!("'{name}' cannot be part of a pipeline"))),
                 Cow::Owned(_) => Err(ShellError::Command(format!("'env' and 'not --crash' cannot call '{name}'"))),
                 Cow::Borrowed(_) => Ok(Action::Builtin(builtin)),
             };
         }
-        if name == "echo" {
+        if name == "echo" || name == "@echo" {
             return Ok(Action::Print(super::echo::echo(self.words(), in_pipeline || under_program)));
         }
-        // Files that an in-process tool creates would not get the test's umask.
-        let creates_files =
-            self.limits.umask.is_some() && name.ends_with_str("split-file") && self.installed(state).is_some();
-        if !creates_files && tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
+        // A tool inside the runner would not have the test's umask or limits. bash runs the system's `cat` and `diff`.
+        let needs_process = match base_name(name) {
+            b"diff" => state.dialect == Dialect::Bash,
+            b"cat" if state.dialect == Dialect::Bash => {
+                !self.negations.is_empty() || self.words().iter().any(|word| word.starts_with(b"-"))
+            }
+            b"cat" | b"split-file" => state.limits != Limits::default() && self.installed(state).is_some(),
+            _ => false,
+        };
+        if !needs_process && tools.provides(self.words(), &state.folder, &|| self.installed(state)) {
             let is_gone = || ShellError::Command(format!("the folder {} does not exist", state.folder.display()));
             return state.folder.is_dir().then_some(Action::Tool).ok_or_else(is_gone);
         }
@@ -143,7 +161,12 @@ impl<'a> Stage<'a> {
     }
 
     pub fn executed(&self, own_status: Status, stdout: Vec<u8>, stderr: Vec<u8>) -> Executed {
-        let status = self.negations.iter().rev().fold(own_status, |status, negation| negation.apply(status));
+        // lit sets limits in a process between, which turns a signal into a status.
+        let seen = match own_status {
+            Status::Killed(signal) if self.hides_signals => Status::Exited(256 - signal),
+            other => other,
+        };
+        let status = self.negations.iter().rev().fold(seen, |status, negation| negation.apply(status));
         let in_process = !matches!(self.action, Action::Program(_));
         Executed {
             words: self.all_words.clone(),

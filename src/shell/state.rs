@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
+use super::dialect::Dialect;
 use crate::os::{Environment, Limits, Status};
 use crate::warm::{Cold, WarmTools};
 
@@ -11,6 +12,7 @@ use crate::warm::{Cold, WarmTools};
 pub struct State {
     pub folder: PathBuf,
     pub environment: Environment,
+    pub dialect: Dialect,
     pub(super) pushed: Vec<PathBuf>,
     pub(super) limits: Limits,
 }

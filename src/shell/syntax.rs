@@ -2,6 +2,7 @@
 
 use bstr::BString;
 
+use super::dialect::Dialect;
 use super::lexer::{Lexeme, Operator, tokens};
 pub use super::lexer::{RedirectOperator, Separator, Word};
 use super::mask::Masked;
@@ -42,8 +43,8 @@ impl Command {
     }
 }
 
-pub fn parse(line: &Masked) -> Result<Vec<Pipeline>, String> {
-    let mut tokens = tokens(line.syntax())?.into_iter().peekable();
+pub fn parse(line: &Masked, dialect: Dialect) -> Result<Vec<Pipeline>, String> {
+    let mut tokens = tokens(line.syntax(), dialect)?.into_iter().peekable();
     let mut pipelines: Vec<Pipeline> = Vec::new();
     let mut next = tokens.peek().map(|_| Separator::And);
     while let Some(separator) = next {

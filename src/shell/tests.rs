@@ -1,10 +1,11 @@
 use proptest::prelude::*;
 
+use super::Dialect;
 use super::mask::Masked;
 use super::syntax::{self, Pipeline, RedirectOperator};
 
 fn parse(line: &str) -> Result<Vec<Pipeline>, String> {
-    syntax::parse(&Masked::from_syntax(line))
+    syntax::parse(&Masked::from_syntax(line), Dialect::Native)
 }
 
 fn needs_real_shell(line: &str) -> bool {
@@ -52,5 +53,91 @@ proptest! {
         let line = format!("tool {quote}{}{quote}", Masked::literal(&path).syntax());
         prop_assert_eq!(&words(&line)[1..], std::slice::from_ref(&path));
         prop_assert_eq!(&shlex::bytes::split(&Masked::from_syntax(line).for_real_shell()).unwrap()[1..], [path]);
+    }
+}
+
+/// Each line that is said to mean the same is run in both shells, and must print and end alike.
+#[cfg(unix)]
+#[test]
+fn a_line_that_is_spared_bash_does_as_bash_does() {
+    const PIECES: &str = r#"a,b, ,  ,',",\,$x,`,{,},{{,}},..,=,x=,~,#,!,*,?,[,],(,),;,&,|,<,>,>>,2,1,2>&1,&>,-n,-e,%,^,:,\n,é,f,/dev/null"#;
+    const COMMANDS: [&str; 10] = [
+        "/usr/bin/printf '[%s]'",
+        "echo",
+        "cat",
+        "env x=1 printenv x",
+        "not false",
+        "rm -f",
+        "mkdir",
+        "true",
+        "cat f | sort",
+        "x=1",
+    ];
+    let pieces: Vec<&str> = PIECES.split(',').chain([",", " ", " ", " ", " && ", " | "]).collect();
+    let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
+    let environment = crate::os::Environment::from([("PATH".into(), "/usr/bin:/bin".into())]);
+    while compared < 600 {
+        let piece = |_| {
+            if random.u8(..8) == 0 {
+                COMMANDS[random.usize(..COMMANDS.len())]
+            } else {
+                pieces[random.usize(..pieces.len())]
+            }
+        };
+        let rest: String = (0..7).map(piece).collect();
+        let line = Masked::from_syntax(format!(
+            "{} {}",
+            COMMANDS[compared % 9],
+            &rest[..rest.floor_char_boundary(2 + compared % 30)]
+        ));
+        if !super::means_the_same_in_bash(&line) {
+            continue;
+        }
+        let run = |in_bash: bool| {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::write(folder.path().join("f"), "text\n").unwrap();
+            let (mut shell, job) =
+                (super::Shell::new(folder.path().into(), environment.clone()), super::Job::new(&Default::default()));
+            let (mut log, script) = (
+                Vec::new(),
+                format!("not() {{ command -v \"$1\" > /dev/null && ! \"$@\"; }}; set -o pipefail; {line}"),
+            );
+            let result = if in_bash {
+                shell.run_program(&[b"bash", b"-c", script.as_bytes()], &job, &mut log)
+            } else {
+                shell.act_as_bash();
+                shell.run(&syntax::parse(&line, Dialect::Bash).unwrap(), &OnlyNot, &job, &mut log)
+            };
+            let files = folder
+                .path()
+                .read_dir()
+                .unwrap()
+                .flatten()
+                .map(|file| (file.file_name(), std::fs::read(file.path()).ok()));
+            let (passed, files) =
+                (result.is_ok_and(|status| status.succeeded()), files.collect::<std::collections::BTreeMap<_, _>>());
+            passed.then(|| (bstr::concat(log.iter().map(|command| &command.stdout)), files))
+        };
+        assert_eq!(run(false), run(true), "{line}");
+        compared += 1;
+    }
+}
+
+#[cfg(unix)]
+struct OnlyNot;
+
+#[cfg(unix)]
+impl super::Toolbox for OnlyNot {
+    fn provides(
+        &self,
+        words: &[bstr::BString],
+        _: &std::path::Path,
+        _: &dyn Fn() -> Option<std::path::PathBuf>,
+    ) -> bool {
+        words[0] == "not"
+    }
+
+    fn run(&self, _: &mut super::Call) -> u8 {
+        unreachable!("the shell takes `not` off a command")
     }
 }

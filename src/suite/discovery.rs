@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
+use super::config::build_tree::start_bridge;
 use super::config::model::{Config, Flavour, Listing, LoadError, Request, Suite, Test, TestId};
 use super::config::native;
 use super::config::python::Bridge;
@@ -105,7 +106,7 @@ impl Discovery<'_> {
     }
 
     fn bridge(&mut self, file: &Path) -> Result<&mut Bridge, LoadError> {
-        let bridge = self.python.take().map_or_else(|| Bridge::start(file, self.request), Ok)?;
+        let bridge = self.python.take().map_or_else(|| start_bridge(file, self.request), Ok)?;
         Ok(self.python.insert(bridge))
     }
 

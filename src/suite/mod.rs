@@ -12,6 +12,7 @@ pub use self::config::features::install_hint;
 pub use self::config::model::Config;
 pub use self::config::model::{Foreign, Request, Suite, Test};
 pub use self::config::native::FILE_NAME as NATIVE_FILE_NAME;
+pub use self::config::python_search::LAUNCHER_VARIABLE;
 pub use self::config::toolchain::Toolchain;
 pub use self::discovery::{Discovered, discover, enclosing_configuration, is_configuration};
 pub use self::recognize::{is_own_output, looks_like_test};

@@ -2,8 +2,8 @@ use super::config::features::{Features, install_hint};
 use super::script::branches::choose;
 use super::script::condition::Condition;
 use super::script::keywords::Script;
-use super::script::python_regex::required_text;
 use super::script::substitution::Substitution;
+use crate::python_regex::required_text;
 
 fn features() -> Features {
     Features { listed: ["linux", "target=x86_64-pc"].map(String::from).into(), detector: None }

@@ -1,6 +1,7 @@
 //! The tools that run inside the runner: arguments and streams in, an exit status out.
 
 mod diff;
+mod diff_text;
 pub mod filecheck;
 pub mod split_file;
 #[cfg(test)]
@@ -31,6 +32,16 @@ fn reads_remark_checks(words: &[BString], folder: &Path) -> bool {
     path.and_then(|path| files::read(&path).ok()).is_some_and(|text| first_remark_modifier(&text).is_some())
 }
 
+/// Whether a built-in is known to do with a call just what LLVM's tool does. Of the others, it may not know an option.
+pub fn is_ordinary(words: &[BString], folder: &Path) -> bool {
+    match base_name(&words[0]) {
+        b"FileCheck" => Arguments::parse(words, b"", folder).is_ok_and(|arguments| arguments.information.is_none()),
+        b"count" => matches!(words, [_, number] if !number.is_empty() && number.iter().all(u8::is_ascii_digit)),
+        b"split-file" => split_file::is_ordinary(words, folder),
+        _ => true,
+    }
+}
+
 /// Runs any tool but FileCheck and `not`.
 pub fn run_utility(call: &mut Call, differences: &mut Vec<Difference>) -> u8 {
     let result = match base_name(&call.words[0]) {
@@ -52,6 +63,8 @@ pub struct Tools {
     pub external_filecheck: bool,
     /// In a Python-configured suite, a `filecheck` on PATH is the suite's own.
     pub defer_to_installed: bool,
+    /// The tool that this test is about, which must be the suite's own.
+    pub under_test: Option<&'static str>,
     pub record: bool,
     pub observations: Mutex<Vec<Observation>>,
     /// Kept only for a recording.
@@ -61,7 +74,12 @@ pub struct Tools {
 impl Toolbox for Tools {
     fn provides(&self, words: &[BString], folder: &Path, installed: &dyn Fn() -> Option<PathBuf>) -> bool {
         let is_bare = !words[0].contains(&b'/');
-        match base_name(&words[0]) {
+        let name = base_name(&words[0]);
+        let is_under_test = self.under_test.is_some_and(|tool| tool.as_bytes() == name);
+        if self.defer_to_installed && (is_under_test || !is_ordinary(words, folder)) && installed().is_some() {
+            return is_filecheck(name) && reads_remark_checks(words, folder);
+        }
+        match name {
             b"cat" | b"diff" => is_bare,
             b"FileCheck" => !self.external_filecheck || reads_remark_checks(words, folder),
             b"filecheck" if is_bare => {

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::ops::Range;
+use std::path::Path;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::text::ToolResult;
 use crate::shell::Call;
@@ -30,6 +31,35 @@ pub fn parts(text: &[u8]) -> Vec<Part<'_>> {
     parts
 }
 
+/// The first fault in the separators, after its line's number.
+fn malformed(parts: &[Part]) -> Option<String> {
+    let mut names = foldhash::HashSet::default();
+    parts.iter().find_map(|&Part { name, separator, line, .. }| {
+        let complaint = if name.is_empty() {
+            "empty part name".to_owned()
+        } else if name != name.trim_ascii() {
+            "part name cannot have leading or trailing space".to_owned()
+        } else {
+            (!names.insert(name)).then(|| format!("'{}' occurs more than once", separator.as_bstr()))?
+        };
+        Some(format!("{line}: error: {complaint}"))
+    })
+}
+
+/// Whether a call splits a well-formed file into a folder.
+pub fn is_ordinary(words: &[BString], folder: &Path) -> bool {
+    let operands: Vec<_> =
+        words[1..].iter().filter(|word| !word.starts_with(b"-") || !word.ends_with(b"-leading-lines")).collect();
+    let [input, output] = operands[..] else { return false };
+    let [input, output] = [input, output].map(|name| folder.join(name.to_path_lossy()));
+    let is_well_formed =
+        |text: Vec<u8>| Some(parts(&text)).is_some_and(|parts| !parts.is_empty() && malformed(&parts).is_none());
+    operands.iter().all(|word| !word.starts_with(b"-"))
+        && (output.is_dir() || !output.exists())
+        && input.is_file()
+        && fs::read(input).is_ok_and(is_well_formed)
+}
+
 pub fn run(call: &mut Call) -> ToolResult {
     let (mut keep_line_numbers, mut operands) = (false, Vec::new());
     for word in &call.words[1..] {
@@ -45,20 +75,11 @@ pub fn run(call: &mut Call) -> ToolResult {
     };
     let text = call.read(input).map_err(|error| format!("split-file: error: {input}: {error}"))?;
 
-    let (parts, mut names) = (parts(&text), foldhash::HashSet::default());
+    let parts = parts(&text);
     let line_end: &[u8] =
         if text.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
-    for &Part { name, separator, line, .. } in &parts {
-        let complaint = if name.is_empty() {
-            "empty part name".to_owned()
-        } else if name != name.trim_ascii() {
-            "part name cannot have leading or trailing space".to_owned()
-        } else if !names.insert(name) {
-            format!("'{}' occurs more than once", separator.as_bstr())
-        } else {
-            continue;
-        };
-        return Err(format!("{input}:{line}: error: {complaint}").into());
+    if let Some(complaint) = malformed(&parts) {
+        return Err(format!("{input}:{complaint}").into());
     }
     if parts.is_empty() {
         return Err(format!("split-file: error: {input}: no part separator was found").into());

@@ -44,8 +44,11 @@ fn visible(chunk: &[u8]) -> Vec<u8> {
 }
 
 pub fn count(call: &mut Call) -> ToolResult {
-    let expected =
-        call.words.get(1).filter(|_| call.words.len() == 2).and_then(|word| word.to_str().ok()?.parse::<usize>().ok());
+    let expected = call
+        .words
+        .get(1)
+        .filter(|_| call.words.len() == 2)
+        .and_then(|word| word.to_str().ok()?.trim_start().parse::<usize>().ok());
     let Some(expected) = expected else {
         writeln!(call.stderr, "usage: {} <expected line count>", call.words[0])?;
         return Ok(2);

@@ -12,6 +12,7 @@ use crate::check::{Directive, Stepper};
 pub struct Captures {
     /// Whether the file writes `%[[X:.*]]` and not `[[X:%.*]]`; `None` if it captures no value.
     has_sigil_outside: Option<bool>,
+    captures_metadata: bool,
     /// In the block in hand.
     by_value: HashMap<Vec<u8>, Vec<u8>>,
     taken: HashSet<Vec<u8>>,
@@ -27,13 +28,15 @@ impl Captures {
             VariableRole::Definition(..) if pair[0].text == b"%" => Some(true),
             _ => None,
         });
-        Self { has_sigil_outside: styles.next(), ..Self::default() }
+        let captures_metadata = directives.iter().any(|directive| directive.pattern.contains_str(":![0-9]+]]"));
+        Self { has_sigil_outside: styles.next(), captures_metadata, ..Self::default() }
     }
 
     pub fn enter_block(&mut self, directives: &[Written]) {
         let parts = directives.iter().flat_map(|directive| &directive.template.tokens);
         self.taken = parts.filter_map(|part| Some(part.variable?.name().to_vec())).collect();
-        self.by_value.clear();
+        // Metadata belongs to no one function.
+        self.by_value.retain(|value, _| value.starts_with(b"!"));
     }
 
     /// Takes note of what a directive has just defined.
@@ -57,11 +60,13 @@ impl Captures {
         let known = |value: &[u8]| self.by_value.get(value).filter(|variable| stepper.value(variable) == Some(value));
         let whole = known(&line[at].text).map(|variable| (&b""[..], variable));
         // A bare number may be that of any kind of thing.
-        let is_own_kind = |variable: &&Vec<u8>| {
-            sigil == b"%" && (self.has_sigil_outside == Some(true) || !name[0].is_ascii_digit()) && !variable.is_empty()
-        };
-        let (before, variable) = whole.or_else(|| Some((sigil, known(name).filter(is_own_kind)?)))?;
-        Some([before, b"[[", variable, b"]]"].concat())
+        let is_own_kind =
+            |_: &&Vec<u8>| sigil == b"%" && (self.has_sigil_outside == Some(true) || !name[0].is_ascii_digit());
+        if let Some((before, variable)) = whole.or_else(|| Some((sigil, known(name).filter(is_own_kind)?))) {
+            return Some([before, b"[[", variable, b"]]"].concat());
+        }
+        let is_new_metadata = sigil == b"!" && name.iter().all(u8::is_ascii_digit) && at > 0 && self.captures_metadata;
+        is_new_metadata.then(|| [&b"[["[..], &self.fresh_name(&[b"META", name].concat()), b":![0-9]+]]"].concat())
     }
 
     fn fresh_name(&self, value: &[u8]) -> Vec<u8> {

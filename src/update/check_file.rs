@@ -7,23 +7,13 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::edits::{Change, Document, HeldBack, Proposal};
+use super::edits::{Change, Document, HeldBack, Permission, Proposal};
 use super::restate::NO_EDIT;
 use super::written::directives;
 use super::{expected, first_checks, line_numbers, negative, walk};
 use crate::check::{Attempt, Checked, Detail, Diagnostic, MatchResult};
 use crate::shell::Executed;
 use crate::tools::filecheck::Recording;
-
-#[derive(Clone, Copy)]
-pub struct Permission<'a> {
-    /// Whether to make edits that may change a check's meaning.
-    pub all: bool,
-    /// Whether to renew the files that `diff` compares with.
-    pub references: bool,
-    /// How far an earlier round of edits moved lines. A location that moved as far is no change.
-    pub own_shifts: &'a BTreeSet<i64>,
-}
 
 pub struct Edited {
     pub text: Vec<u8>,
@@ -54,7 +44,7 @@ fn check_changes(document: &Document, recordings: &[&Recording], permission: Per
             let raw = &recording.input.bytes;
             // FileCheck refuses an empty input, whatever the checks are.
             (!checked.passed() && !checked.input.source.text.is_empty())
-                .then(|| walk::changes(document, &written, checked, raw, permission.own_shifts))
+                .then(|| walk::changes(document, &written, checked, raw, permission))
         };
         let changes = recording.replay(document.bytes, Detail::Matches, edits).flatten();
         let changes = changes.map(|changes| verified(document, recording, changes)).unwrap_or_default();

@@ -54,7 +54,7 @@ impl<'a> Walk<'a> {
             if change.hold.is_some() && group.len() > 1 && row.query.is_none() && !is_same_line {
                 change.leave("several lines, or none, could be what this DAG check has become");
             }
-            self.shifts.note(change.line, &directive.meaning, &line.wording().meaning);
+            self.note_site(&change, &[directive], &directive.meaning, &line.wording().meaning);
             restated.push((self.changes.len(), (directive, output.line_at(line.range.start))));
             self.changes.push(change);
         }

@@ -162,6 +162,16 @@ pub struct NewLine {
     pub is_inserted: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Permission<'a> {
+    /// Whether to make edits that may change a check's meaning.
+    pub all: bool,
+    /// Whether to renew the files that `diff` compares with.
+    pub references: bool,
+    /// How far an earlier round of edits moved lines. A location that moved as far is no change.
+    pub own_shifts: &'a BTreeSet<i64>,
+}
+
 /// What one call wants changed, and the lines that it reads.
 pub struct Proposal {
     pub changes: Vec<Change>,

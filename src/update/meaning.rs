@@ -12,6 +12,9 @@ use crate::check::word_hash;
 use crate::remarks::decision::Decision;
 use crate::remarks::{Kind, Record};
 
+/// The score of a check that matches as it is. Any other pair scores less.
+pub const EXACT: f64 = 1.0;
+
 /// Less than this share of a check's words, and the output is something else.
 const LEAST_SHARE: f64 = 0.5;
 const SAME_SUBJECT: f64 = 0.8;
@@ -110,6 +113,10 @@ impl Meaning {
             self.line.is_some() && self.line == other.line && self.decision.is_some() && other.is_remark;
         !self.differs_in_subject(other)
             && (self.compare(other)[..2] == [Some(true); 2] || (is_same_place && self.callee.is_none()))
+    }
+
+    pub fn callee(&self) -> Option<&[u8]> {
+        self.callee.as_deref()
     }
 
     /// Whether only its line tells this remark from others like it.

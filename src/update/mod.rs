@@ -1,6 +1,7 @@
 //! `--update`: rewrites failing checks from the real output.
 
 mod align;
+mod calls;
 mod captures;
 pub mod check_file;
 mod dag;

@@ -6,9 +6,9 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::align::{Candidate, align};
-use super::meaning::Meaning;
+use super::meaning::{EXACT, Meaning};
 use super::output::{Output, RECORD_START};
-use super::rows::{EXACT, Row, runs};
+use super::rows::{Row, runs};
 use crate::check::Stepper;
 
 /// How many lines are tried for each row, besides its share of a long output. It keeps the time linear.

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::check_file::{self, Edited, Permission};
-use super::edits::Document;
+use bstr::ByteSlice;
+
+use super::check_file::{self, Edited};
+use super::edits::{Document, Permission};
 use super::origin::Origin;
 use super::rewrite::Rewrite;
 use super::{expected, scripts};
 use crate::check::Diagnostic;
 use crate::os::Status;
 use crate::runner::{Code, LineLog, Outcome};
-use crate::shell::{Executed, Invocation};
+use crate::shell::{Executed, Invocation, base_name};
 use crate::suite::Test;
 use crate::terminal::shown_path;
 use crate::tools::Difference;
@@ -37,12 +39,12 @@ pub fn plan(test: &Test, outcome: &Outcome, permission: Permission) -> Plan {
     };
     for log in outcome.lines.iter().filter(|log| !log.succeeded()) {
         let renewed: Vec<_> =
-            log.differences.iter().filter_map(|difference| reference(test, &source, difference)).collect();
+            log.differences.iter().filter_map(|difference| reference(test, &source, difference, outcome)).collect();
         if let Some(cause) = other_failure(log, !renewed.is_empty(), permission) {
             plan.held.push(at(log.line.number.unwrap_or(1), format!("not updated, because {cause}")));
             return plan;
         }
-        texts.extend(renewed.into_iter().map(|(origin, text)| (origin, (text.into(), BTreeSet::new()))));
+        texts.extend(renewed.into_iter().map(|(origin, text)| (origin, (text, BTreeSet::new()))));
     }
     let mut calls: BTreeMap<Origin, Vec<&Recording>> = BTreeMap::from([(Origin::whole(&path), Vec::new())]);
     // A call that fails in a line that does not is meant to.
@@ -105,7 +107,7 @@ fn other_failure(log: &LineLog, has_reference: bool, permission: Permission) -> 
 }
 
 /// The one side of a `diff` that is kept in the sources, and the other side's text.
-fn reference<'d>(test: &Test, source: &[u8], difference: &'d Difference) -> Option<(Origin, &'d [u8])> {
+fn reference(test: &Test, source: &[u8], difference: &Difference, outcome: &Outcome) -> Option<(Origin, Vec<u8>)> {
     let origins = difference.each_ref().map(|(file, text)| Origin::of(test, source, file.as_ref()?, text));
     let is_expected = |side: usize| {
         difference[side].0.as_ref().is_some_and(|file| file.extension().is_some_and(|end| end == "expected"))
@@ -114,7 +116,22 @@ fn reference<'d>(test: &Test, source: &[u8], difference: &'d Difference) -> Opti
         origins[side].is_some() && (origins[1 - side].is_none() || (is_expected(side) && !is_expected(1 - side)))
     })?;
     let origin = origins[side].clone().filter(|origin| origin.is_part() || origin.file != test.source())?;
-    Some((origin, &difference[1 - side].1))
+    // A file that another command names is an input of the test.
+    let ((file, old), (_, new)) = (&difference[side], &difference[1 - side]);
+    let name = file.as_ref()?.file_name()?.as_encoded_bytes();
+    let is_name = |word: &[u8]| base_name(word) == name;
+    let mentions = outcome.lines.iter().map(|log| {
+        log.line.command.unmasked().fields().filter(|word| is_name(word.trim_with(|c| "<'\"".contains(c)))).count()
+    });
+    let diffs = outcome.lines.iter().flat_map(|log| &log.executed).filter(|command| command.words[0] == "diff");
+    let compared: Vec<_> = diffs.filter(|command| command.words.iter().any(|word| is_name(word))).collect();
+    let allowed = compared.iter().flat_map(|command| &command.words).filter(|word| is_name(word)).count();
+    let is_output_too =
+        difference[1 - side].0.as_ref().is_some_and(|other| is_name(other.as_os_str().as_encoded_bytes()));
+    let keeps_crlf = old.contains_str("\r\n")
+        && compared.iter().any(|command| command.words.iter().any(|word| word.starts_with(b"--strip")));
+    let new = if keeps_crlf { new.replace("\r\n", "\n").replace("\n", "\r\n") } else { new.clone() };
+    (is_output_too || mentions.sum::<usize>() <= allowed).then_some((origin, new))
 }
 
 /// Parts are put into the test from the last up. If the test is edited as a whole too, they wait for the next round.

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::first_checks::value;
-use super::rows::EXACT;
+use super::meaning::EXACT;
 use super::sameness::{differ_only_in_punctuation, doubt};
 use crate::check::remark::query::{Field, Query};
 use crate::check::remark::select::field_values;
@@ -50,7 +50,10 @@ pub fn restate(query: &Query, record: &Record, failing: &[usize]) -> Option<(Vec
                     }
                     _ => !["Cost", "Threshold", "Line", "Column", "hotness"].contains(&term.key),
                 };
-                terms.push(format!("{}={}", term.key, value(&found)).into());
+                // The key stays as it was spelt, and a bound stays a bound.
+                let key = term.text.split(|mark| b"<>=!".contains(mark)).next().unwrap_or_default().as_bstr();
+                let bound = term.comparison.spelling().trim_end_matches('=').trim_start_matches('!');
+                terms.push(format!("{key}{bound}={}", value(&found)).into());
             }
         }
     }

@@ -84,6 +84,11 @@ impl<'a> Restater<'a> {
         let (old, new) = (tokens(template), tokens(&text));
         let values = |name: &[u8]| self.stepper.value(name).map(<[u8]>::to_vec);
         let kept = Rewording::new(template, &old, &new, &values);
+        // Little in common makes it another line, which the old pattern's variables say nothing of.
+        let kept = if kept.is_unrelated { Rewording::afresh(&new) } else { kept };
+        if kept.span.is_empty() && directive.header.kind == DirectiveKind::Same {
+            return None;
+        }
         let stated = stated(template, &kept, &new, &values);
         let whole = statement(&new, directive, &kept.span, extent);
         let least =
@@ -169,6 +174,13 @@ impl<'a> Restater<'a> {
         directive.as_kind(DirectiveKind::Not, &self.without_captures(directive))
     }
 
+    /// Whether a check has lost its variable, and has no word of its own to be negated by.
+    pub fn says_nothing(&self, directive: &Written) -> bool {
+        let is_lost =
+            |part: &Part| matches!(part.variable, Some(VariableRole::Use(name)) if self.stepper.value(name).is_none());
+        directive.template.words().next().is_none() && directive.template.tokens.iter().any(is_lost)
+    }
+
     fn without_captures(&self, directive: &Written) -> Vec<u8> {
         let parts = directive.template.tokens.iter().flat_map(|part| match part.variable {
             Some(VariableRole::Definition(_, regex)) => [b"{{", regex, b"}}"].concat(),
@@ -182,8 +194,10 @@ impl<'a> Restater<'a> {
     pub fn fence(&mut self, directive: &Written<'a>, gap: Range<usize>) -> Option<Vec<u8>> {
         let (header, pattern) =
             (Header { kind: DirectiveKind::Not, count: 1, ..directive.header }, self.without_captures(directive));
-        let compiled =
-            self.stepper.compile(header, &pattern, directive.line).filter(|_| directive.header.modifier.is_none())?;
+        let compiled = self
+            .stepper
+            .compile(header, &pattern, directive.line)
+            .filter(|_| directive.header.modifier.is_none() && !self.says_nothing(directive))?;
         self.stepper.find(compiled, gap).is_none().then(|| directive.sibling(DirectiveKind::Not, &pattern, 0))
     }
 }

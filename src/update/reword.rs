@@ -39,13 +39,24 @@ pub struct Rewording<'t> {
     pub keeps_ends: [bool; 2],
     /// Whether each of its words still has a place.
     pub keeps_words: bool,
+    /// Whether the line has under a third of its words.
+    pub is_unrelated: bool,
 }
 
 impl<'t> Rewording<'t> {
     /// Keeps nothing.
     pub fn afresh(line: &'t [Token<'t>]) -> Self {
         let (covers, holes) = (vec![Cover::New(None); line.len()], vec![Vec::new(); line.len() + 1]);
-        Self { line, covers, holes, keeps_blanks: false, span: 0..0, keeps_ends: [false; 2], keeps_words: false }
+        Self {
+            line,
+            covers,
+            holes,
+            keeps_blanks: false,
+            span: 0..0,
+            keeps_ends: [false; 2],
+            keeps_words: false,
+            is_unrelated: false,
+        }
     }
 
     pub fn new(template: &Template, pattern: &'t [Token<'t>], line: &'t [Token<'t>], values: Values) -> Self {
@@ -118,6 +129,9 @@ impl<'t> Rewording<'t> {
         rewording.keeps_ends = [holds(first, &pattern[..first.0]), holds(last, &pattern[last.0 + 1..])];
         rewording.keeps_words =
             pattern.iter().zip(&partners).all(|(token, partner)| token.kind != TokenKind::Word || partner.is_some());
+        let is_word = |at: &usize| pattern[*at].kind == TokenKind::Word && !pattern[*at].is_number();
+        let kept_words = pairs.iter().filter(|(at, to)| is_word(at) && is_kept(*at, *to)).count();
+        rewording.is_unrelated = 3 * kept_words < places.iter().filter(|at| is_word(at)).count();
         rewording.close_quotes();
         rewording
     }
@@ -165,6 +179,10 @@ impl<'t> Rewording<'t> {
             }
             stretches.extend(after.iter().map(|hole: &&Token| Stretch::Kept(hole.text.clone())));
             stretches.extend(found.and_then(|found| match self.covers[at] {
+                // A value that already has a variable is checked by it, and not captured again.
+                Cover::Kept(token) if token.defines() => {
+                    Some(Stretch::Kept(name(at).filter(|known| !known.contains(&b':')).unwrap_or(token.text.clone())))
+                }
                 Cover::Kept(token) => Some(Stretch::Kept(token.text.clone())),
                 Cover::New(_) => Some(name(at).map_or_else(|| Stretch::New(found.text.clone()), Stretch::Kept)),
                 Cover::Swallowed => None,

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::check_file::Permission;
+use super::edits::Permission;
 use super::negative::may_be_stale;
 use super::plan::{Plan, plan};
 use super::rewrite::Rewrite;

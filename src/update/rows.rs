@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
-use super::meaning::{Meaning, Words};
+use super::meaning::{EXACT, Meaning, Words};
 use super::output::{OutputLine, RECORD_END, RECORD_START};
 use super::remark_checks;
 use super::written::Written;
 use crate::check::syntax::directives::{DirectiveKind, Modifier};
 use crate::check::{Body, Directive, Stepper};
-
-/// The score of a check that matches as it is. Any other pair scores less.
-pub const EXACT: f64 = 1.0;
 
 /// A directive with the SAME lines that follow it: all that is checked of one line.
 pub struct Row<'a> {

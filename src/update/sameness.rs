@@ -11,11 +11,19 @@ use super::meaning::Meaning;
 use crate::remarks::decision::{Decision, Width};
 use crate::remarks::{Record, read_stream};
 
-/// Quotes, punctuation and blanks part these. Signs and operators are kept, since they say something.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| byte_regex(r#"\w+(?:\.[0-9]+)*|[^\w\s'"`,;:.()]"#));
-/// The numbers of a remark that may change: costs, thresholds and places.
+/// Quotes, punctuation and blanks part these. Signs, operators and a quoted mark are kept, since they say something.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| byte_regex(r#"'[,;:.]'|\w+(?:\.[0-9]+)*|[^\w\s'"`,;:.()]"#));
+/// In code, every mark says something.
+static CODE_TOKEN: LazyLock<Regex> = LazyLock::new(|| byte_regex(r"\w+|[^\w\s'`]"));
+static PROSE: LazyLock<Regex> = LazyLock::new(|| {
+    byte_regex(r"(?:error|warning|note): |^[^%@$#=*<\[{\x22]*[A-Za-z]'?[,:]? '?[A-Za-z][^%@$#=*<\[{\x22]*$")
+});
+/// The numbers of a remark that may change: costs, thresholds and lines.
 static FREE_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| byte_regex(r"(?i)((?:cost|threshold|line|column)\W{1,24}?|:)-?[0-9]+"));
+    LazyLock::new(|| byte_regex(r"(?i)((?:cost|threshold|line|hotness)\W{1,24}?|\w:)-?[0-9]+(:[0-9]+)?"));
+static COLUMN: LazyLock<Regex> = LazyLock::new(|| byte_regex(r"(?:\w:[0-9]+:|Column: *)([0-9]+)"));
+/// Any other number says how much was done, and these words say that it was done in full.
+static AMOUNT: LazyLock<Regex> = LazyLock::new(|| byte_regex(r"\b[0-9]+\b|\b(?:always|completely|vscale)\b"));
 static WIDTH: LazyLock<Regex> =
     LazyLock::new(|| byte_regex(r"(?:width:? *|VectorizationFactor\W+)((?:vscale x )?[0-9]+)|([0-9]+) byte vectors"));
 
@@ -42,11 +50,18 @@ fn stated_width(text: &[u8]) -> Option<Width> {
 
 /// Why changing a check from `old` to `new` may change its meaning. `output` is the line or record that `new` matches.
 pub fn doubt(old: &[u8], new: &[u8], output: &[u8]) -> Option<&'static str> {
-    if differ_only_in_punctuation(old, new) {
+    let code_tokens = |text| CODE_TOKEN.find_iter(text).map(|token| token.as_bytes());
+    let is_wording = || PROSE.is_match(output) || Meaning::of(output).is_remark;
+    if code_tokens(old).eq(code_tokens(new)) || (differ_only_in_punctuation(old, new) && is_wording()) {
         return None;
     }
     let Some(record) = remark_in(output) else { return Some(UNPROVEN) };
-    if differ_only_in_punctuation(&FREE_NUMBER.replace_all(old, b"$1"), &FREE_NUMBER.replace_all(new, b"$1")) {
+    let columns = |text| COLUMN.captures_iter(text).map(|found| found[1].to_vec());
+    if columns(old).zip(columns(new)).any(|(old, new)| old != new) {
+        return Some("the remark is now at another column, and may be about other code");
+    }
+    let [old_facts, new_facts] = [old, new].map(|text| FREE_NUMBER.replace_all(text, b"$1"));
+    if differ_only_in_punctuation(&old_facts, &new_facts) {
         return None;
     }
     let (before, after) = (Meaning::of(old), Meaning::of(new));
@@ -67,7 +82,21 @@ pub fn doubt(old: &[u8], new: &[u8], output: &[u8]) -> Option<&'static str> {
         return Some(UNPROVEN);
     }
     let was_wider = stated_width(old).is_some_and(|width| Width::is_narrower(stated_width(new), Some(width)));
-    was_wider.then_some("the loop is narrower than it was")
+    let does_less = || !does_as_much(&old_facts, &new_facts);
+    was_wider
+        .then_some("the loop is narrower than it was")
+        .or_else(|| does_less().then_some("the compiler does less than it did"))
+}
+
+/// Whether each amount that `old` states is in `new`, in order, and no smaller.
+fn does_as_much(old: &[u8], new: &[u8]) -> bool {
+    let number = |text: &[u8]| text.to_str().ok()?.parse::<u64>().ok();
+    let mut now = AMOUNT.find_iter(new).map(|found| found.as_bytes());
+    let is_kept = |was: regex::bytes::Match| {
+        now.next()
+            .is_some_and(|is| is == was.as_bytes() || number(was.as_bytes()).is_some_and(|was| number(is) > Some(was)))
+    };
+    AMOUNT.find_iter(old).all(is_kept)
 }
 
 /// How far each remark has moved in its source.
@@ -77,6 +106,7 @@ pub struct Shifts {
     sources: BTreeMap<i64, BTreeSet<i64>>,
     /// By a check's line, how far it moved, if only its place tells its remark from others.
     doubtful: BTreeMap<usize, i64>,
+    other_calls: BTreeSet<usize>,
 }
 
 impl Shifts {
@@ -86,12 +116,22 @@ impl Shifts {
         self.doubtful.extend(check.is_known_by_line().then_some((line, new - old)));
     }
 
+    /// With several calls of one function, a remark with other numbers may be another call's.
+    pub fn note_call(&mut self, line: usize, shows_every_call: bool) {
+        self.other_calls.extend((!shows_every_call).then_some(line));
+    }
+
     /// A loop's remark on another line may be another loop's, unless others moved as far or our own edit moved it.
     pub fn judge(&self, own: &BTreeSet<i64>, changes: &mut [Change]) {
         for change in changes.iter_mut().filter(|change| !change.lines.is_empty()) {
             let alone =
                 self.doubtful.get(&change.line).filter(|shift| !own.contains(shift) && self.sources[shift].len() < 2);
             change.hold_back(alone.map(|_| "the remark is now on another line, and may be about other code"));
+            change.hold_back(
+                self.other_calls
+                    .contains(&change.line)
+                    .then_some("the remark may be about another call of this function"),
+            );
         }
     }
 }
@@ -107,13 +147,25 @@ fn only_wording_costs_and_places_may_change() {
         (&inlined("f", 5), &inlined("h", 5), false),
         (&vectorized(4), &vectorized(8), true),
         (&vectorized(16), &vectorized(2), false),
+        (&vectorized(4), &vectorized(4).replace("count: 2", "count: 1"), false),
+        (&vectorized(4), &vectorized(2).replace("width: ", "width: vscale x "), false),
+        ("completely unrolled loop with 8 iterations", "unrolled loop by a factor of 2", false),
+        (
+            "'f' inlined into 'g' at callsite g:5:12",
+            "'f' inlined into 'g' with (cost=1, threshold=2) at callsite g:6:14;",
+            false,
+        ),
         (&vectorized(4), "unrolled loop by a factor of 4 with run-time trip count", false),
     ] {
         let output = format!("remark: a.c:1:2: {new}");
         assert_eq!(doubt(old.as_bytes(), new.as_bytes(), output.as_bytes()).is_none(), is_same, "{old} to {new}");
     }
     for (old, new, is_same) in [
-        ("f(a,b)", "f (a, b);", true),
+        ("f(a,b)", "f (a, b)", true),
+        ("the value is: one", "the value is one.", true),
+        ("movq (%rdi), %rax", "movq %rdi, %rax", false),
+        ("add. 3, 4", "add 3, 4", false),
+        ("error: expected ';'", "error: expected ','", false),
         ("ret i32 0", "ret i32 %r", false),
         ("i32 1", "i32 -1", false),
         ("1.5", "1, 5", false),

@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use super::check_file::{Permission, edit};
-use super::edits::Document;
+use super::check_file::edit;
+use super::edits::{Document, Permission};
 use crate::check::{Options, RawInput};
 use crate::tools::filecheck::Recording;
 
@@ -43,6 +43,14 @@ fn a_changed_decision_needs_permission() {
 }
 
 #[test]
+fn one_call_is_not_taken_for_another() {
+    let checks = "int f(); int g() { f(); f(); }\nCHECK: 'f' inlined into 'g' with (cost=5,";
+    let remark = |cost: u8| format!("remark: a.c:1:1: 'f' inlined into 'g' with (cost={cost}, threshold=9)\n");
+    assert_eq!(updated(checks, &remark(7), false), None);
+    assert!(updated(checks, &(remark(6) + &remark(7)), false).is_some());
+}
+
+#[test]
 fn a_negative_check_that_matches_is_kept() {
     assert_eq!(updated("CHECK-NOT: error", "error: no", true), None);
 }
@@ -71,6 +79,7 @@ fn what_is_gone_or_shorter_is_still_told_from_the_old_output() {
         ("CHECK: one\nCHECK: two\n", "one\n", "CHECK: one\nCHECK-NOT: two\n"),
         ("CHECK: ret i32 10\n", "ret i32 1\n", "CHECK-NOT: ret i32 10\nCHECK: ret i32 1{{$}}\nCHECK-NOT: ret i32 10\n"),
         ("CHECK: one\nCHECK-NEXT: two\n", "one\n\nthree\n", "CHECK: one\nCHECK-EMPTY:\n"),
+        ("CHECK: @f(\nCHECK-SAME: noalias\n", "@f(ptr %p)\n", "CHECK: @f(\nCHECK-NOT: noalias\n"),
         ("CHECK: one a\nCHECK: two b\n", "two b\none a\n", "CHECK: two b\nCHECK: one a\n"),
     ] {
         assert_eq!(updated(checks, output, true).as_deref(), Some(expected));

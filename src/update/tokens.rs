@@ -50,7 +50,10 @@ pub fn tokens<'a>(template: &'a Template<'a>) -> Vec<Token<'a>> {
         let lead = if matches!(parts[at].shape, Shape::Blanks) { parts[at].text } else { b"" };
         at += usize::from(!lead.is_empty());
         let Some(first) = parts.get(at) else { break };
-        let is_sign = first.text == b"-" && parts.get(at + 1).is_some_and(|next| next.text[0].is_ascii_digit());
+        let is_sign = first.text == b"-"
+            && parts.get(at + 1).is_some_and(|next| {
+                next.text[0].is_ascii_digit() || (next.is_hole() && !wildcards[at + 1] && !lead.is_empty())
+            });
         let has_sigil = is_sign || (first.text.len() == 1 && is_one_of(at, b"%@!#$^"));
         let mut end = at + usize::from(has_sigil);
         loop {
@@ -77,6 +80,10 @@ pub fn tokens<'a>(template: &'a Template<'a>) -> Vec<Token<'a>> {
 impl Token<'_> {
     pub fn is_number(&self) -> bool {
         matches!(self.text[..], [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
+    }
+
+    pub fn defines(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part.variable, Some(VariableRole::Definition(..))))
     }
 
     /// What it matches now; `None` if it uses a variable that has no value.

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::calls::Calls;
 use super::captures::Captures;
-use super::edits::{Change, Document};
+use super::edits::{Change, Document, Permission};
+use super::meaning::EXACT;
 use super::meaning::Meaning;
 use super::output::{Output, RECORD_START};
 use super::pairing::Pairer;
 use super::restate::{Extent, NO_EDIT, Restater};
-use super::rows::{EXACT, Row};
+use super::rows::Row;
 use super::sameness::{Shifts, differ_only_in_punctuation, doubt};
 use super::written::Written;
 use crate::check::syntax::directives::DirectiveKind;
@@ -22,7 +24,10 @@ pub struct Walk<'a> {
     /// Where the last match ended, if there was one.
     pub cursor: Option<usize>,
     pub changes: Vec<Change>,
-    pub shifts: Shifts,
+    shifts: Shifts,
+    calls: Calls,
+    /// Whether a loop that has moved may be taken for the same without proof.
+    fences_moves: bool,
     /// The patterns that the YAML record in hand now has.
     fields: Vec<Vec<u8>>,
 }
@@ -33,7 +38,7 @@ pub fn changes(
     written: &[Written],
     checked: &Checked,
     raw: &[u8],
-    own_shifts: &BTreeSet<i64>,
+    permission: Permission,
 ) -> Vec<Change> {
     let (output, storage) = (Output::new(checked.input, raw), Storage::default());
     let found = checked.trace.iter().filter_map(|attempt| match &attempt.outcome {
@@ -49,10 +54,12 @@ pub fn changes(
         cursor: None,
         changes: Vec::new(),
         shifts: Shifts::default(),
+        calls: Calls::default(),
+        fences_moves: permission.all && permission.own_shifts.is_empty(),
         fields: Vec::new(),
     };
     walk.blocks(written);
-    walk.shifts.judge(own_shifts, &mut walk.changes);
+    walk.shifts.judge(permission.own_shifts, &mut walk.changes);
     walk.changes.retain(|change| !change.lines.is_empty() || change.hold.is_some());
     walk.changes
 }
@@ -151,8 +158,10 @@ impl<'a> Walk<'a> {
         gaps: [Range<usize>; 2],
     ) {
         let (change, now) = (&mut self.changes[change], self.restater.output.lines[line].wording());
-        let is_changed =
-            change.hold.is_some() && change.lines.get(&directive.line).is_some_and(|edit| edit.own.is_some());
+        let has_moved = directive.meaning.line.zip(now.meaning.line).is_some_and(|(old, new)| old != new)
+            && directive.meaning.is_known_by_line();
+        let is_changed = (change.hold.is_some() || (has_moved && self.fences_moves))
+            && change.lines.get(&directive.line).is_some_and(|edit| edit.own.is_some());
         if is_changed && !directive.meaning.shares_subject(&now.meaning) && !directive.pattern.starts_with(RECORD_START)
         {
             let [before, after] = gaps.map(|gap| self.restater.fence(directive, gap));
@@ -223,7 +232,7 @@ impl<'a> Walk<'a> {
                         .iter()
                         .for_each(|directive| change.edit(directive.line).own = Some(directive.without_check()));
                     let is_told_apart = is_pinned || (is_edited && row.follows());
-                    if !is_told_apart && row.kind() != DirectiveKind::Empty {
+                    if !is_told_apart && row.kind() != DirectiveKind::Empty && !self.restater.says_nothing(row.head()) {
                         change.edit(row.head().line).own = Some(Some(self.restater.negation(row.head())));
                         is_edited = true;
                     }
@@ -321,7 +330,7 @@ impl<'a> Walk<'a> {
                 None => change.leave(NO_EDIT),
             }
         }
-        self.shifts.note(change.line, &row.wording.meaning, &line.wording().meaning);
+        self.note_site(change, &row.directives, &row.wording.meaning, &line.wording().meaning);
         self.cursor = Some(from);
     }
 
@@ -338,6 +347,29 @@ impl<'a> Walk<'a> {
         );
         let text = bstr::join("\n", output.lines[record.unwrap_or_default()].iter().map(|line| line.raw));
         change.hold_back(doubt(&old, &bstr::join("\n", &self.fields), &text));
-        self.shifts.note(change.line, &Meaning::of(&old), &Meaning::of(&text));
+        let (line, was) = (change.line, Meaning::of(&old));
+        self.shifts.note(line, &was, &Meaning::of(&text));
+        if !differ_only_in_punctuation(&old, &bstr::join("\n", &self.fields)) {
+            self.note_call(line, &was);
+        }
+    }
+
+    /// Keeps what is needed to tell, at the end, whether an edited check is still about the same loop or call.
+    pub fn note_site(&mut self, change: &Change, directives: &[&Written], was: &Meaning, is: &Meaning) {
+        self.shifts.note(change.line, was, is);
+        let has_new_facts = |directive: &&Written| {
+            let edited =
+                change.lines.get(&directive.line).and_then(|edit| directive.pattern_in(edit.own.as_ref()?.as_ref()?));
+            edited.is_some_and(|pattern| !differ_only_in_punctuation(directive.pattern, pattern))
+        };
+        if directives.iter().any(has_new_facts) {
+            self.note_call(change.line, is);
+        }
+    }
+
+    fn note_call(&mut self, line: usize, meaning: &Meaning) {
+        let Restater { document, output, .. } = self.restater;
+        self.shifts
+            .note_call(line, meaning.callee().is_none_or(|callee| self.calls.fare_alike(callee, document, output)));
     }
 }

@@ -15,8 +15,9 @@ use super::server::Server;
 use super::tool::{Shared, Tool};
 use crate::os::{Environment, Launch, Limits, Process};
 
-/// The one variable that differs from test to test, and that a server is loaded without.
-const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+/// The variables that differ from test to test, and that a server is loaded without. A library that wants its folder
+/// then has to ask the system, which is seen.
+const PER_TEST_VARIABLES: [&str; 4] = ["LIT_CURRENT_TESTCASE", "PWD", "OLDPWD", "PYTHONPATH"];
 /// Each call compares its environment with those of its tool, and one that keeps changing earns no server anyway.
 const ENVIRONMENTS: usize = 64;
 
@@ -122,5 +123,5 @@ fn find(tools: &ToolsByName, launch: &Launch) -> Option<Arc<Tool>> {
 }
 
 fn shared_variables(environment: &Environment) -> impl Iterator<Item = (&BString, &BString)> {
-    environment.iter().filter(|(name, _)| *name != PER_TEST_VARIABLE)
+    environment.iter().filter(|(name, _)| !PER_TEST_VARIABLES.iter().any(|own| name == own))
 }

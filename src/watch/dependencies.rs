@@ -20,7 +20,7 @@ pub fn is_configuration(path: &Path) -> bool {
 pub fn dependencies(test: &Test) -> Paths {
     let script = std::fs::read(test.source()).ok().and_then(|bytes| Script::parse(&bytes).ok()).unwrap_or_default();
     let lines = suite::expand(test, &script, &test.exec_folder().join("Output")).unwrap_or_default();
-    let pipelines = lines.iter().flat_map(|line| syntax::parse(&line.command).unwrap_or_default());
+    let pipelines = lines.iter().flat_map(|line| syntax::parse(&line.command, test.config.dialect).unwrap_or_default());
     let search_path = test.config.environment.get(b"PATH".as_slice()).cloned().unwrap_or_default();
     let mut files = Paths::from([test.source()]);
     for command in pipelines.flat_map(|pipeline| pipeline.commands) {

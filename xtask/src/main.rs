@@ -64,7 +64,7 @@ fn main() -> Result<()> {
 fn test(tools: &Tools) -> Result<()> {
     // Nothing can be installed to support this one. Another runs beside it, since a run of no tests fails.
     const KERNEL_TEST: &str = "huge-pages";
-    const PYTHON: &str = "src/suite/config/bridge.py";
+    const PYTHON: &str = "src";
     run(&mut cargo("fmt --all --check"))?;
     run(tools.command("rustfmt").args(["--check", "--edition=2024", workspace::SHIM]))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- -D warnings"))?;

@@ -11,8 +11,9 @@ use crate::workspace::{run, target};
 const DEBIAN_BINDIR: &str = "/usr/lib/llvm-22/bin";
 
 /// A file relative to LLVM's `bin`, with the Debian package that has it.
-const LLVM_FILES: [(&str, &str); 6] = [
+const LLVM_FILES: [(&str, &str); 7] = [
     ("opt", "llvm-22"),
+    ("../lib/cmake/llvm/AddLLVM.cmake", "llvm-22-dev"),
     ("FileCheck", "llvm-22-tools"),
     ("clang", "clang-22"),
     ("ld.lld", "lld-22"),

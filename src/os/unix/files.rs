@@ -68,6 +68,20 @@ pub fn make_removable(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, Permissions::from_mode(0o700))
 }
 
+pub fn make_executable(file: &Path) -> io::Result<()> {
+    let mode = file.metadata()?.mode();
+    fs::set_permissions(file, Permissions::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+pub fn is_executable(file: &Path) -> bool {
+    rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+/// Where a virtual or conda environment may have its interpreter.
+pub fn pythons_in(environment: PathBuf) -> Vec<PathBuf> {
+    vec![environment.join("bin/python3")]
+}
+
 /// The file that a command's name stands for. As in lit, it need not be executable.
 pub fn find_program(name: &[u8], search_path: &[u8], folder: &Path) -> Option<PathBuf> {
     let file = name.to_path_lossy();

@@ -25,6 +25,10 @@ pub fn start(launch: &Launch, group: GroupId) -> io::Result<Process> {
     Err(io::ErrorKind::ExecutableFileBusy.into())
 }
 
+pub fn is_not_a_program(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::ENOEXEC)
+}
+
 /// Like [`start`], with the calling thread as its tracer.
 #[cfg(warm_tools)]
 pub fn start_traced(launch: &Launch, group: GroupId) -> io::Result<Process> {
@@ -49,7 +53,10 @@ fn prepare_child(limits: &Limits, group: GroupId) -> rustix::io::Result<()> {
             Resource::FileSize => Own::Fsize,
             Resource::CoreSize => Own::Core,
         };
-        setrlimit(resource, Rlimit { current, ..getrlimit(resource) })
+        setrlimit(
+            resource,
+            Rlimit { current, maximum: if resource == Own::Core { getrlimit(resource).maximum } else { current } },
+        )
     })
 }
 

@@ -1,7 +1,7 @@
 """Evaluates lit configuration files for remarklit, with the lit package that they import.
 
 Standard input is a socket: each line from it is a JSON request, answered by one line. Run with
-`run FILE RESULTS`, it executes one test of a format that only lit knows.
+`run FILE RESULTS MARKS`, it executes one test of a format that only lit knows.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import re
 import sys
 from typing import Any
 
@@ -24,7 +25,23 @@ def allow_real_shell(sh_test: Any) -> None:
     sh_test.__init__ = init
 
 
-def make_lit_config(settings: dict[str, Any]) -> Any:
+def script_parameters(script: str) -> dict[str, Any]:
+    """Runs a script such as llvm-lit up to its call of lit, which leaves its lit package first on the search path."""
+    given: dict[str, Any] = {}
+    stand_in = type(sys)("lit.main")
+    vars(stand_in)["main"] = lambda parameters=(): given.update(parameters)
+    sys.modules["lit.main"] = stand_in
+    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
+    try:
+        with open(script, "rb") as file:
+            exec(compile(file.read(), script, "exec"), {"__name__": "__main__", "__file__": script})
+    except SystemExit:
+        pass
+    del sys.modules["lit.main"]
+    return given
+
+
+def make_lit_config(settings: dict[str, Any], parameters: dict[str, Any]) -> Any:
     from lit.LitConfig import LitConfig
 
     known = {
@@ -37,9 +54,11 @@ def make_lit_config(settings: dict[str, Any]) -> Any:
         "valgrindArgs": [],
         "noExecute": settings["no_execute"],
         "debug": False,
-        "isWindows": False,
+        "isWindows": os.name == "nt",
         "order": settings["order"],
-        "params": settings["parameters"],
+        "params": {**parameters, **settings["parameters"]},
+        "per_test_coverage": settings["per_test_coverage"],
+        "maxRetriesPerTest": settings["retries"],
         "config_prefix": settings["config_prefix"],
         "update_tests": settings["update_tests"],
         "gtest_sharding": settings["gtest_sharding"],
@@ -50,24 +69,51 @@ def make_lit_config(settings: dict[str, Any]) -> Any:
 
 
 class Session:
-    def __init__(self, settings: dict[str, Any], scratch: str, source: str) -> None:
+    def __init__(self, settings: dict[str, Any], scratch: str, source: str, lit_script: str | None) -> None:
+        sys.dont_write_bytecode |= not settings["writes_bytecode"]
+        parameters = script_parameters(lit_script) if lit_script else {}
         import lit.formats
 
         allow_real_shell(lit.formats.ShTest)
         self.sh_test = lit.formats.ShTest
-        self.lit_config = make_lit_config(settings)
+        self.lit_config = make_lit_config(settings, parameters)
+        self.config_map = parameters.get("config_map", {})
+        self.version = lit.__versioninfo__[0]
+        self.package = os.path.dirname(lit.__file__)
         self.built_in_updaters = list(getattr(self.lit_config, "test_updaters", []))
         self.scratch = scratch
         self.source = source
         self.configs: list[tuple[Any, Any]] = []
         self.foreign_tests = 0
 
-    def suite(self, file: str) -> dict[str, Any]:
+    def mapped(self, file: str) -> str | None:
+        spellings = (os.path.normcase(spell(file)) for spell in (os.path.realpath, os.path.abspath))
+        return next((self.config_map[path] for path in spellings if path in self.config_map), None)
+
+    def maps(self, file: str) -> bool:
+        return self.mapped(file) is not None
+
+    def suite(self, file: str) -> dict[str, Any] | None:
+        """None for a source configuration that cannot be loaded without its build."""
+        import io
+
         from lit.Test import TestSuite
         from lit.TestingConfig import TestingConfig
 
         config = TestingConfig.fromdefaults(self.lit_config)
-        config.load_from_path(file, self.lit_config)
+        site = ".site.cfg".join(file.rsplit(".cfg", 1)) + ".in"
+        may_need_build = not self.maps(file) and os.path.exists(site)
+        stderr, messages = sys.stderr, io.StringIO()
+        sys.stderr = messages if may_need_build else stderr
+        try:
+            config.load_from_path(self.mapped(file) or file, self.lit_config)
+        except SystemExit:
+            if not may_need_build:
+                raise
+            return None
+        finally:
+            sys.stderr = stderr
+        stderr.write(messages.getvalue())
         # The constructor would read the timing file, and give up on a damaged one.
         suite = TestSuite.__new__(TestSuite)
         suite.name, suite.config, suite.test_times = config.name, config, None
@@ -90,6 +136,13 @@ class Session:
             for name in methods
         )
 
+    def rule(self, old: Any, new: Any) -> tuple[str, str, bool]:
+        """A pattern with its flags, its replacement, and whether a backslash in that is an escape."""
+        bits = [("i", re.IGNORECASE), ("m", re.MULTILINE), ("s", re.DOTALL), ("x", re.VERBOSE)]
+        flags = "".join(f"(?{letter})" for letter, bit in bits if getattr(old, "flags", 0) & bit)
+        has_escapes = type(new).__name__ == "SubstituteCaptures" or (self.version < 20 and "\\" in str(new))
+        return flags + getattr(old, "pattern", old), str(new), has_escapes
+
     def describe(self, suite: Any, config: Any) -> dict[str, Any]:
         if self.lit_config.numErrors:
             sys.exit(2)
@@ -106,10 +159,7 @@ class Session:
             "suffixes": sorted(config.suffixes) if is_plain else None,
             "standalone": bool(getattr(config, "standalone_tests", False)),
             "excludes": sorted(map(str, config.excludes)),
-            "substitutions": [
-                (getattr(old, "pattern", old), str(new), type(new).__name__ == "SubstituteCaptures")
-                for old, new in rules
-            ],
+            "substitutions": [self.rule(old, new) for old, new in rules],
             "recursion_limit": config.recursiveExpansionLimit,
             "environment": {str(name): str(value) for name, value in config.environment.items()},
             "features": [name for name in config.available_features if isinstance(name, str)],
@@ -119,6 +169,9 @@ class Session:
             "retries": getattr(config, "test_retry_attempts", None),
             "pipefail": bool(config.pipefail),
             "real_shell": bool(getattr(test_format, "execute_external", False)),
+            "lit_version": self.version,
+            "lit_package": self.package,
+            "per_test_coverage": bool(getattr(self.lit_config, "per_test_coverage", False)),
             "preamble": list(getattr(test_format, "preamble_commands", [])),
             "parallelism_group": None if callable(group) else group,
             "parallelism_groups": {name: size for name, size in self.lit_config.parallelism_groups.items() if size},
@@ -181,7 +234,7 @@ class Session:
         return {"command": [sys.executable, script, "run", saved, saved + ".json"], "results": saved + ".json"}
 
 
-def run_foreign_test(saved: str, results: str) -> None:
+def run_foreign_test(saved: str, results: str, marks: str) -> None:
     import pickle
 
     with open(saved, "rb") as file:
@@ -192,6 +245,12 @@ def run_foreign_test(saved: str, results: str) -> None:
 
     os.environ.update(environment)
     os.chdir(folder)
+    # These stand for options such as --xfail-not.
+    for mark in filter(None, marks.split(",")):
+        if mark == "xfail":
+            test.xfails.append("*")
+        else:
+            setattr(test, mark, True)
     test.setResult(lit.worker._execute(test, lit_config))
     tests, _ = GoogleTest.post_process_shard_results([test], [test])
     with open(results, "w", encoding="utf-8") as out:

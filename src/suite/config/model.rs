@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::features::Features;
 use crate::os::Environment;
+use crate::shell::Dialect;
 use crate::suite::script::substitution::Substitution;
 
 /// What the command line tells configuration.
@@ -20,6 +21,12 @@ pub struct Request {
     pub gtest_sharding: bool,
     pub no_execute: bool,
     pub update_tests: bool,
+    pub per_test_coverage: bool,
+    pub retries: Option<usize>,
+    /// Whether Python may save compiled modules beside their sources.
+    pub writes_bytecode: bool,
+    #[serde(skip)]
+    pub build_dir: Option<PathBuf>,
     #[serde(skip)]
     pub llvm_bindir: Option<PathBuf>,
     /// A folder that lasts as long as the run.
@@ -88,6 +95,11 @@ pub struct Config {
     pub retries: Option<usize>,
     pub pipefail: bool,
     pub real_shell: bool,
+    /// Which lit's rules its RUN lines follow.
+    pub dialect: Dialect,
+    /// The folder of the `lit` package.
+    pub lit_package: Option<PathBuf>,
+    pub per_test_coverage: bool,
     pub preamble: Vec<String>,
     pub parallelism_group: Option<String>,
     pub warm_tools: Vec<String>,
@@ -163,6 +175,12 @@ impl Test {
         let own = [self.path_in_suite.file_name().unwrap_or_default().as_encoded_bytes(), b".tmp"].concat();
         let in_tree = file.strip_prefix(&self.suite.source_root).unwrap_or(file);
         in_tree.iter().skip_while(|part| *part != "Output").any(|part| part.as_encoded_bytes().starts_with(&own))
+    }
+
+    /// Whether it is one of the tests of a tool, going by its name or that of a folder it is in.
+    pub fn is_test_of(&self, tool: &str) -> bool {
+        let own = self.path_in_suite.with_extension("");
+        !self.suite.is_native() && own.iter().chain(self.suite.source_root.file_name()).any(|part| part == tool)
     }
 
     /// The path in the suite, as the name shows it.

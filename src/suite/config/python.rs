@@ -15,10 +15,10 @@ use serde_json::json;
 
 use super::features::Features;
 use super::model::{Config, Flavour, Foreign, Listing, LoadError, Request, Suite, Test};
-use super::python_search::{HOW_TO_INSTALL, candidates};
+use super::python_search::{HOW_TO_INSTALL, Interpreter, candidates};
 use crate::os::{self, Channel};
-use crate::shell::Executed;
 use crate::shell::mask::Masked;
+use crate::shell::{Dialect, Executed};
 use crate::suite::script::expand::RunLine;
 use crate::suite::script::substitution::Substitution;
 
@@ -47,6 +47,9 @@ struct Evaluated {
     retries: Option<usize>,
     pipefail: bool,
     real_shell: bool,
+    lit_version: u32,
+    lit_package: PathBuf,
+    per_test_coverage: bool,
     preamble: Vec<String>,
     parallelism_group: Option<String>,
     parallelism_groups: BTreeMap<String, usize>,
@@ -70,8 +73,8 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    pub fn start(config: &Path, request: &Request) -> Result<Self, LoadError> {
-        for (python, lit_folder) in candidates(config) {
+    pub fn start(config: &Path, llvm_lit: Option<&Path>, request: &Request) -> Result<Self, LoadError> {
+        for Interpreter { program: python, lit_script, lit_folder } in candidates(config, llvm_lit) {
             let (ours, theirs) = os::channel().map_err(|error| LoadError(error.to_string()))?;
             let Ok(process) = Command::new(&python).args(["-c", BRIDGE]).stdin(theirs).spawn() else {
                 continue;
@@ -83,7 +86,7 @@ impl Bridge {
                 rules: HashMap::default(),
                 parallelism_groups: BTreeMap::new(),
             };
-            let hello = json!({ "call": "start", "settings": request, "lit_folder": lit_folder, "scratch": request.scratch.to_string_lossy(), "source": BRIDGE });
+            let hello = json!({ "call": "start", "settings": request, "lit_script": lit_script, "lit_folder": lit_folder, "scratch": request.scratch.to_string_lossy(), "source": BRIDGE });
             if bridge.ask(config, &hello).unwrap_or(false) {
                 return Ok(bridge);
             }
@@ -106,8 +109,15 @@ impl Bridge {
         }
     }
 
+    /// Whether the build's `llvm-lit` has a configuration of its own for this one.
+    pub fn maps(&mut self, file: &Path) -> bool {
+        self.ask(file, &json!({ "call": "maps", "file": file.to_string_lossy() })).unwrap_or(false)
+    }
+
     pub fn suite(&mut self, file: &Path, home: PathBuf) -> Result<Suite, LoadError> {
-        let found: Evaluated = self.ask(file, &json!({ "call": "suite", "file": file.to_string_lossy() }))?;
+        let found: Option<Evaluated> = self.ask(file, &json!({ "call": "suite", "file": file.to_string_lossy() }))?;
+        let advice = "this suite is configured by a build, and none that has it was found. Name one with --build-dir";
+        let found = found.ok_or_else(|| LoadError(format!("{}: {advice}", file.display())))?;
         let (name, source_root, exec_root) = (found.name.clone(), found.source_root.clone(), found.exec_root.clone());
         Ok(Suite {
             home,
@@ -189,6 +199,9 @@ impl Bridge {
             retries: found.retries,
             pipefail: found.pipefail,
             real_shell: found.real_shell,
+            dialect: Dialect::Lit(found.lit_version),
+            lit_package: Some(found.lit_package),
+            per_test_coverage: found.per_test_coverage,
             preamble: found.preamble,
             parallelism_group: found.parallelism_group,
             warm_tools: found.warm_tools,

@@ -1,7 +1,7 @@
 //! The boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
 
-use super::python_regex;
 use crate::limits;
+use crate::python_regex;
 use crate::suite::config::features::Features;
 
 #[derive(Debug)]

@@ -9,6 +9,8 @@ use bstr::ByteSlice;
 use super::branches::{self, Judge};
 use super::keywords::{Keyword, Script, ScriptError, Statement};
 use super::substitution::Substitution;
+use crate::files::real_path;
+use crate::shell::Dialect;
 use crate::shell::mask::{Masked, masked_byte};
 use crate::suite::config::model::Test;
 
@@ -34,6 +36,7 @@ pub fn expand_as_if(test: &Test, script: &Script, output: &Path, holds: Judge) -
         holds,
         recursion_limit: test.config.recursion_limit,
         source: test.source(),
+        dialect: test.config.dialect,
         output,
     };
     let mut lines = Vec::new();
@@ -51,7 +54,20 @@ pub fn expand_as_if(test: &Test, script: &Script, output: &Path, holds: Judge) -
         };
         done.map_err(|cause| ScriptError::on(step.line(), cause))?;
     }
+    for (index, line) in lines.iter_mut().enumerate().filter(|_| test.config.per_test_coverage) {
+        let profile = Masked::literal(profile_name(test, index).as_bytes()).into_syntax();
+        let rest = Some(line.command.syntax()).filter(|rest| !rest.is_empty()).unwrap_or(":");
+        line.command = Masked::from_syntax(format!("export LLVM_PROFILE_FILE={profile}; {rest}"));
+    }
     Ok(lines)
+}
+
+/// Where a line's coverage goes. `%p` and `%m` are for the profiling runtime to fill in.
+fn profile_name(test: &Test, line: usize) -> String {
+    if test.config.dialect.is_lit_before(23) {
+        return format!("{}{line}.profraw", test.path_in_suite.file_stem().unwrap_or_default().display());
+    }
+    format!("{}-%p-%m{line}.profraw", test.relative_name().replace('/', "_"))
 }
 
 struct Expander<'a> {
@@ -59,6 +75,7 @@ struct Expander<'a> {
     holds: Judge<'a>,
     recursion_limit: Option<usize>,
     source: PathBuf,
+    dialect: Dialect,
     output: &'a Path,
 }
 
@@ -74,6 +91,9 @@ impl Expander<'_> {
                 }
                 Some(_) => {}
             }
+        }
+        if self.dialect == Dialect::Lit(22) && command.contains("%T") {
+            return Err("%T is no longer supported; make a folder whose name starts with %t".into());
         }
         // Nothing substitutes from here on, and `%{readfile:...}` is matched later even when written with `%%`.
         let command = Masked::from_syntax(command.trim().replace(masked_byte(b'%'), "%"));
@@ -111,6 +131,10 @@ impl Expander<'_> {
             "t" => {
                 *uses_output = true;
                 Some(self.output.join([file_name(), b".tmp"].concat().to_path_lossy()))
+            }
+            "T" if self.dialect.is_lit_before(22) => {
+                *uses_output = true;
+                Some(self.output.into())
             }
             _ => None,
         };
@@ -166,14 +190,5 @@ impl Expander<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Resolves links in the part of `path` that exists.
-fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => path.to_owned(),
     }
 }

@@ -97,10 +97,12 @@ pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The first keyword on a line, wherever it stands, and what follows its colon.
 pub fn keyword_in(line: &[u8]) -> Option<(Keyword, &[u8])> {
-    memchr::memchr_iter(b':', line).find_map(|colon| {
+    let found = memchr::memchr_iter(b':', line).find_map(|colon| {
         let (_, keyword) = Keyword::ALL.iter().find(|(name, _)| line[..colon].ends_with(name.as_bytes()))?;
-        Some((*keyword, &line[colon + 1..]))
-    })
+        Some((*keyword, line.split_at(colon + 1)))
+    });
+    // In lit, a line has one keyword at most, and `END.` is one.
+    found.filter(|(_, (before, _))| !before.contains_str("END.")).map(|(keyword, (_, text))| (keyword, text))
 }
 
 /// `END.` ends the script, but not as the tail of a word such as `BACKEND.` or `FRONT-END.`.
@@ -142,6 +144,7 @@ impl Script {
                     entry
                         .text
                         .trim()
+                        .replace('_', "")
                         .parse()
                         .map_err(|_| ScriptError::on(line, "ALLOW_RETRIES needs a whole number"))?,
                 );

@@ -4,5 +4,4 @@ pub mod branches;
 pub mod condition;
 pub mod expand;
 pub mod keywords;
-pub mod python_regex;
 pub mod substitution;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::python_regex;
 use crate::limits;
+use crate::python_regex;
 
 #[derive(Debug)]
 pub struct Substitution {

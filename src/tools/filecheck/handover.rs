@@ -13,6 +13,9 @@ use crate::shell::Call;
 /// Names the folder to save recordings in.
 pub const VARIABLE: &str = "REMARKLIT_RECORD";
 
+/// Names the suite's own FileCheck, for the calls that ours cannot read.
+pub const SUITES_OWN: &str = "REMARKLIT_SUITES_FILECHECK";
+
 #[derive(Deserialize, Serialize)]
 struct Saved {
     words: Vec<Vec<u8>>,
