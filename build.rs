@@ -4,14 +4,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+/// Leaves out what only Linux has, so that the code for other Unix systems can be tested there.
+const PORTABLE: &str = "REMARKLIT_PORTABLE";
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(warm_tools, fuzzing)");
-    if variable("CARGO_FEATURE_CLI").is_empty() {
+    println!("cargo::rustc-check-cfg=cfg(linux, warm_tools, fuzzing)");
+    println!("cargo::rerun-if-env-changed={PORTABLE}");
+    if variable("CARGO_FEATURE_CLI").is_empty()
+        || variable("CARGO_CFG_TARGET_OS") != "linux"
+        || !variable(PORTABLE).is_empty()
+    {
         return;
     }
     let out = PathBuf::from(variable("OUT_DIR"));
-    if variable("CARGO_CFG_TARGET_OS") == "linux" && variable("CARGO_CFG_TARGET_ENV") == "gnu" {
+    println!("cargo::rustc-cfg=linux");
+    if variable("CARGO_CFG_TARGET_ENV") == "gnu" {
         link_filecheck_statically(&out);
         if matches!(&*variable("CARGO_CFG_TARGET_ARCH"), "x86_64" | "aarch64") {
             build_shim(&out);

@@ -45,9 +45,29 @@ pub fn normalized(path: &Path) -> PathBuf {
     })
 }
 
+/// Where an absolute path would be if `root` were the top of its file system.
+pub fn below(root: &Path, path: &Path) -> PathBuf {
+    root.join(path.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+}
+
+pub trait Canonical {
+    /// `canonicalize`, without the `\\?\` that Windows puts in front and that most programs cannot read.
+    fn canonical(&self) -> io::Result<PathBuf>;
+}
+
+impl Canonical for Path {
+    fn canonical(&self) -> io::Result<PathBuf> {
+        let real = self.canonicalize()?;
+        Ok(match real.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
+            Some(plain) => plain.strip_prefix("UNC").map_or(plain.into(), |share| format!(r"\{share}").into()),
+            None => real,
+        })
+    }
+}
+
 /// Resolves the links in a path, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.components().next_back()) {
+    match (path.canonical(), path.parent(), path.components().next_back()) {
         (Ok(real), ..) => real,
         (_, Some(parent), Some(last)) => normalized(&real_path(parent).join(last)),
         _ => path.to_owned(),

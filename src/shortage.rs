@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::{fmt, io};
 
 thread_local! {
+    #[cfg_attr(all(windows, target_env = "gnu"), allow(clippy::missing_const_for_thread_local, reason = "clippy misses it there"))]
     static CAUSE: Cell<Option<String>> = const { Cell::new(None) };
 }
 

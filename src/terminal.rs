@@ -17,7 +17,8 @@ pub fn shown_path(path: impl AsRef<Path>) -> String {
 
 /// Standard output, buffered, with colour only where it is wanted.
 fn stdout() -> impl Write {
-    let colours = anstream::AutoStream::choice(&io::stdout());
+    // Asking this way also has a Windows console take colour codes.
+    let colours = anstream::stdout().current_choice();
     anstream::AutoStream::new(Box::new(io::BufWriter::with_capacity(64 << 10, io::stdout())) as Box<dyn Write>, colours)
 }
 

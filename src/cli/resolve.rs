@@ -8,6 +8,7 @@ use clap::{ArgMatches, ValueEnum};
 
 use super::outputs;
 use super::run_options::{DisplayOptions, ReportOptions, RunOptions, SelectOptions, SuiteOptions};
+use crate::files::Canonical;
 use crate::limits;
 use crate::report::{Level, ReportFormat, Verbosity};
 use crate::runner::{Code, Order, Selection, Settings, StandIns};
@@ -39,7 +40,7 @@ impl SuiteOptions {
         let llvm_bindir = self
             .llvm_bindir
             .as_ref()
-            .map(|folder| folder.canonicalize().with_context(|| format!("--llvm-bindir {}", folder.display())));
+            .map(|folder| folder.canonical().with_context(|| format!("--llvm-bindir {}", folder.display())));
         Ok(Request {
             parameters: self.parameters.iter().map(parameter).collect(),
             extra_path: self.extra_path.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
@@ -47,6 +48,7 @@ impl SuiteOptions {
             diagnostic_level: "warning".into(),
             order: "smart".into(),
             gtest_sharding: true,
+            is_shard: false,
             no_execute: false,
             update_tests: false,
             per_test_coverage: false,
@@ -66,6 +68,7 @@ impl RunOptions {
             diagnostic_level: self.display.diagnostic_level.clone().unwrap_or(default_level.into()),
             order: self.select.order().to_possible_value().map(|value| value.get_name().into()).unwrap_or_default(),
             gtest_sharding: !self.execute.no_gtest_sharding,
+            is_shard: self.select.shard()?.is_some(),
             no_execute: self.execute.no_execute,
             per_test_coverage: self.execute.per_test_coverage,
             retries: self.execute.max_retries_per_test,

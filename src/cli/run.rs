@@ -8,6 +8,7 @@ use super::resolve::scratch_folder;
 use super::run_options::RunOptions;
 use super::runner::Runner;
 use super::{inventory, outputs, watch};
+use crate::files::Canonical;
 use crate::os::{self};
 use crate::report::ReportFormat;
 use crate::report::Verbosity;
@@ -77,7 +78,7 @@ fn refuse_overwriting(reports: &[(ReportFormat, PathBuf)], discovered: &Discover
             reports[..index].iter().any(|(_, earlier)| earlier == report) && (report.is_file() || !report.exists());
         ensure!(!is_shared, "two reports cannot both be written to {}", report.display());
         outputs::refuse_input(report, &response_files)?;
-        let real = report.canonicalize().unwrap_or_default();
+        let real = report.canonical().unwrap_or_default();
         let is_in_suite = discovered.tests.iter().any(|test| real.starts_with(&test.suite.source_root));
         outputs::refuse_like_input(report, |head| {
             (is_in_suite && !head.is_empty() && !suite::is_own_output(head)).then_some("a file of the suite")

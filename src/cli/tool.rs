@@ -12,8 +12,7 @@ use crate::tools::filecheck::handover;
 use crate::{project, tools};
 
 pub fn filecheck() -> ExitCode {
-    let coloured =
-        io::stderr().is_terminal() && anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    let coloured = io::stderr().is_terminal() && anstream::stderr().current_choice() != anstream::ColorChoice::Never;
     as_program(|call| match std::env::var_os(handover::VARIABLE) {
         Some(folder) => handover::run_and_save(call, Path::new(&folder)),
         None => tools::filecheck::run(call, coloured, None),
@@ -22,7 +21,7 @@ pub fn filecheck() -> ExitCode {
 
 /// Runs the tool that this process was started as, if it was started as one.
 pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
-    match Path::new(arguments.first()?).file_name()?.to_str()? {
+    match str::from_utf8(os::program_name(arguments.first()?.as_encoded_bytes())).ok()? {
         "not" => Some(not(&arguments[1..])),
         project::WRAPPER_NAME => Some(project::run_rustc(&arguments[1..]).map_or_else(
             |error| {
@@ -31,10 +30,7 @@ pub(super) fn by_name(arguments: &[OsString]) -> Option<ExitCode> {
             },
             ExitCode::from,
         )),
-        os::GUARDIAN_NAME => {
-            os::guard();
-            Some(ExitCode::SUCCESS)
-        }
+        name if os::act_as_guardian(name) => Some(ExitCode::SUCCESS),
         name if is_filecheck(name.as_bytes()) => Some(suites_own_filecheck(arguments).unwrap_or_else(filecheck)),
         name => {
             tools::LLVM_UTILITIES.contains(&name).then(|| as_program(|call| tools::run_utility(call, &mut Vec::new())))

@@ -9,7 +9,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::check::remark::with_filter;
-use crate::files::{self, walk_failure};
+use crate::files::{self, Canonical, walk_failure};
 use crate::outline::{Comment, Language, SourceFile};
 use crate::remarks::names::readable;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
@@ -48,7 +48,7 @@ pub fn find(folders: &[PathBuf], language: Language, sources: &Sources) -> Resul
         for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && Language::of(entry.path()) == Some(language) => {
-                    paths.push(entry.path().canonicalize()?)
+                    paths.push(entry.path().canonical()?)
                 }
                 Err(error)
                     if error.loop_ancestor().is_none() && !error.path().is_some_and(|path| path.is_symlink()) =>

@@ -37,7 +37,8 @@ impl Since {
 
     pub fn earlier_text(&self, file: &Path) -> Option<Vec<u8>> {
         let name = file.strip_prefix(&self.root).ok()?;
-        let name = self.renamed.get(name).map_or(name, |earlier| earlier).to_string_lossy().replace('\\', "/");
+        let name = self.renamed.get(name).map_or(name, |earlier| earlier);
+        let name = crate::os::with_slashes(name);
         output_of(git::command(&self.root).args(["cat-file", "blob", &format!("{}:{name}", self.commit)])).ok()
     }
 }

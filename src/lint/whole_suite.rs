@@ -11,6 +11,7 @@ use super::output::examine_recording;
 use super::rule::{Lint, Rule, unless_allowed};
 use super::since::{Since, drop_known};
 use super::usage::{FileCheckCall, Usage};
+use crate::files::Canonical;
 use crate::os::Interrupt;
 use crate::runner::{self, Event, Settings};
 use crate::suite::{Discovered, Script, ScriptError, Test};
@@ -61,7 +62,7 @@ fn examine_file(test: &Test, borrowers: &[FileCheckCall], since: Option<&Since>)
         drop_known(&mut found, &text, &examine_text(test, &earlier, borrowers).0, &earlier);
     }
     calls.retain_mut(|call| {
-        !test.owns_output(&call.check_file) && call.check_file.canonicalize().map(|real| call.check_file = real).is_ok()
+        !test.owns_output(&call.check_file) && call.check_file.canonical().map(|real| call.check_file = real).is_ok()
     });
     Ok(Examined { file, found, calls })
 }

@@ -32,6 +32,7 @@ pub struct Launch<'a> {
     pub words: &'a [BString],
     pub folder: &'a Path,
     pub environment: &'a Environment,
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no such limits"))]
     pub limits: &'a Limits,
     pub streams: [&'a File; 3],
 }
@@ -39,6 +40,7 @@ pub struct Launch<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Exited(i32),
+    /// By a signal, or on Windows by an exception.
     Killed(i32),
 }
 
@@ -53,7 +55,16 @@ impl Status {
     pub fn code(self) -> i32 {
         match self {
             Self::Exited(code) => code,
-            Self::Killed(signal) => -signal,
+            Self::Killed(signal) if signal > 0 => -signal,
+            Self::Killed(exception) => exception,
         }
     }
+}
+
+/// How a redirection opens its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Overwrite,
+    Append,
 }

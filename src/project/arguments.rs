@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::files::{self, normalized, without_bom};
-use crate::limits;
+use super::clang_cl;
+use crate::files::{self, Canonical, normalized, without_bom};
+use crate::{limits, os};
 
 const LAUNCHERS: [&str; 8] = ["ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "time", "env"];
 /// Options that name an output in the next word.
@@ -35,6 +36,8 @@ pub struct CompileCommand {
     pub file: PathBuf,
     pub compiler: String,
     pub arguments: Vec<String>,
+    /// Whether the arguments are in the style of cl.exe.
+    pub is_cl: bool,
     pub uses_lto: bool,
     pub response_files: Vec<PathBuf>,
 }
@@ -47,13 +50,21 @@ impl CompileCommand {
             LAUNCHERS.contains(&name) || (word.contains('=') && !word.starts_with(['-', '/']))
         };
         let (words, response_files) = expand_response_files(words, &folder)?;
-        let mut words = words.into_iter().skip_while(is_launcher).peekable();
+        let mut words = words.into_iter().skip_while(is_launcher);
         let compiler = words.next().context("its command is empty")?;
+        let mut words: Vec<_> = words.collect();
+        let is_cl = clang_cl::is_its_command(&compiler, &words)?;
+        if is_cl {
+            let Some(kept) = clang_cl::without_outputs(words, &folder) else { return Ok(None) };
+            words = kept;
+        }
+        let mut words = words.into_iter();
         let mut command = Self {
             file: normalized(&folder.join(file)),
             folder,
             compiler,
             arguments: Vec::new(),
+            is_cl,
             uses_lto: false,
             response_files,
         };
@@ -61,7 +72,8 @@ impl CompileCommand {
             let mut value = || words.next().with_context(|| format!("its option {word} has no value"));
             match &*word {
                 "-c" | "-S" | "--" => {}
-                "--driver-mode=cl" | "/c" => bail!("commands in the style of cl.exe are not supported"),
+                // To cl.exe these choose a runtime library.
+                "-MD" | "-MDd" | "-MT" | "-MTd" | "-openmp" if is_cl => command.arguments.push(word),
                 option if WITH_OUTPUTS.contains(&option) => _ = value()?,
                 "-x" | "-Xclang" | "-mllvm" | "-include-pch" => {
                     let value = value()?;
@@ -109,6 +121,9 @@ impl CompileCommand {
         let is_switched_off = |word: &&String| {
             matches!(word.as_str(), "-fno-inline" | "-fno-inline-functions" | "-fno-vectorize" | "-fno-tree-vectorize")
         };
+        if self.is_cl {
+            return clang_cl::handicap(&self.arguments);
+        }
         match last("-O").unwrap_or("-O0") {
             level @ ("-O0" | "-O1" | "-O" | "-Og" | "-Os" | "-Oz") => Some(level.into()),
             _ => self.arguments.iter().find(is_switched_off).cloned(),
@@ -116,16 +131,17 @@ impl CompileCommand {
     }
 
     pub fn target_options(&self) -> String {
-        let chooses_processor =
-            |word: &&str| word.starts_with("--target") || (word.starts_with("-m") && *word != "-mllvm");
+        let chooses_processor = |word: &&str| {
+            word.starts_with("--target") || word.starts_with("-arch:") || (word.starts_with("-m") && *word != "-mllvm")
+        };
         self.arguments.iter().map(String::as_str).filter(chooses_processor).collect::<Vec<_>>().join(" ")
     }
 
     /// The same command on another copy of the sources.
     pub fn moved(&self, from: &Path, to: &Path) -> Self {
         let moved = |path: &Path| path.strip_prefix(from).map_or(path.into(), |below| to.join(below));
-        let [from_text, to_text] = [from, to].map(|root| root.display().to_string());
-        let word = |word: &String| match word.split_once(&from_text) {
+        let [from_text, to_text] = [from, to].map(os::with_slashes);
+        let word = |word: &String| match os::with_slashes(word).split_once(&from_text) {
             Some((before, after)) if (after.is_empty() || after.starts_with('/')) && !before.contains('/') => {
                 format!("{before}{to_text}{after}")
             }
@@ -145,7 +161,7 @@ impl CompileCommand {
         for _ in 0..limits::NESTING {
             let folders = self.file.ancestors().skip(1).chain(self.folder.ancestors());
             let link = folders.filter(|folder| folder.is_symlink()).min_by_key(|folder| folder.components().count());
-            let Some((link, real)) = link.and_then(|link| Some((link, link.canonicalize().ok()?))) else { break };
+            let Some((link, real)) = link.and_then(|link| Some((link, link.canonical().ok()?))) else { break };
             self = self.moved(link, &real);
         }
         self
@@ -168,10 +184,10 @@ fn expand_response_files(mut pending: Vec<String>, folder: &Path) -> Result<(Vec
             words.push(word);
             continue;
         };
-        read.push(folder.join(name).canonicalize().unwrap_or_default());
+        read.push(folder.join(name).canonical().unwrap_or_default());
         ensure!(read.len() <= limits::RESPONSE_FILES, "its response files include each other");
         let text = files::read(&folder.join(name)).with_context(|| format!("cannot read its response file {name}"))?;
-        let inside = shlex::split(&String::from_utf8_lossy(without_bom(&text)).replace('\r', " "));
+        let inside = os::split_command(&String::from_utf8_lossy(without_bom(&text)).replace('\r', " "));
         pending
             .extend(inside.with_context(|| format!("its response file {name} has an open quote"))?.into_iter().rev());
     }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::model::{CargoOptions, Compiled, Depth, Tree};
 use super::rustc_wrapper::{ARGUMENTS_FILE, CODE_FILE, OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WRAPPER_NAME};
+use crate::files::Canonical;
 use crate::os;
 use crate::programs::output_of;
 
@@ -61,7 +62,7 @@ fn cargo(folder: &Path) -> Command {
 
 impl Workspace {
     pub fn open(manifest: &Path, options: &CargoOptions) -> Result<Self> {
-        let manifest = manifest.canonicalize().with_context(|| manifest.display().to_string())?;
+        let manifest = manifest.canonical().with_context(|| manifest.display().to_string())?;
         let mut query = cargo(&manifest.with_file_name(""));
         query.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest);
         let metadata: CargoMetadata = serde_json::from_slice(&output_of(&mut query)?)?;
@@ -152,9 +153,7 @@ impl Workspace {
         build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
         // With LTO, a crate's own IR is not yet vectorized.
         build.arg("--config").arg(format!("profile.{}.lto=false", self.profile()));
-        let wrapper = self.cache.join(WRAPPER_NAME);
-        _ = fs::remove_file(&wrapper);
-        os::link(&std::env::current_exe()?, &wrapper)?;
+        let wrapper = os::link_program(&std::env::current_exe()?, &self.cache, WRAPPER_NAME)?;
         let packages = &self.metadata.packages;
         let is_used = |package: &&Package| {
             package.targets.iter().any(|target| target.kind == ["bin"])

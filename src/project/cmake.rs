@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use crate::files::normalized;
+use crate::files::{Canonical, normalized};
 use crate::programs::output_of;
 use crate::terminal::shown_path;
 
@@ -37,7 +37,7 @@ fn read_cache(folder: &Path) -> Option<CacheEntries> {
 
 impl CmakeBuild {
     pub fn around(database: &Path) -> Option<Self> {
-        let folder = database.canonicalize().ok()?.with_file_name("");
+        let folder = database.canonical().ok()?.with_file_name("");
         read_cache(&folder).map(|cache| Self { folder, cache })
     }
 
@@ -56,7 +56,7 @@ impl CmakeBuild {
         let rule = ninja.lines().find_map(|line| line.split_once(": RERUN_CMAKE ")).map_or("", |(_, inputs)| inputs);
         let names = for_make.chain(rule.split(' ').filter(|name| *name != "|").map(|name| name.replace('\0', " ")));
         let paths = names.filter(|name| !name.is_empty()).map(|name| self.folder.join(name));
-        paths.map(|path| path.canonicalize().unwrap_or_else(|_| normalized(&path))).collect()
+        paths.map(|path| path.canonical().unwrap_or_else(|_| normalized(&path))).collect()
     }
 
     pub fn refuse_stale(&self) -> Result<()> {
@@ -67,7 +67,7 @@ impl CmakeBuild {
                 && !input.ends_with(CACHE)
                 && changed(input) > Some(configured)
         };
-        let home = Path::new(self.value("CMAKE_HOME_DIRECTORY")).canonicalize().unwrap_or_default();
+        let home = Path::new(self.value("CMAKE_HOME_DIRECTORY")).canonical().unwrap_or_default();
         let is_generated = |input: &PathBuf| input.starts_with(&self.folder) && self.folder != home;
         match self.inputs().iter().find(|input| is_newer(input) && !is_generated(input)) {
             Some(input) => bail!(
@@ -105,13 +105,13 @@ impl CmakeBuild {
             }
         }
         for (_, value) in chosen.values_mut().filter(|(_, value)| value.starts_with('/')) {
-            let in_copy = Path::new(value).canonicalize().ok().map(|real| (moved(&real), real));
+            let in_copy = Path::new(value).canonical().ok().map(|real| (moved(&real), real));
             in_copy
                 .filter(|(copy, real)| copy != real && copy.exists())
                 .into_iter()
                 .for_each(|(copy, _)| *value = copy.display().to_string());
         }
-        self.run(&moved(&home.canonicalize()?), into, &chosen)
+        self.run(&moved(&home.canonical()?), into, &chosen)
     }
 
     fn run(&self, sources: &Path, into: &Path, settings: &CacheEntries) -> Result<()> {

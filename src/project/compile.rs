@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::arguments::CompileCommand;
 use super::model::{Compiled, Depth, Tree};
-use crate::files::normalized;
-use crate::os::NULL_DEVICE;
+use crate::files::{Canonical, normalized};
+use crate::os::{self, NULL_DEVICE};
 use crate::terminal::shown_path;
 
 /// Also matches the names that the other inliners have.
@@ -24,7 +24,7 @@ struct CompilerIdentity {
 
 /// A command that goes around a cache, also where the cache is installed under the compiler's name.
 fn compiler(command: &CompileCommand) -> Command {
-    let program = if command.compiler.contains('/') {
+    let program = if os::is_path(command.compiler.as_bytes()) {
         command.folder.join(&command.compiler)
     } else {
         command.compiler.clone().into()
@@ -99,25 +99,19 @@ fn compile(
     folder: &Path,
 ) -> Result<Compiled> {
     let [code, remarks, dependencies] = ["code", "remarks", "dependencies"].map(|name| folder.join(name));
-    let mut process = compiler(command);
-    // Only a first header can be a precompiled one, so this keeps a stale one from being found.
-    process
-        .args(["-include", NULL_DEVICE])
-        .args(&command.arguments)
-        .args(["-w", "-S", "-MD", "-MF"])
-        .arg(&dependencies);
+    let joined = |option: &str, path: &Path| format!("{option}{}", path.display());
+    let mut added = Vec::from(["-S", "-MD"].map(String::from));
+    added.push(joined("-MF", &dependencies));
     if identity.is_clang {
-        process.args(["-emit-llvm", "-gline-tables-only", "-o"]).arg(&code);
-        process.arg(format!("-foptimization-record-file={}", remarks.display()));
-        process.args((depth == Depth::Gate).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
+        added.extend(["-emit-llvm".into(), "-gline-tables-only".into(), "-gcolumn-info".into(), joined("-o", &code)]);
+        added.push(joined("-foptimization-record-file=", &remarks));
+        added.extend((depth == Depth::Gate).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
     } else {
-        process
-            .args(["-g0", "-o"])
-            .arg(folder.join("assembly.s"))
-            .arg(format!("-fdump-tree-optimized-lineno={}", code.display()));
-        process.arg(format!("-fopt-info-optall-optimized-missed={}", remarks.display()));
+        added.extend(["-g0".into(), joined("-o", &folder.join("assembly.s"))]);
+        added.push(joined("-fdump-tree-optimized-lineno=", &code));
+        added.push(joined("-fopt-info-optall-optimized-missed=", &remarks));
     }
-    run(process, command)?;
+    run(command, &added)?;
     Ok(Compiled {
         name: tree.own_path(&command.file).unwrap_or_else(|| command.file.clone()).display().to_string(),
         folder: command.folder.clone(),
@@ -134,12 +128,21 @@ fn compile(
 
 /// The files that a unit reads, found by preprocessing alone.
 pub fn dependencies(command: &CompileCommand) -> Result<Vec<PathBuf>> {
-    let mut process = compiler(command);
-    process.args(["-include", NULL_DEVICE]).args(&command.arguments).args(["-w", "-M"]);
-    Ok(prerequisites(&run(process, command)?, &command.folder))
+    Ok(prerequisites(&run(command, &["-M".into()])?, &command.folder))
 }
 
-fn run(mut process: Command, command: &CompileCommand) -> Result<Vec<u8>> {
+/// `added` are options in the style of gcc.
+fn run(command: &CompileCommand, added: &[String]) -> Result<Vec<u8>> {
+    let mut process = compiler(command);
+    if command.is_cl {
+        // Without this, a path such as /Users/a.c is an option.
+        let is_source = |word: &&String| normalized(&command.folder.join(word)) == command.file;
+        process.args(command.arguments.iter().filter(|word| !is_source(word))).args(["-w", "-c"]);
+        process.args(added.iter().map(|option| format!("-clang:{option}"))).arg("--").arg(&command.file);
+    } else {
+        // Only a first header can be a precompiled one, so this keeps a stale one from being found.
+        process.args(["-include", NULL_DEVICE]).args(&command.arguments).arg("-w").args(added);
+    }
     let output = process.output().with_context(|| format!("cannot run the compiler {}", command.compiler))?;
     if !output.status.success() {
         bail!(
@@ -153,11 +156,15 @@ fn run(mut process: Command, command: &CompileCommand) -> Result<Vec<u8>> {
 
 /// Reads a rule for make.
 fn prerequisites(rule: &[u8], folder: &Path) -> Vec<PathBuf> {
-    let rule =
-        String::from_utf8_lossy(rule).replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let rule = String::from_utf8_lossy(rule)
+        .replace('\r', "")
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
     let names = rule.split_once(": ").map_or("", |(_, names)| names).split_whitespace();
     names
         .map(|name| folder.join(name.replace('\0', " ")))
-        .map(|path| path.canonicalize().unwrap_or_else(|_| normalized(&path)))
+        .map(|path| path.canonical().unwrap_or_else(|_| normalized(&path)))
         .collect()
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::arguments::CompileCommand;
 use super::model::Tree;
-use crate::files::{self, normalized, without_bom};
+use crate::files::{self, Canonical, normalized, without_bom};
 use crate::git;
 use crate::outline::Language;
 
@@ -31,7 +31,7 @@ pub fn read(path: &Path) -> Result<Vec<CompileCommand>> {
     for DatabaseEntry { directory, file, arguments, command } in entries {
         let (folder, named) =
             (normalized(&home.join(directory)), || format!("{}: the entry for {}", path.display(), file.display()));
-        let Some(words) = arguments.or_else(|| shlex::split(command.as_ref()?)) else {
+        let Some(words) = arguments.or_else(|| crate::os::split_command(command.as_ref()?)) else {
             bail!("{} has no arguments, and no command that can be split", named());
         };
         if Language::of(&file) == Some(Language::C) {
@@ -46,8 +46,8 @@ pub fn read(path: &Path) -> Result<Vec<CompileCommand>> {
 
 /// The root is that of the sources' repository, or else the folder that holds them and their headers.
 pub fn tree(database: &Path, commands: &[CompileCommand]) -> Tree {
-    let build = database.canonicalize().unwrap_or_default().with_file_name("");
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let build = database.canonical().unwrap_or_default().with_file_name("");
+    let real = |path: &Path| path.canonical().unwrap_or_else(|_| path.into());
     let mut sources: Vec<PathBuf> = commands.iter().map(|command| real(&command.file).with_file_name("")).collect();
     // What the build generates or fetches says nothing of where the project is.
     if sources.iter().any(|source| !source.starts_with(&build)) {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cargo;
+mod clang_cl;
 mod cmake;
 mod compile;
 mod database;

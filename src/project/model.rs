@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::normalized;
+use crate::files::{Canonical, normalized};
 
 /// Which remarks are wanted. Writing all of them makes a compiler slower.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +44,8 @@ impl Tree {
             let is_foreign = self.foreign.iter().any(|folder| path.starts_with(folder));
             Some(path.strip_prefix(&self.root).ok().filter(|_| !is_foreign)?.to_owned())
         };
-        let below = path.canonicalize().ok().and_then(below).or_else(|| below(normalized(path)))?;
-        (!Self::is_fetched(&below)).then_some(below)
+        let below = path.canonical().ok().and_then(below).or_else(|| below(normalized(path)))?;
+        (!Self::is_fetched(&below)).then(|| crate::os::with_slashes(below).into())
     }
 
     /// Whether a path is in a folder that a build system fetches dependencies into.

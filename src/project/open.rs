@@ -11,6 +11,7 @@ use super::cmake::CmakeBuild;
 use super::compile::{compile_all, dependencies};
 use super::database;
 use super::model::{CargoOptions, Compiled, Depth, Tree};
+use crate::files::Canonical;
 use crate::outline::Language;
 
 pub enum BuildSystem {
@@ -73,7 +74,7 @@ impl Project {
     /// Leaves out the C and C++ units that read none of `files`, which are real paths.
     pub fn keep_readers_of(&mut self, files: &[PathBuf]) -> Result<()> {
         let BuildSystem::Database(commands) = &mut self.system else { return Ok(()) };
-        let real = |command: &CompileCommand| command.file.canonicalize().unwrap_or_default();
+        let real = |command: &CompileCommand| command.file.canonical().unwrap_or_default();
         let units: Vec<_> = commands.iter().map(real).collect();
         let has_headers = files.iter().any(|file| !units.contains(file));
         let reads = |command: &CompileCommand| {

@@ -11,6 +11,7 @@ use super::cmake::CmakeBuild;
 use super::database;
 use super::model::Tree;
 use super::open::{BuildSystem, Project};
+use crate::files::Canonical;
 use crate::git;
 use crate::os;
 use crate::outline::Language;
@@ -45,7 +46,7 @@ impl Revision {
     pub fn check_out(project: &Project, name: &str, scratch: &Path) -> Result<Self> {
         let repository = git::root(&project.tree.root)
             .with_context(|| format!("{} is not in a git repository", project.tree.root.display()))?;
-        let copy = scratch.canonicalize()?.join("revision");
+        let copy = scratch.canonical()?.join("revision");
         let git = || git::command(&repository);
         let commit = git::commit(&repository, name)?;
         let index = scratch.join("index");
@@ -195,7 +196,7 @@ impl Revision {
 
     /// The files, of those that today's units read, that the build made. git does not have them.
     fn generated<'p>(&self, now: &Project, read: &BTreeSet<&'p PathBuf>) -> impl Iterator<Item = &'p PathBuf> {
-        let build = now.path.canonicalize().unwrap_or_default().with_file_name("");
+        let build = now.path.canonical().unwrap_or_default().with_file_name("");
         let is_in_build = move |file: &Path| file.starts_with(&build) && !self.repository.starts_with(&build);
         read.iter().copied().filter(move |file| match file.strip_prefix(&self.repository) {
             _ if Tree::is_fetched(file.strip_prefix(&self.repository).unwrap_or(file)) => false,

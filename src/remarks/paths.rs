@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::files::Canonical;
 use crate::spelling::Likeness;
 
 /// The names in a path, with `.` and `..` folded away, and either kind of slash.
@@ -44,7 +45,7 @@ pub fn likeness(written: &str, found: &str) -> Likeness {
         return Likeness::Same;
     }
     // Links and remapped prefixes give one file two folders.
-    let real = |path: &str| Path::new(path).is_absolute().then(|| Path::new(path).canonicalize().ok())?;
+    let real = |path: &str| Path::new(path).is_absolute().then(|| Path::new(path).canonical().ok())?;
     real(written).zip(real(found)).map_or(Likeness::Near, |(a, b)| Likeness::of(a == b))
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::brief::causes;
-use crate::files::normalized;
+use crate::files::{Canonical, normalized};
 use crate::gate::{Change, Changes, output};
 use crate::runner::Outcome;
 use crate::suite::Test;
@@ -31,7 +31,7 @@ pub fn losses(changes: &Changes) -> String {
 }
 
 pub(super) fn error(file: &str, line: usize, title: &str, message: &str) -> String {
-    let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| Path::new(&folder).canonicalize().ok());
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| Path::new(&folder).canonical().ok());
     let below = |root: PathBuf| {
         Some(normalized(&std::path::absolute(file).ok()?).strip_prefix(root).ok()?.display().to_string())
     };

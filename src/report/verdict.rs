@@ -38,7 +38,8 @@ impl<'t> Verdict<'t> {
     pub fn all_of(test: &'t Test, outcome: Outcome, with_output: bool) -> Vec<Self> {
         let Outcome { code, started, elapsed, worker, .. } = outcome;
         let base = || Self { started, elapsed, worker, ..Self::not_run(test, code) };
-        if outcome.parts.is_empty() {
+        // A GoogleTest shard may have no case to run.
+        if outcome.parts.is_empty() && !(test.foreign.is_some() && code == Code::Pass) {
             let output = if with_output { transcript(&outcome) } else { String::new() };
             return vec![Self { output, missing_features: outcome.missing_features, ..base() }];
         }

@@ -128,8 +128,7 @@ impl Execution<'_> {
             .output_root
             .as_ref()
             .filter(|_| test.suite.exec_root == test.suite.source_root || is_in_runfiles());
-        let output_parent = relocated
-            .map_or(exec_folder.clone(), |root| root.join(exec_folder.strip_prefix("/").unwrap_or(&exec_folder)));
+        let output_parent = relocated.map_or(exec_folder.clone(), |root| files::below(root, &exec_folder));
         let output = self.folders.claim(&output_parent);
         let lines = suite::expand(test, script, output.as_ref().map_or(&output_parent, |output| &output.path))?;
         // A test that writes nothing can run in a read-only tree.

@@ -49,7 +49,7 @@ impl OutputFolders {
         let mut path = first.clone();
         for run in 2.. {
             create(&path)?;
-            let lock = File::open(&path)?;
+            let lock = crate::os::lock_file(&path)?;
             // A file system with no locks gets none.
             if !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
                 let stale = fs::read_dir(&path)?

@@ -95,6 +95,10 @@ fn write_script(
             .expect("a fixed regex is valid")
     });
     let mut script = Vec::from(if shell.pipefail { "set -o pipefail\n" } else { "" });
+    // macOS takes these from the environment of its own bash.
+    for (name, value) in shell.state.environment.iter().filter(|(name, _)| name.starts_with(b"DYLD_")) {
+        writeln!(script, "export {}={}", quote(name), quote(value))?;
+    }
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.command.syntax().is_empty()) {
         let mut command = READ_FILE.replace_all(line.command.syntax(), "$$(cat $1)").into_owned();
         command.extend(READ_FILE.captures_iter(line.command.syntax()).map(|file| format!(" && test -e {}", &file[1])));

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::os::Environment;
+use crate::os::{self, Environment, PATH_SEPARATOR};
 use crate::tools::LLVM_UTILITIES;
 
 pub struct StandIns {
@@ -20,36 +20,33 @@ impl StandIns {
     pub fn create(fallback: &Path) -> io::Result<Self> {
         let program = std::env::current_exe()?;
         let name = format!("remarklit/{:08x}", foldhash::quality::FixedState::default().hash_one(&program) as u32);
-        crate::os::cache_folder()
+        os::cache_folder()
             .and_then(|cache| Self::link(&cache.join(name), &program).ok())
             .map_or_else(|| Self::link(fallback, &program), Ok)
     }
 
     fn link(root: &Path, program: &Path) -> io::Result<Self> {
         let links = Self { checker: root.join("check"), others: root.join("bin") };
-        let others = LLVM_UTILITIES
-            .into_iter()
-            .chain(["FileCheck", "filecheck", "remarklit"])
-            .map(|name| links.others.join(name));
-        for link in others.chain([links.filecheck()]) {
-            let points_here = || link.read_link().is_ok_and(|target| target == program);
-            if !points_here() {
-                link.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-                crate::os::link(program, &link).or_else(|error| if points_here() { Ok(()) } else { Err(error) })?;
-            }
+        os::link_program(program, &links.checker, "FileCheck")?;
+        for name in LLVM_UTILITIES.into_iter().chain(["FileCheck", "filecheck", "remarklit"]) {
+            os::link_program(program, &links.others, name)?;
         }
         Ok(links)
     }
 
     pub fn filecheck(&self) -> PathBuf {
-        self.checker.join("FileCheck")
+        os::program_file(&self.checker, "FileCheck")
     }
 
     /// Puts the links on PATH. With `yielding`, a suite's own `not`, `count` and the like stay ahead of them.
     pub fn add_to(&self, environment: &mut Environment, yielding: bool) {
         let path = environment.entry("PATH".into()).or_default();
         let [checker, others] = [&self.checker, &self.others].map(|folder| folder.as_os_str().as_encoded_bytes());
-        *path =
-            if yielding { bstr::join(":", [checker, path, others]) } else { bstr::join(":", [others, path]) }.into();
+        *path = if yielding {
+            bstr::join(PATH_SEPARATOR, [checker, path, others])
+        } else {
+            bstr::join(PATH_SEPARATOR, [others, path])
+        }
+        .into();
     }
 }

@@ -11,7 +11,7 @@ use super::dialect::Dialect;
 use super::error::ShellError;
 use super::state::State;
 use crate::files::{normalized, real_path};
-use crate::os::{Environment, Resource};
+use crate::os::{self, Environment, Resource};
 use crate::shortage;
 
 /// Returns complaints about operands, which fail the command but not the script.
@@ -28,6 +28,9 @@ pub fn find(name: &[u8], dialect: Dialect) -> Option<Builtin> {
             assign(&mut state.environment, &words[1..]);
             Ok(Vec::new())
         },
+        b"umask" | b"ulimit" if !os::HAS_LIMITS => {
+            |_, words| Err(ShellError::Command(format!("'{}' not supported on this system", words[0])))
+        }
         b"umask" => umask,
         b"ulimit" => ulimit,
         b"mkdir" => mkdir,
@@ -42,8 +45,9 @@ pub fn assign(environment: &mut Environment, settings: &[BString]) {
     while let Some(setting) = settings.next() {
         match (&setting[..], setting.split_once_str("=")) {
             (b"-i", _) => environment.clear(),
-            (b"-u", _) => _ = settings.next().map(|name| environment.remove(name)),
-            (_, assignment) => environment.extend(assignment.map(|(name, value)| (name.into(), value.into()))),
+            (b"-u", _) => _ = settings.next().map(|name| environment.remove(&os::variable_key(environment, name))),
+            (_, Some((name, value))) => _ = environment.insert(os::variable_key(environment, name), value.into()),
+            (_, None) => {}
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Which tool a command runs: its wrappers, such as `not` and `env`, then the tool and its arguments.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
+
+use crate::os::{self, program_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrapperKind {
@@ -22,7 +24,7 @@ pub struct Wrapper<'w> {
 impl Wrapper<'_> {
     /// Whether it is named by a path, so that it may be some other program.
     pub fn is_path(&self) -> bool {
-        self.words[0].contains(&b'/')
+        os::is_path(&self.words[0])
     }
 }
 
@@ -41,7 +43,7 @@ impl<'w> Invocation<'w> {
             let (kind, length) = match &first[..] {
                 b"env" => (WrapperKind::Env, 1 + settings_length(rest)),
                 b"!" => (WrapperKind::Bang, 1),
-                path if base_name(path) != b"not" => break,
+                path if program_name(path) != b"not" => break,
                 _ if rest.first().is_some_and(|next| next == "--crash") => (WrapperKind::NotCrash, 2),
                 _ => (WrapperKind::Not, 1),
             };
@@ -53,7 +55,7 @@ impl<'w> Invocation<'w> {
 
     /// The tool's name without its folders.
     pub fn tool(&self) -> &'w [u8] {
-        self.words.first().map_or(b"", |path| base_name(path))
+        self.words.first().map_or(b"", |path| program_name(path))
     }
 
     pub fn arguments(&self) -> &'w [BString] {
@@ -65,12 +67,8 @@ impl<'w> Invocation<'w> {
     }
 }
 
-pub fn base_name(path: &[u8]) -> &[u8] {
-    path.rsplit_str("/").next().unwrap_or(path)
-}
-
 pub fn is_filecheck(command: &[u8]) -> bool {
-    matches!(base_name(command), b"FileCheck" | b"filecheck")
+    matches!(program_name(command), b"FileCheck" | b"filecheck")
 }
 
 /// How many of `words` are the `NAME=VALUE`, `-u NAME` and `-i` that `env` takes.

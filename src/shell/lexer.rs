@@ -5,6 +5,7 @@ use std::str::Chars;
 
 use super::dialect::Dialect;
 use super::mask::{Masked, masked_byte};
+use crate::os::BACKSLASH_ESCAPES;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
@@ -102,7 +103,7 @@ fn word(text: &str, dialect: Dialect) -> Result<(Word, &str), String> {
         let rest = chars.as_str();
         match chars.next() {
             Some(quote @ ('\'' | '"')) => quoted(&mut chars, quote, dialect, &mut word)?,
-            Some('\\') => word.extend(chars.next().map(literal)),
+            Some('\\') if BACKSLASH_ESCAPES => word.extend(chars.next().map(literal)),
             Some(character) if !character.is_whitespace() && !"|&;<>".contains(character) => {
                 is_glob |= matches!(character, '*' | '?');
                 word.push(character);

@@ -27,7 +27,7 @@ pub use self::call::{Call, Toolbox, split_options};
 pub use self::dialect::Dialect;
 pub use self::error::ShellError;
 pub use self::interpreter::Shell;
-pub use self::invocation::{Invocation, WrapperKind, base_name, is_filecheck};
+pub use self::invocation::{Invocation, WrapperKind, is_filecheck};
 pub use self::job::Job;
 pub use self::negation::Negation;
 pub use self::state::{Executed, State, Warmth};

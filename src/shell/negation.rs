@@ -1,6 +1,6 @@
 //! What `not`, `not --crash` and `!` make of how a command ended.
 
-use crate::os::Status;
+use crate::os::{ABORT_CODES, NOT_RUN_CODES, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Negation {
@@ -8,7 +8,7 @@ pub enum Negation {
     Any,
     /// The shell's own `not`: a crash will not do.
     Failure,
-    /// LLVM's `not` program, which also takes 126 and 127, "could not run", for a crash.
+    /// LLVM's `not` program, which also takes "could not run" for a crash.
     Program,
     /// `not --crash`.
     Crash,
@@ -20,12 +20,13 @@ impl Negation {
         [("LLVM_DISABLE_CRASH_REPORT", "1"), ("LLVM_DISABLE_SYMBOLIZATION", "1")];
 
     pub fn apply(self, status: Status) -> Status {
-        let crashed = matches!(status, Status::Killed(_) | Status::Exited(126 | 127));
+        let is_killed = matches!(status, Status::Killed(_));
+        let crashed = is_killed || NOT_RUN_CODES.contains(&status.code());
         let is_accepted = match self {
             Self::Any => !status.succeeded(),
-            Self::Failure => status.code() > 0,
+            Self::Failure => !is_killed && !status.succeeded(),
             Self::Program => !crashed && !status.succeeded(),
-            Self::Crash => crashed,
+            Self::Crash => crashed || ABORT_CODES.contains(&status.code()),
         };
         Status::Exited(i32::from(!is_accepted))
     }

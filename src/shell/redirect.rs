@@ -4,8 +4,6 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use super::dialect::Dialect;
 use super::error::ShellError;
 use super::expand::expand;
@@ -44,7 +42,7 @@ pub fn routes(redirects: &[Redirect], state: &State, cancel: &Cancel) -> Result<
             continue;
         }
         let path = || match &expand(target, folder)?[..] {
-            [name] => Ok(folder.join(name.to_path_lossy())),
+            [name] => Ok(os::redirected_file(folder, name)),
             _ => Err(ShellError::Command("the glob in a redirection matches several files".into())),
         };
         let unopened = |path: &Path, error| {

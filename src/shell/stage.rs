@@ -10,11 +10,11 @@ use super::call::Toolbox;
 use super::dialect::Dialect;
 use super::error::ShellError;
 use super::expand::expand;
-use super::invocation::{Invocation, WrapperKind, base_name};
+use super::invocation::{Invocation, WrapperKind};
 use super::negation::Negation;
 use super::state::{Executed, State};
 use super::syntax::Command;
-use crate::os::{self, Environment, Limits, Resource, Status, find_program};
+use crate::os::{self, Environment, Limits, Resource, Status, find_program, program_name};
 
 pub enum Action {
     Builtin(Builtin),
@@ -34,6 +34,7 @@ pub struct Stage<'a> {
     negations: Vec<Negation>,
     hides_signals: bool,
     pub action: Action,
+    _null_files: Vec<tempfile::TempPath>,
 }
 
 impl<'a> Stage<'a> {
@@ -51,15 +52,19 @@ impl<'a> Stage<'a> {
             negations: Vec::new(),
             hides_signals: false,
             action: Action::Tool,
+            _null_files: Vec::new(),
         };
         for word in &command.words {
             stage.all_words.extend(expand(word, &state.folder)?);
         }
         stage.strip_prefixes(state, tools)?;
         stage.hides_signals = state.dialect.is_lit_since(22)
-            && !state.limits.resources.is_empty()
+            && (!state.limits.resources.is_empty() || !os::LIT_SEES_CRASHES)
             && stage.negations == [Negation::Failure];
         stage.action = stage.resolve(state, tools, in_pipeline)?;
+        if matches!(stage.action, Action::Tool | Action::Program(_)) {
+            stage._null_files = os::replace_null_device(&mut stage.all_words).map_err(ShellError::shortage)?;
+        }
         Ok(stage)
     }
 
@@ -143,7 +148,7 @@ impl<'a> Stage<'a> {
             return Ok(Action::Print(super::echo::echo(self.words(), in_pipeline || under_program)));
         }
         // A tool inside the runner would not have the test's umask or limits. bash runs the system's `cat` and `diff`.
-        let needs_process = match base_name(name) {
+        let needs_process = match program_name(name) {
             b"diff" => state.dialect == Dialect::Bash,
             b"cat" if state.dialect == Dialect::Bash => {
                 !self.negations.is_empty() || self.words().iter().any(|word| word.starts_with(b"-"))
@@ -163,7 +168,7 @@ impl<'a> Stage<'a> {
     pub fn executed(&self, own_status: Status, stdout: Vec<u8>, stderr: Vec<u8>) -> Executed {
         // lit sets limits in a process between, which turns a signal into a status.
         let seen = match own_status {
-            Status::Killed(signal) if self.hides_signals => Status::Exited(256 - signal),
+            Status::Killed(signal) if self.hides_signals => Status::Exited(256 - signal % 256),
             other => other,
         };
         let status = self.negations.iter().rev().fold(seen, |status, negation| negation.apply(status));

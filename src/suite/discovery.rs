@@ -14,7 +14,7 @@ use super::config::native;
 use super::config::python::Bridge;
 use super::recognize::{has_run_line, is_saved_output};
 use super::script::expand::RunLine;
-use crate::files::{normalized, walk_failure};
+use crate::files::{Canonical, normalized, walk_failure};
 use crate::shell::Executed;
 
 pub struct Discovered {
@@ -111,7 +111,7 @@ impl Discovery<'_> {
     }
 
     fn suite_at(&mut self, folder: &Path) -> Result<Arc<Suite>, LoadError> {
-        let real = folder.canonicalize().map_err(|error| LoadError(format!("{}: {error}", folder.display())))?;
+        let real = folder.canonical().map_err(|error| LoadError(format!("{}: {error}", folder.display())))?;
         if let Some(known) = self.suites.get(&real) {
             return Ok(Arc::clone(known));
         }

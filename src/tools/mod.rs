@@ -16,7 +16,8 @@ use bstr::{BString, ByteSlice};
 pub use self::diff::Difference;
 use self::filecheck::{Arguments, Observation};
 use crate::check::syntax::directives::first_remark_modifier;
-use crate::shell::{Call, Toolbox, base_name, is_filecheck};
+use crate::os::{self, program_name};
+use crate::shell::{Call, Toolbox, is_filecheck};
 use crate::{files, shortage};
 
 /// The tools that LLVM builds for tests, and that remarklit stands in for.
@@ -34,7 +35,7 @@ fn reads_remark_checks(words: &[BString], folder: &Path) -> bool {
 
 /// Whether a built-in is known to do with a call just what LLVM's tool does. Of the others, it may not know an option.
 pub fn is_ordinary(words: &[BString], folder: &Path) -> bool {
-    match base_name(&words[0]) {
+    match program_name(&words[0]) {
         b"FileCheck" => Arguments::parse(words, b"", folder).is_ok_and(|arguments| arguments.information.is_none()),
         b"count" => matches!(words, [_, number] if !number.is_empty() && number.iter().all(u8::is_ascii_digit)),
         b"split-file" => split_file::is_ordinary(words, folder),
@@ -44,7 +45,7 @@ pub fn is_ordinary(words: &[BString], folder: &Path) -> bool {
 
 /// Runs any tool but FileCheck and `not`.
 pub fn run_utility(call: &mut Call, differences: &mut Vec<Difference>) -> u8 {
-    let result = match base_name(&call.words[0]) {
+    let result = match program_name(&call.words[0]) {
         b"cat" => text::cat(call),
         b"count" => text::count(call),
         b"diff" => diff::run(call, differences),
@@ -73,8 +74,8 @@ pub struct Tools {
 
 impl Toolbox for Tools {
     fn provides(&self, words: &[BString], folder: &Path, installed: &dyn Fn() -> Option<PathBuf>) -> bool {
-        let is_bare = !words[0].contains(&b'/');
-        let name = base_name(&words[0]);
+        let is_bare = !os::is_path(&words[0]);
+        let name = program_name(&words[0]);
         let is_under_test = self.under_test.is_some_and(|tool| tool.as_bytes() == name);
         if self.defer_to_installed && (is_under_test || !is_ordinary(words, folder)) && installed().is_some() {
             return is_filecheck(name) && reads_remark_checks(words, folder);
@@ -89,7 +90,8 @@ impl Toolbox for Tools {
             // A program of the same name that does not sit beside a FileCheck is something else.
             base if LLVM_UTILITIES.iter().any(|tool| tool.as_bytes() == base) => {
                 (is_bare && !self.defer_to_installed)
-                    || installed().map_or(is_bare, |path| path.with_file_name("FileCheck").exists())
+                    || installed()
+                        .map_or(is_bare, |path| os::program_file(&path.with_file_name(""), "FileCheck").exists())
             }
             _ => false,
         }

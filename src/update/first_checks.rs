@@ -97,7 +97,7 @@ fn decision(record: &Record, document: &Document) -> NewCheck {
         .filter_map(|(key, found)| Some(format!(" {key}={}", value(&Symbol::parse(found?).short()))))
         .collect();
     let here = record.location().filter(|at| {
-        !is_call && at.line > 0 && at.file.rsplit('/').next().map(str::as_bytes) == Some(document.file_name())
+        !is_call && at.line > 0 && crate::remarks::paths::file_name(at.file).as_bytes() == document.file_name()
     });
     let width = match Decision::of(record).and_then(|decision| decision.width) {
         Some(Width::Lanes(lanes)) => format!(" VectorizationFactor>={lanes}"),

@@ -12,8 +12,9 @@ use super::rewrite::Rewrite;
 use super::{expected, scripts};
 use crate::check::Diagnostic;
 use crate::os::Status;
+use crate::os::program_name;
 use crate::runner::{Code, LineLog, Outcome};
-use crate::shell::{Executed, Invocation, base_name};
+use crate::shell::{Executed, Invocation};
 use crate::suite::Test;
 use crate::terminal::shown_path;
 use crate::tools::Difference;
@@ -119,7 +120,7 @@ fn reference(test: &Test, source: &[u8], difference: &Difference, outcome: &Outc
     // A file that another command names is an input of the test.
     let ((file, old), (_, new)) = (&difference[side], &difference[1 - side]);
     let name = file.as_ref()?.file_name()?.as_encoded_bytes();
-    let is_name = |word: &[u8]| base_name(word) == name;
+    let is_name = |word: &[u8]| program_name(word) == name;
     let mentions = outcome.lines.iter().map(|log| {
         log.line.command.unmasked().fields().filter(|word| is_name(word.trim_with(|c| "<'\"".contains(c)))).count()
     });

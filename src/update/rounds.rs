@@ -11,6 +11,7 @@ use super::negative::may_be_stale;
 use super::plan::{Plan, plan};
 use super::rewrite::Rewrite;
 use crate::check::Diagnostic;
+use crate::files::Canonical;
 use crate::os::Interrupt;
 use crate::runner::{self, Code, Event, NoWorkers, Outcome, Settings};
 use crate::suite::{Discovered, Test};
@@ -63,7 +64,7 @@ impl<'t> Updates<'t> {
     /// Sees each test's first outcome, and says whether to [`defer`](Self::defer) it.
     pub fn wants(&mut self, test: &'t Test, outcome: &Outcome) -> bool {
         let checks = outcome.lines.iter().flat_map(|line| &line.checks).filter(|_| outcome.code == Code::Pass);
-        for file in checks.filter_map(|check| check.check_file.canonicalize().ok()) {
+        for file in checks.filter_map(|check| check.check_file.canonical().ok()) {
             self.satisfied.entry(file).or_default().push(test);
         }
         match outcome.code {
@@ -163,7 +164,7 @@ impl Candidate<'_> {
         dry_run: bool,
     ) {
         let changed = rewrite.file.metadata().and_then(|found| found.modified());
-        let users = rewrite.file.canonicalize().ok().and_then(|file| satisfied.get(&file));
+        let users = rewrite.file.canonical().ok().and_then(|file| satisfied.get(&file));
         let saved = match users.into_iter().flatten().find(|other| other.id != self.test.id) {
             Some(other) => Err(std::io::Error::other(format!("{} passes with it as it is", other.name))),
             None if changed.is_ok_and(|time| (started..=SystemTime::now()).contains(&time)) => {

@@ -75,9 +75,7 @@ fn labelled(checked: &Checked) -> (bool, BTreeSet<usize>) {
 
 /// Copies a test to the same path below `root`, with links to whatever it names in its folder and those above.
 fn copy_with_surroundings(source: &Path, text: &[u8], root: &Path) -> Result<PathBuf> {
-    let inside = |path: &Path| {
-        root.join(path.components().filter(|part| matches!(part, std::path::Component::Normal(_))).collect::<PathBuf>())
-    };
+    let inside = |path: &Path| crate::files::below(root, path);
     fs::create_dir_all(inside(source).with_file_name(""))?;
     fs::write(inside(source), text)?;
     let names: BTreeSet<_> =

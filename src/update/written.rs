@@ -143,7 +143,7 @@ fn as_pattern(output: &[u8], document: &Document) -> Vec<u8> {
     let folder = document
         .path
         .parent()
-        .map(|folder| [folder.as_os_str().as_encoded_bytes(), b"/"].concat())
+        .map(|folder| [folder.as_os_str().as_encoded_bytes(), std::path::MAIN_SEPARATOR_STR.as_bytes()].concat())
         .filter(|folder| folder.len() > 2);
     folder.map_or(text.clone(), |folder| text.replace(folder, "{{.*}}"))
 }

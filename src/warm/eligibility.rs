@@ -9,6 +9,7 @@ use elf::abi::{DT_NEEDED, PT_INTERP};
 use elf::endian::NativeEndian;
 
 use super::cold::Cold;
+use super::observe::Hold;
 use crate::os::Environment;
 
 const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
@@ -18,10 +19,11 @@ const LLVM_TOOLS: [&str; 12] =
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
 
 /// Passes an LLVM tool or a `named` one, if it is a plain dynamic glibc program that the shim can stop.
-pub fn check_program(path: &Path, named: &[String]) -> Result<(), Cold> {
+/// Returns the latest place to hold it. Only LLVM's own constructors are known to ignore what cannot be watched.
+pub fn check_program(path: &Path, named: &[String]) -> Result<Hold, Cold> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let is_named =
-        named.iter().any(|tool| tool == name) || name.split('-').next().is_some_and(|stem| LLVM_TOOLS.contains(&stem));
+    let is_llvms = name.split('-').next().is_some_and(|stem| LLVM_TOOLS.contains(&stem));
+    let is_named = is_llvms || named.iter().any(|tool| tool == name);
     let program = Executable::read(path);
     let links_llvm = program.as_ref().is_some_and(|program| {
         program.needed.iter().any(|library| LLVM_LIBRARIES.iter().any(|known| library.starts_with(known)))
@@ -32,7 +34,7 @@ pub fn check_program(path: &Path, named: &[String]) -> Result<(), Cold> {
         Some(program) if program.has_privileges => Err(Cold::Program("has privileges of its own")),
         Some(program) if program.is_sanitized => Err(Cold::Program("is built with a sanitizer")),
         Some(program) if !program.starts_through_glibc => Err(Cold::Program("does not start through glibc")),
-        Some(_) => Ok(()),
+        Some(_) => Ok(if is_llvms { Hold::AtMain } else { Hold::BeforeProgram }),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Watches a tool load, one system call at a time, to see that a fork of it is as good as a new start.
 //!
-//! The loader may do anything, and each path that it tries is noted. The libraries' constructors may only make the
-//! calls listed here, which neither learn from the world outside the process nor leave anything in it.
+//! The loader may do anything, and each path that it tries is noted. Constructors may read the system's settings,
+//! which are noted too. Otherwise they may only make the calls listed here, which neither learn from the world outside
+//! the process nor leave anything in it.
 
 #![expect(unsafe_code, reason = "ptrace has no safe interface")]
 
@@ -18,14 +19,28 @@ use rustix::io::retry_on_intr;
 use rustix::process::{WaitId, WaitIdOptions, waitid};
 
 use super::cold::Cold;
+use crate::files::real_path;
 use crate::os::Process;
 
 /// The shim closes this descriptor, which no program would, when it takes over.
 const LOADED: i32 = -2;
-/// How many words a server is started with.
-pub const STAND_IN_WORDS: usize = 233;
 const WORD: u64 = 8;
 const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
+
+/// Where a server is held.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hold {
+    /// After the program's own constructors, which in a static build are all of LLVM's.
+    AtMain,
+    BeforeProgram,
+}
+
+impl Hold {
+    /// How many words the server is started with, which is how the shim is told.
+    pub fn words(self) -> usize {
+        if self == Self::AtMain { 233 } else { 234 }
+    }
+}
 
 const HARMLESS: [c_long; 17] = [
     libc::SYS_brk,
@@ -84,8 +99,8 @@ struct Tracee {
 
 const UNOBSERVED: Cold = Cold::System("the system does not let its loading be watched");
 
-/// `process` was started traced, with [`STAND_IN_WORDS`]. Returns the paths that the loader tried, and lets it run on.
-pub fn observe(process: Process) -> Result<BTreeSet<PathBuf>, Cold> {
+/// `process` was started traced, to be held so. Returns the paths that loading tried, and lets it run on.
+pub fn observe(process: Process, hold: Hold) -> Result<BTreeSet<PathBuf>, Cold> {
     stopping_signal(process).filter(|&signal| signal == libc::SIGTRAP).ok_or(UNOBSERVED)?;
     let memory = File::options().read(true).write(true).open(format!("/proc/{}/mem", process.0.as_raw_nonzero()));
     let tracee = Tracee { process, memory: memory.map_err(|_| UNOBSERVED)? };
@@ -95,11 +110,15 @@ pub fn observe(process: Process) -> Result<BTreeSet<PathBuf>, Cold> {
     let loader = loader.into_iter().find(|range| range.contains(&entry.instruction)).ok_or(UNOBSERVED)?;
     // A constructor that reads an argument now crashes.
     let vector = entry.stack + WORD;
-    let poison = 1_u64.to_ne_bytes().repeat(STAND_IN_WORDS - 1);
+    let poison = 1_u64.to_ne_bytes().repeat(hold.words() - 1);
     tracee.memory.write_all_at(&poison, vector + WORD).map_err(|_| UNOBSERVED)?;
     let paths = tracee.follow(&loader)?;
-    if tracee.keeps_arguments(vector)? {
+    if tracee.keeps_arguments(vector, hold.words())? {
         return Err(Cold::Libraries("keep its arguments".into()));
+    }
+    let descriptors = procfs::process::Process::new(process.0.as_raw_nonzero().get()).and_then(|found| found.fd());
+    if descriptors.map_err(|_| UNOBSERVED)?.count() > 3 {
+        return Err(Cold::Libraries("leave a file open".into()));
     }
     tracee.request(libc::PTRACE_DETACH, 0, 0).map(|()| paths)
 }
@@ -146,7 +165,7 @@ impl Tracee {
             let path = path.map(|&(_, index)| self.path_at(call.arguments[index])).filter(|path| path != "");
             match path {
                 _ if number == libc::SYS_close && call.arguments[0] as i32 == LOADED => return Ok(paths),
-                Some(path) if !loader.contains(&call.instruction) => {
+                Some(path) if !loader.contains(&call.instruction) && !reads_settings(&call, &path) => {
                     return Err(Cold::Libraries(format!("read {}", path.display())));
                 }
                 Some(path) if path.is_relative() => return Err(Cold::Libraries("depend on the current folder".into())),
@@ -165,7 +184,7 @@ impl Tracee {
 
     /// Whether the vector and its length are stored side by side, in a library other than the C library and its loader.
     /// The vector alone is often left in padding, and the shim fills it in for each call.
-    fn keeps_arguments(&self, vector: u64) -> Result<bool, Cold> {
+    fn keeps_arguments(&self, vector: u64, words: usize) -> Result<bool, Cold> {
         let is_system = |file: &Path| {
             let name = file.file_name().unwrap_or_default().as_encoded_bytes();
             name.starts_with(b"libc.so") || name.starts_with(b"ld-")
@@ -182,7 +201,7 @@ impl Tracee {
                 bytes.resize((mapping.address.1 - mapping.address.0) as usize, 0);
                 self.memory.read_exact_at(&mut bytes, mapping.address.0).map_err(|_| UNOBSERVED)?;
                 let around = |at: usize| &bytes[at.saturating_sub(16)..bytes.len().min(at + 24)];
-                let length = (STAND_IN_WORDS as u32).to_ne_bytes();
+                let length = (words as u32).to_ne_bytes();
                 if bytes.find_iter(&vector.to_ne_bytes()).any(|at| around(at).contains_str(length)) {
                     return Ok(true);
                 }
@@ -192,11 +211,26 @@ impl Tracee {
     }
 }
 
+/// Whether a call only reads a plain file in `/etc`, as gnutls does, or finds that there is none.
+fn reads_settings(call: &SystemCall, path: &Path) -> bool {
+    let only_reads = match call.number as c_long {
+        libc::SYS_openat => call.arguments[2] as i32 & !libc::O_CLOEXEC == libc::O_RDONLY,
+        number => number == libc::SYS_newfstatat,
+    };
+    only_reads && real_path(path).starts_with("/etc") && (path.is_file() || !path.exists())
+}
+
 fn is_harmless(call: &SystemCall) -> bool {
     let argument = |index: usize| call.arguments[index] as i32;
     match call.number as c_long {
         libc::SYS_mmap => argument(3) & (libc::MAP_ANONYMOUS | libc::MAP_SHARED) == libc::MAP_ANONYMOUS,
         libc::SYS_futex => argument(1) == libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG,
+        // Only a file of settings can have such a descriptor.
+        libc::SYS_read | libc::SYS_lseek | libc::SYS_fstat | libc::SYS_newfstatat | libc::SYS_close
+            if argument(0) > 2 =>
+        {
+            true
+        }
         // LLVM's stream for errors asks whether it could seek, and never does.
         libc::SYS_lseek => call.arguments[..3] == [2, 0, libc::SEEK_CUR as u64],
         libc::SYS_fstat | libc::SYS_newfstatat => argument(0) == 2,

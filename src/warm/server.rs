@@ -20,7 +20,7 @@ use super::allowance;
 use super::cold::Cold;
 use super::copies::{Copies, Library};
 use super::extents::Extent;
-use super::observe::{STAND_IN_WORDS, observe};
+use super::observe::{Hold, observe};
 use super::request::WarmCall;
 use crate::os::{self, Environment, Launch, Process};
 
@@ -62,8 +62,8 @@ impl Server {
     }
 
     /// For a tool whose loading has been observed before.
-    pub fn start(number: u64, request: &WarmCall, environment: &Environment) -> Result<Self, Cold> {
-        let (server, environment) = Self::spawn(number, request, environment, os::start)?;
+    pub fn start(number: u64, request: &WarmCall, environment: &Environment, hold: Hold) -> Result<Self, Cold> {
+        let (server, environment) = Self::spawn(number, request, environment, hold, os::start)?;
         server.await_greeting(&environment).map(|()| server)
     }
 
@@ -72,9 +72,10 @@ impl Server {
         number: u64,
         request: &WarmCall,
         environment: &Environment,
+        hold: Hold,
     ) -> Result<(Self, BTreeSet<PathBuf>), Cold> {
-        let (server, environment) = Self::spawn(number, request, environment, os::start_traced)?;
-        let tried = observe(server.process)?;
+        let (server, environment) = Self::spawn(number, request, environment, hold, os::start_traced)?;
+        let tried = observe(server.process, hold)?;
         server.await_greeting(&environment).map(|()| (server, tried))
     }
 
@@ -83,6 +84,7 @@ impl Server {
         number: u64,
         request: &WarmCall,
         environment: &Environment,
+        hold: Hold,
         start: Starter,
     ) -> Result<(Self, Environment), Cold> {
         let (_, shim) = SHIM.as_ref().ok_or(NO_START)?;
@@ -91,7 +93,7 @@ impl Server {
         let mut environment = environment.clone();
         environment.insert("LD_PRELOAD".into(), shim.as_os_str().as_encoded_bytes().into());
         let (theirs, mut words) = (File::from(theirs), vec![request.launch.words[0].clone()]);
-        words.resize(STAND_IN_WORDS, "".into());
+        words.resize(hold.words(), "".into());
         let launch = Launch { words: &words, environment: &environment, streams: [&theirs; 3], ..*request.launch };
         let process = request.group.id().and_then(|group| start(&launch, group)).map_err(|_| NO_START)?;
         ALIVE.fetch_add(1, Ordering::Relaxed);

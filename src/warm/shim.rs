@@ -1,5 +1,5 @@
-//! The library preloaded into a warm tool. It takes over when the shared libraries are loaded and initialized, and
-//! before any of the program's own code, and forks from there for each call.
+//! The library preloaded into a warm tool. It takes over when the shared libraries are loaded and initialized, either
+//! before the program's own constructors or at its `main`, and forks from there for each call.
 //!
 //! It is a crate of its own, which `build.rs` compiles. It is unsafe throughout because it stands in for the C
 //! library's start-up code, and it allocates nothing so that the tool's heap is as a cold start would leave it.
@@ -21,6 +21,8 @@ use core::ptr::{null, null_mut};
 
 const GREETING: &[u8] = b"remarklit warm\0";
 const LARGEST_MESSAGE: usize = 96 << 10;
+/// A server that is started with this many words is held at `main`.
+const WORDS_FOR_MAIN: c_int = 233;
 const WORD: usize = size_of::<usize>();
 /// Room for a message, then a pointer to each string that it could hold.
 const AREA: usize = LARGEST_MESSAGE * (1 + WORD) + 2 * WORD;
@@ -79,7 +81,8 @@ struct MemoryMap {
     executable: u32,
 }
 
-type Start = unsafe extern "C" fn(usize, c_int, *mut *mut u8, usize, usize, usize, usize) -> c_int;
+type Main = unsafe extern "C" fn(c_int, *mut *mut u8, *mut *mut u8) -> c_int;
+type Start = unsafe extern "C" fn(Main, c_int, *mut *mut u8, usize, usize, usize, usize) -> c_int;
 
 #[link(name = "c")]
 unsafe extern "C" {
@@ -102,6 +105,8 @@ unsafe extern "C" {
     fn write(descriptor: c_int, buffer: *const u8, length: usize) -> isize;
 }
 
+static mut MAIN: Option<Main> = None;
+
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     // SAFETY: exiting is always sound.
@@ -114,7 +119,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 /// Only that entry point may call it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn __libc_start_main(
-    main: usize,
+    main: Main,
     own_count: c_int,
     own_arguments: *mut *mut u8,
     init: usize,
@@ -122,21 +127,42 @@ pub unsafe extern "C" fn __libc_start_main(
     loader_fini: usize,
     stack_end: usize,
 ) -> c_int {
-    // SAFETY: the runner has seen that loading starts no thread before it sends any request, and the real function
-    // gets this one's arguments, with a new argument vector that is never freed.
+    // SAFETY: there is one thread, and the real function gets this one's arguments, or a stand-in for one of them.
+    unsafe {
+        let Some(start) = dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()) else { _exit(127) };
+        if own_count == WORDS_FOR_MAIN {
+            MAIN = Some(main);
+            return start(hold_at_main, own_count, own_arguments, init, fini, loader_fini, stack_end);
+        }
+        let (count, arguments) = hold(own_count, own_arguments);
+        start(main, count, arguments, init, fini, loader_fini, stack_end)
+    }
+}
+
+unsafe extern "C" fn hold_at_main(own_count: c_int, own_arguments: *mut *mut u8, _: *mut *mut u8) -> c_int {
+    // SAFETY: this is the program's `main`, with the arguments and the environment of a call.
+    unsafe {
+        let Some(main) = MAIN else { _exit(127) };
+        let (count, arguments) = hold(own_count, own_arguments);
+        main(count, arguments, environ)
+    }
+}
+
+/// Returns only in a call's process, with its arguments.
+unsafe fn hold(own_count: c_int, own_arguments: *mut *mut u8) -> (c_int, *mut *mut u8) {
+    // SAFETY: the runner has seen that loading starts no thread before it sends any request, and the new argument
+    // vector is never freed.
     unsafe {
         let errno = *__errno_location();
         // This tells the runner, if it is watching, that loading is over.
         close(-2);
-        let (Some(start), Some((count, arguments))) = (dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()), serve()) else {
-            _exit(127)
-        };
+        let Some((count, arguments)) = serve() else { _exit(127) };
         // A library may have kept the server's vector.
         if count <= own_count {
             own_arguments.copy_from_nonoverlapping(arguments, count as usize + 1);
         }
         *__errno_location() = errno;
-        start(main, count, arguments, init, fini, loader_fini, stack_end)
+        (count, arguments)
     }
 }
 

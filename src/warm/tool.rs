@@ -15,6 +15,7 @@ use super::allowance;
 use super::cold::Cold;
 use super::copies::{Copies, Library};
 use super::eligibility::check_program;
+use super::observe::Hold;
 use super::request::WarmCall;
 use super::server::Server;
 use super::stamp::{Dependencies, Stamp};
@@ -34,6 +35,7 @@ pub struct Shared {
 
 /// What the first server showed of how the tool loads.
 struct Loading {
+    hold: Hold,
     dependencies: Dependencies,
     /// Those that are large enough to copy into huge pages, largest first.
     libraries: Vec<Arc<Library>>,
@@ -95,11 +97,13 @@ impl Tool {
     }
 
     fn start_first_server(&self, request: &WarmCall, shared: &Shared) -> Result<Loading, Cold> {
-        check_program(&self.path, request.named_tools)?;
+        let latest = check_program(&self.path, request.named_tools)?;
         // A program that a test has built is no tool, even under a tool's name.
         Stamp::of(&self.path).filter(|stamp| stamp.changed < shared.started).ok_or(Cold::Changed(self.path.clone()))?;
         let started = SystemTime::now();
-        let (mut server, mut tried) = Server::start_observed(shared.next_number()?, request, &self.environment)?;
+        let start = |hold| Ok((Server::start_observed(shared.next_number()?, request, &self.environment, hold)?, hold));
+        let ((mut server, mut tried), hold) = start(latest)
+            .or_else(|cold| if latest == Hold::AtMain { start(Hold::BeforeProgram) } else { Err(cold) })?;
         tried.insert(self.path.clone());
         let dependencies = Dependencies::new(tried, started)?;
         let mut libraries: Vec<_> =
@@ -107,7 +111,7 @@ impl Tool {
         libraries.sort_by_key(|library| Reverse(library.size()));
         server.awaited.clone_from(&libraries);
         self.servers().idle.push(server);
-        Ok(Loading { dependencies, libraries })
+        Ok(Loading { hold, dependencies, libraries })
     }
 
     /// Starts another if calls have queued for long, or if each has served one that this could be compared with.
@@ -131,7 +135,7 @@ impl Tool {
         }
         servers.waited = Duration::ZERO;
         drop(servers);
-        let mut server = Server::start(shared.next_number()?, request, &self.environment)?;
+        let mut server = Server::start(shared.next_number()?, request, &self.environment, loading.hold)?;
         server.awaited.clone_from(&loading.libraries);
         self.servers().in_use += 1;
         Ok(server)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use crate::files::Canonical;
 use crate::os::find_program;
 use crate::shell::Invocation;
 use crate::shell::syntax::{self, RedirectOperator};
@@ -30,9 +31,11 @@ pub fn dependencies(test: &Test) -> Paths {
         let inputs = command.redirects.iter().filter(|redirect| redirect.operator == RedirectOperator::Read);
         words.extend(inputs.map(|redirect| redirect.target.text.unmasked()));
         // A path may be the value of an option, as in `-I/folder`.
-        let named = words.iter().filter_map(|word| Some(word[word.find_byte(b'/')?..].to_path_lossy().into_owned()));
+        let named = words.iter().filter_map(|word| {
+            (0..word.len()).map(|at| word[at..].to_path_lossy()).find(|path| path.is_absolute()).map(PathBuf::from)
+        });
         for path in named.filter(|path| path.is_file()).chain(tool) {
-            files.extend(path.canonicalize().into_iter().chain([path]));
+            files.extend(path.canonical().into_iter().chain([path]));
         }
     }
     let libraries = libraries_beside(&files);

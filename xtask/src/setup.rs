@@ -20,6 +20,7 @@ const LLVM_FILES: [(&str, &str); 7] = [
     ("mlir-opt", "mlir-22-tools"),
     ("../lib/LLVMgold.so", "llvm-22-linker-tools"),
 ];
+const HEADERS: [(&str, &str); 1] = [("/usr/include/gtest/gtest.h", "libgtest-dev")];
 const PROGRAMS: [(&str, &str); 6] = [
     ("gcc", "gcc"),
     ("g++", "g++"),
@@ -43,7 +44,9 @@ impl Tools {
         let llvm = std::env::var_os("REMARKLIT_LLVM_BINDIR").map_or(DEBIAN_BINDIR.into(), PathBuf::from);
         let files = LLVM_FILES.into_iter().filter(|(file, _)| !llvm.join(file).exists());
         let programs = PROGRAMS.into_iter().filter(|(program, _)| which::which(program).is_err());
-        install_packages(&files.chain(programs).map(|(_, package)| package).collect::<Vec<_>>())?;
+        let headers =
+            HEADERS.into_iter().filter(|(file, _)| llvm == Path::new(DEBIAN_BINDIR) && !Path::new(file).exists());
+        install_packages(&files.chain(programs).chain(headers).map(|(_, package)| package).collect::<Vec<_>>())?;
 
         let environment = target().join("venv");
         let python = environment.join("bin");

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// Enough for the most workers.
-const WANTED: u64 = 1 << 16;
+/// Enough for the most workers. macOS may refuse more than its `OPEN_MAX`, whatever the hard limit says.
+const WANTED: u64 = if cfg!(target_os = "macos") { 10_240 } else { 1 << 16 };
 
 /// The limit that this process started with, once it has raised its own.
 pub(super) static ORIGINAL_LIMIT: OnceLock<Rlimit> = OnceLock::new();

@@ -6,8 +6,6 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use bstr::ByteSlice;
-
 pub const NULL_DEVICE: &str = "/dev/null";
 /// The kernel follows no more.
 const LONGEST_CHAIN: usize = 40;
@@ -63,6 +61,24 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, name)
 }
 
+/// Makes `program` start under another name in a folder, unless it already does.
+pub fn link_program(program: &Path, folder: &Path, name: &str) -> io::Result<PathBuf> {
+    let file = folder.join(name);
+    let points_here = || file.read_link().is_ok_and(|target| target == program);
+    if !points_here() {
+        fs::create_dir_all(folder)?;
+        _ = file.read_link().is_ok_and(|target| target != program).then(|| fs::remove_file(&file));
+        // Another run may have got there first.
+        link(program, &file).or_else(|error| if points_here() { Ok(()) } else { Err(error) })?;
+    }
+    Ok(file)
+}
+
+/// What to lock so as to have a folder to oneself.
+pub fn lock_file(folder: &Path) -> io::Result<fs::File> {
+    fs::File::open(folder)
+}
+
 /// Lets a folder be emptied.
 pub fn make_removable(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, Permissions::from_mode(0o700))
@@ -80,14 +96,6 @@ pub fn is_executable(file: &Path) -> bool {
 /// Where a virtual or conda environment may have its interpreter.
 pub fn pythons_in(environment: PathBuf) -> Vec<PathBuf> {
     vec![environment.join("bin/python3")]
-}
-
-/// The file that a command's name stands for. As in lit, it need not be executable.
-pub fn find_program(name: &[u8], search_path: &[u8], folder: &Path) -> Option<PathBuf> {
-    let file = name.to_path_lossy();
-    let here = name.contains(&b'/').then(|| folder.join(&file));
-    let on_path = search_path.split_str(":").map(|entry| folder.join(entry.to_path_lossy()).join(&file));
-    here.into_iter().chain(on_path).find(|path| path.is_file())
 }
 
 /// Where the user's programs keep what they can make again.

@@ -17,8 +17,8 @@ use super::process::Process;
 use super::spawn::start;
 use crate::os::launch::{Environment, Launch, Limits};
 
-/// Started under this name, the program calls [`guard`].
-pub const GUARDIAN_NAME: &str = "remarklit-guardian";
+/// Started under this name, the program is the guardian.
+const GUARDIAN_NAME: &str = "remarklit-guardian";
 
 struct Guardian {
     process: Process,
@@ -40,7 +40,7 @@ pub(super) fn appoint() -> io::Result<()> {
     let ((reader, lifeline), null) = (pipe()?, File::options().write(true).open(NULL_DEVICE)?);
     let is_marked = mark::set();
     // The program's file may have been rebuilt since it started.
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let program = if cfg!(linux) { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let launch = Launch {
         path: &program,
         words: &[GUARDIAN_NAME.into(), if is_marked { "marked" } else { "groups" }.into()],
@@ -59,8 +59,11 @@ pub(super) fn entrust(leader: Process) {
     }
 }
 
-/// The guardian's whole life.
-pub fn guard() {
+/// Lives the guardian's whole life, if that is what a program of this name is. Returns whether it was.
+pub fn act_as_guardian(name: &str) -> bool {
+    if name != GUARDIAN_NAME {
+        return false;
+    }
     let groups = io::read_to_string(io::stdin()).unwrap_or_default();
     for leader in groups.lines().filter_map(|number| Pid::from_raw(number.parse().ok()?)) {
         _ = kill_process_group(leader, Signal::KILL);
@@ -68,6 +71,7 @@ pub fn guard() {
     if std::env::args_os().any(|word| word == "marked") {
         mark::kill_bearers(None);
     }
+    true
 }
 
 /// Kills what tests left running outside their process groups, such as daemons.
@@ -87,7 +91,7 @@ pub fn dismiss_guardian() {
 }
 
 /// The mark is a random soft limit on file locks, which Linux has not enforced since 2.4.
-#[cfg(target_os = "linux")]
+#[cfg(linux)]
 mod mark {
     use std::time::Duration;
 
@@ -136,7 +140,7 @@ mod mark {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(linux))]
 mod mark {
     use super::Process;
 

@@ -1,5 +1,6 @@
 //! Linux, macOS and the other Unix systems.
 
+mod conventions;
 mod descriptors;
 mod files;
 mod group;
@@ -9,16 +10,12 @@ mod process;
 mod signals;
 mod spawn;
 
-pub use self::descriptors::{descriptor_limit, raise_descriptor_limit, seal_inherited_descriptors};
-pub use self::files::{
-    NULL_DEVICE, cache_folder, changed_at, find_program, is_executable, is_same_file, link, make_executable,
-    make_removable, pythons_in, replace_file,
-};
-pub use self::group::ProcessGroup;
-pub use self::guardian::{GUARDIAN_NAME, dismiss_guardian, guard, kill_leftovers};
-pub use self::pipes::{Access, Channel, channel, open, pipe, wait_for_input};
-pub use self::process::{KILLED, Process, dumps_core};
-pub use self::signals::{Interrupt, expect_children};
-#[cfg(warm_tools)]
-pub use self::spawn::start_traced;
-pub use self::spawn::{is_not_a_program, start};
+pub use self::conventions::*;
+pub use self::descriptors::*;
+pub use self::files::*;
+pub use self::group::*;
+pub use self::guardian::*;
+pub use self::pipes::*;
+pub use self::process::*;
+pub use self::signals::*;
+pub use self::spawn::*;

@@ -13,18 +13,23 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 
 use crate::cancel::{Cancel, POLL_INTERVAL};
+use crate::os::launch::Access;
+
+/// Held to start a process where a new pipe is inherited until a second call marks it, as on macOS. A process that
+/// inherited another test's pipe would keep it from ending.
+#[cfg(not(linux))]
+pub(super) static NEW_PIPES: std::sync::RwLock<()> = std::sync::RwLock::new(());
 
 /// The end to read from, and the end to write to.
 pub fn pipe() -> io::Result<(File, File)> {
+    #[cfg(not(linux))]
+    let _alone = NEW_PIPES.write();
     io::pipe().map(|(reader, writer)| (OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
 }
 
-/// A stream in both directions.
-pub type Channel = UnixStream;
-
-/// Our end of a channel, and the other as a child's standard input.
-pub fn channel() -> io::Result<(Channel, Stdio)> {
-    UnixStream::pair().map(|(ours, theirs)| (ours, OwnedFd::from(theirs).into()))
+/// Our end of a stream in both directions, and the other as a child's standard input.
+pub fn channel() -> io::Result<(File, Stdio)> {
+    UnixStream::pair().map(|(ours, theirs)| (OwnedFd::from(ours).into(), OwnedFd::from(theirs).into()))
 }
 
 /// Waits until some of `files` can be read, or the time is up, and says which.
@@ -32,13 +37,6 @@ pub fn wait_for_input<'f>(files: impl Iterator<Item = &'f File>, timeout: Durati
     let mut watched: Vec<_> = files.map(|file| PollFd::from_borrowed_fd(file.as_fd(), PollFlags::IN)).collect();
     _ = poll(&mut watched, Timespec::try_from(timeout).ok().as_ref());
     watched.iter().map(|file| !file.revents().is_empty()).collect()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Overwrite,
-    Append,
 }
 
 /// A FIFO would block until its other end is opened, so that wait is made cancellable.

@@ -46,14 +46,14 @@ impl Process {
         let mut next = 0;
         while let Some(&parent) = tree.get(next) {
             _ = kill_process(parent, Signal::STOP);
-            tree.extend(children_of(parent));
+            tree.extend(if cfg!(linux) { children_of(parent) } else { Vec::new() });
             next += 1;
         }
         tree.into_iter().for_each(|process| Self(process).kill());
     }
 }
 
-/// Empty where there is no Linux `/proc`, and there only the process group reaches descendants.
+/// Where there is no Linux `/proc`, only the process group reaches descendants.
 fn children_of(parent: Pid) -> Vec<Pid> {
     let threads = std::fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
     let lists: String =

@@ -42,7 +42,7 @@ fn prepare_child(limits: &Limits, group: GroupId) -> rustix::io::Result<()> {
     use rustix::process::Resource as Own;
     setpgid(None, group)?;
     if let Some(mask) = limits.umask {
-        umask(rustix::fs::Mode::from_raw_mode(mask.into()));
+        umask(rustix::fs::Mode::from_raw_mode(mask as _));
     }
     ORIGINAL_LIMIT.get().map_or(Ok(()), |&original| setrlimit(Own::Nofile, original))?;
     limits.resources.iter().try_for_each(|&(resource, current)| {
@@ -62,7 +62,7 @@ fn prepare_child(limits: &Limits, group: GroupId) -> rustix::io::Result<()> {
 
 /// `posix_spawn` cannot set limits, and `fork` takes longer the more workers there are. So this does as `posix_spawn`
 /// does inside: the child borrows the runner's memory until it has started its program.
-#[cfg(target_os = "linux")]
+#[cfg(linux)]
 #[expect(unsafe_code, reason = "the standard library has no quick way to start a process with other limits")]
 mod system {
     use std::convert::Infallible;
@@ -128,7 +128,7 @@ mod system {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(linux))]
 #[expect(unsafe_code, reason = "the standard library has no safe way to set a child's umask or limits")]
 mod system {
     use std::io;
@@ -150,10 +150,15 @@ mod system {
         let limits = launch.limits.clone();
         // SAFETY: between fork and exec, the closure only makes system calls; it takes no lock and allocates nothing.
         unsafe { command.pre_exec(move || Ok(prepare_child(&limits, group)?)) };
+        spawn(&mut command)
+    }
+
+    fn spawn(command: &mut Command) -> io::Result<Process> {
+        let _no_new_pipes = crate::os::unix::pipes::NEW_PIPES.read();
         command.spawn().map(|child| Process(Pid::from_child(&child)))
     }
 
     pub fn start_empty_group() -> io::Result<Process> {
-        Command::new("/bin/sh").args(["-c", ":"]).process_group(0).spawn().map(|child| Process(Pid::from_child(&child)))
+        spawn(Command::new("/bin/sh").args(["-c", ":"]).process_group(0))
     }
 }

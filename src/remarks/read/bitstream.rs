@@ -79,7 +79,7 @@ fn records(bytes: &[u8], metadata: &Metadata, visit: &mut Visitor) -> Result<(),
     let strings = metadata.strings.as_deref().ok_or_else(|| {
         FormatError::whole(match metadata.version {
             Some(0) => {
-                "no string table: it is in the object file's __LLVM,__remarks section, so read that section instead"
+                "no string table: it is in the object file's __LLVM,__remarks section, so read that file instead"
             }
             _ => "no string table at the end; the bitstream is torn",
         })

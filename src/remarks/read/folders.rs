@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::error::{FormatError, ReadError};
 use super::{bitstream, yaml};
-use crate::files::{walk_failure, without_bom};
+use crate::files::{Canonical, walk_failure, without_bom};
 
 const SHARD_MARK: &str = ".thin.";
 const REMARK_ENDINGS: [&str; 4] = [".opt.yaml", ".opt.bitstream", ".opt.ld.yaml", ".remarks"];
@@ -82,7 +82,7 @@ fn below(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
         File::open(&path).and_then(|file| file.take(32).read_to_end(&mut head)).map_err(unreadable)?;
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         let is_remarks = REMARK_ENDINGS.iter().any(|end| name.ends_with_str(end)) || starts_as_remarks(&head);
-        if is_remarks && seen.insert(path.canonicalize().map_err(unreadable)?) {
+        if is_remarks && seen.insert(path.canonical().map_err(unreadable)?) {
             files.push(path);
         }
     }

@@ -6,6 +6,7 @@ mod error;
 mod folders;
 mod lines;
 mod log;
+mod mach_o;
 mod mlir;
 mod sequence;
 mod text;
@@ -36,7 +37,7 @@ pub fn is_baseline(start: &[u8]) -> bool {
 
 /// Whether an input that starts with `bytes` has no lines for its records to point at.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    bytes.starts_with(bitstream::MAGIC)
+    bytes.starts_with(bitstream::MAGIC) || bytes.starts_with(mach_o::MAGIC)
 }
 
 /// Whether a file that starts with `head` is one of remarks.
@@ -77,7 +78,9 @@ fn read(path: Option<&Path>, input: &mut dyn Read, visit: &mut Visitor) -> Resul
     }
     let mut whole = head.as_slice().chain(input);
     if is_binary(&head) {
-        return bitstream::read(&files::read_all(&mut whole).map_err(FormatError::unreadable)?, path, visit);
+        let bytes = files::read_all(&mut whole).map_err(FormatError::unreadable)?;
+        let stream = if head.starts_with(mach_o::MAGIC) { mach_o::remark_section(&bytes)? } else { &bytes };
+        return bitstream::read(stream, path, visit);
     }
     read_lines(&mut BufReader::with_capacity(64 << 10, whole), visit)
 }

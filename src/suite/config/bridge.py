@@ -1,6 +1,6 @@
 """Evaluates lit configuration files for remarklit, with the lit package that they import.
 
-Standard input is a socket: each line from it is a JSON request, answered by one line. Run with
+Standard input goes both ways: each line from it is a JSON request, answered by one line. Run with
 `run FILE RESULTS MARKS`, it executes one test of a format that only lit knows.
 """
 
@@ -23,6 +23,15 @@ def allow_real_shell(sh_test: Any) -> None:
         self.execute_external = execute_external
 
     sh_test.__init__ = init
+
+
+def list_alike_in_every_shard() -> None:
+    """lit cuts a GoogleTest program by this machine's cores, and then by variables that Bazel sets too."""
+    import lit.util
+
+    lit.util.usable_core_count = lambda: 16
+    for name in ("GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE"):
+        os.environ.pop(name, None)
 
 
 def script_parameters(script: str) -> dict[str, Any]:
@@ -75,6 +84,8 @@ class Session:
         import lit.formats
 
         allow_real_shell(lit.formats.ShTest)
+        if settings["is_shard"]:
+            list_alike_in_every_shard()
         self.sh_test = lit.formats.ShTest
         self.lit_config = make_lit_config(settings, parameters)
         self.config_map = parameters.get("config_map", {})
@@ -117,8 +128,10 @@ class Session:
         # The constructor would read the timing file, and give up on a damaged one.
         suite = TestSuite.__new__(TestSuite)
         suite.name, suite.config, suite.test_times = config.name, config, None
-        suite.source_root = os.path.realpath(config.test_source_root or os.path.dirname(file))
-        suite.exec_root = os.path.realpath(config.test_exec_root or os.path.dirname(file))
+        # On Windows, a drive that stands for a long path must stay.
+        resolve = os.path.abspath if os.name == "nt" else os.path.realpath
+        suite.source_root = resolve(config.test_source_root or os.path.dirname(file))
+        suite.exec_root = resolve(config.test_exec_root or os.path.dirname(file))
         return self.describe(suite, config)
 
     def local(self, parent: int, file: str) -> dict[str, Any]:
@@ -243,6 +256,7 @@ def run_foreign_test(saved: str, results: str, marks: str) -> None:
     import lit.worker
     from lit.formats import GoogleTest
 
+    os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)
     # These stand for options such as --xfail-not.

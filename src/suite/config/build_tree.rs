@@ -5,16 +5,22 @@ use std::path::{Path, PathBuf};
 use super::model::{LoadError, Request};
 use super::python::Bridge;
 use super::python_search::starts_lit;
+use crate::files::Canonical;
 
 fn llvm_lit(build: &Path) -> Option<PathBuf> {
     let scripts = ["bin/llvm-lit", "bin/llvm-lit.py"].map(|name| build.join(name));
-    scripts.into_iter().find(|script| starts_lit(script))?.canonicalize().ok()
+    scripts.into_iter().find(|script| starts_lit(script))?.canonical().ok()
 }
 
 /// Starts Python for a run's first configuration file, with the `lit` package and parameters of its build.
 pub fn start_bridge(config: &Path, request: &Request) -> Result<Bridge, LoadError> {
     if let Some(build) = &request.build_dir {
-        let missing = || LoadError(format!("--build-dir {}: it has no bin/llvm-lit", build.display()));
+        let missing = || {
+            LoadError(format!(
+                "--build-dir {}: it has no bin/llvm-lit; name the test by its path in the build",
+                build.display()
+            ))
+        };
         return Bridge::start(config, Some(&llvm_lit(build).ok_or_else(missing)?), request);
     }
     if let Some(own) = config.ancestors().find_map(llvm_lit).filter(|_| is_site_file(config)) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use bstr::BString;
 
 use super::toolchain::Toolchain;
-use crate::os::find_program;
+use crate::os::{find_program, program_file, program_name};
 
 /// Tools outside LLVM that remark tests often need, each with its Debian package.
 const OTHER_TOOLS: [(&str, &str); 7] = [
@@ -156,7 +156,7 @@ impl Detector {
             Some(llvm)
                 if tool == "llvm"
                     || (LLVM_TOOLS.iter().any(|(lead, _)| tool.starts_with(lead))
-                        && llvm.bindir.join(tool).is_file()) =>
+                        && program_file(&llvm.bindir, tool).is_file()) =>
             {
                 version.is_none_or(|(wanted, or_newer)| {
                     llvm.version().is_some_and(|found| found == wanted || (or_newer && found > wanted))
@@ -172,12 +172,9 @@ impl Detector {
                 self.other_tools().filter(|tool| self.has(tool)).map(String::from).collect();
             all.insert(format!("system-{}", std::env::consts::OS.replace("macos", "darwin")));
             let Some(llvm) = &self.toolchain else { return all };
-            let tools = llvm
-                .bindir
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+            let tools = llvm.bindir.read_dir().into_iter().flatten().filter_map(|entry| {
+                String::from_utf8(program_name(entry.ok()?.file_name().as_encoded_bytes()).into()).ok()
+            });
             let tools = tools
                 .chain(["llvm".into()])
                 .flat_map(|tool| [llvm.version().map(|version| format!("{tool}-{version}")), Some(tool)]);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::features::Features;
-use crate::os::Environment;
+use crate::os::{self, Environment};
 use crate::shell::Dialect;
 use crate::suite::script::substitution::Substitution;
 
@@ -19,6 +19,8 @@ pub struct Request {
     pub diagnostic_level: String,
     pub order: String,
     pub gtest_sharding: bool,
+    /// Whether other runs have the rest of the tests.
+    pub is_shard: bool,
     pub no_execute: bool,
     pub update_tests: bool,
     pub per_test_coverage: bool,
@@ -134,7 +136,7 @@ pub struct Test {
 
 impl Test {
     pub fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
-        let name = format!("{} :: {}", suite.name, path_in_suite.display());
+        let name = format!("{} :: {}", suite.name, os::with_slashes(&path_in_suite));
         let parallelism_group = config.parallelism_group.clone();
         Self {
             id: TestId::default(),

@@ -12,10 +12,11 @@ use toml::Spanned;
 use super::features::Detector;
 use super::model::{Config, Flavour, Listing, LoadError, Request, Suite};
 use super::toolchain::Toolchain;
-use crate::limits;
+use crate::files::Canonical;
 use crate::shell::mask::{Masked, masked_byte};
 use crate::suite::script::condition::Condition;
 use crate::suite::script::substitution::Substitution;
+use crate::{limits, os};
 
 pub const FILE_NAME: &str = "remarklit.toml";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -121,7 +122,10 @@ impl File {
             fails_on_lint: flavour == Flavour::Toml,
             ..Config::default()
         };
-        pass_variables(&mut config, PASSED_VARIABLES.split_whitespace().chain(["PATH"]));
+        pass_variables(
+            &mut config,
+            PASSED_VARIABLES.split_whitespace().chain(["PATH"]).chain(os::NEEDED_VARIABLES.iter().copied()),
+        );
         self.apply(&mut config, request, true)?;
         Ok(Suite {
             name: self
@@ -178,11 +182,10 @@ impl File {
         config.fails_on_lint = keys.lint.unwrap_or(config.fails_on_lint);
         pass_variables(config, keys.pass_environment.iter().map(String::as_str));
         let here = self.folder.as_os_str().as_encoded_bytes();
-        config.environment.extend(
-            keys.environment
-                .iter()
-                .map(|(name, value)| (name.as_str().into(), value.as_bytes().replace("%{here}", here).into())),
-        );
+        for (name, value) in &keys.environment {
+            let name = os::variable_key(&config.environment, name.as_bytes());
+            config.environment.insert(name, value.as_bytes().replace("%{here}", here).into());
+        }
         self.find_tools(config, request, is_root)?;
         self.add_substitutions(config, request)
     }
@@ -208,7 +211,7 @@ impl File {
             .chain(own)
             .chain(llvm)
             .map(|folder| BString::from(folder.into_os_string().into_encoded_bytes()));
-        let path = bstr::join(":", folders.chain(config.environment.remove(b"PATH".as_slice())));
+        let path = bstr::join(os::PATH_SEPARATOR, folders.chain(config.environment.remove(b"PATH".as_slice())));
         config.environment.insert("PATH".into(), path.clone().into());
         if let Some(llvm) = toolchain.as_ref().filter(|_| chooses_llvm) {
             set(config, Substitution::text("%{llvm-bindir}", Masked::path(&llvm.bindir).into_syntax()));
@@ -224,7 +227,7 @@ impl File {
             self.keys.llvm.as_ref().unwrap_or(&Llvm { version: None, min_version: None, bindir: None });
         match (&request.llvm_bindir, bindir) {
             (Some(given), _) => Ok(Some(Toolchain::at(given.clone()))),
-            (_, Some(named)) => match self.folder.join(named.get_ref()).canonicalize() {
+            (_, Some(named)) => match self.folder.join(named.get_ref()).canonical() {
                 Ok(folder) => Ok(Some(Toolchain::at(folder))),
                 Err(error) => Err(self.error(named.span().start, &format!("{}: {error}", named.get_ref().display()))),
             },
@@ -258,9 +261,9 @@ impl File {
     }
 }
 
-/// A value that starts with a slash is one path, unless it is a program or a file with further words after it.
+/// A value that starts as an absolute path is one path, unless it is a program or a file with further words after it.
 fn with_path_masked(value: &str) -> String {
-    if !value.starts_with('/') {
+    if !Path::new(value).has_root() {
         return value.into();
     }
     let blanks = value.rmatch_indices(' ').map(|(at, _)| at);

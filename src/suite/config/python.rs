@@ -1,6 +1,7 @@
 //! The one Python process that evaluates a run's `lit.cfg.py` files. `bridge.py` is its side of the conversation.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -16,7 +17,7 @@ use serde_json::json;
 use super::features::Features;
 use super::model::{Config, Flavour, Foreign, Listing, LoadError, Request, Suite, Test};
 use super::python_search::{HOW_TO_INSTALL, Interpreter, candidates};
-use crate::os::{self, Channel};
+use crate::os;
 use crate::shell::mask::Masked;
 use crate::shell::{Dialect, Executed};
 use crate::suite::script::expand::RunLine;
@@ -65,8 +66,9 @@ struct Listed {
 
 pub struct Bridge {
     python: PathBuf,
-    process: Child,
-    channel: BufReader<Channel>,
+    /// Closing it tells the process to leave, so it is dropped first.
+    channel: BufReader<File>,
+    _process: Awaited,
     /// Folders mostly share their substitutions, and so can share the compiled regexes.
     rules: HashMap<Rule, Arc<Substitution>>,
     pub parallelism_groups: BTreeMap<String, usize>,
@@ -81,7 +83,7 @@ impl Bridge {
             };
             let mut bridge = Self {
                 python,
-                process,
+                _process: Awaited(process),
                 channel: BufReader::new(ours),
                 rules: HashMap::default(),
                 parallelism_groups: BTreeMap::new(),
@@ -116,7 +118,7 @@ impl Bridge {
 
     pub fn suite(&mut self, file: &Path, home: PathBuf) -> Result<Suite, LoadError> {
         let found: Option<Evaluated> = self.ask(file, &json!({ "call": "suite", "file": file.to_string_lossy() }))?;
-        let advice = "this suite is configured by a build, and none that has it was found. Name one with --build-dir";
+        let advice = "this suite is configured by a build, and none that has it was found. Name one with --build-dir, or name the test by its path in the build";
         let found = found.ok_or_else(|| LoadError(format!("{}: {advice}", file.display())))?;
         let (name, source_root, exec_root) = (found.name.clone(), found.source_root.clone(), found.exec_root.clone());
         Ok(Suite {
@@ -146,7 +148,7 @@ impl Bridge {
         let test = |Listed { path, parallelism_group, foreign }| Test {
             parallelism_group,
             foreign,
-            ..Test::new(suite, path, config)
+            ..Test::new(suite, path.components().collect(), config)
         };
         Ok(listed.into_iter().map(test).collect())
     }
@@ -211,11 +213,12 @@ impl Bridge {
     }
 }
 
-impl Drop for Bridge {
-    /// It is told to leave by the closed socket, and runs the configuration's exit handlers as it goes.
+/// It is waited for, since it runs the configuration's exit handlers as it goes.
+struct Awaited(Child);
+
+impl Drop for Awaited {
     fn drop(&mut self) {
-        _ = self.channel.get_ref().shutdown(std::net::Shutdown::Both);
-        _ = self.process.wait();
+        _ = self.0.wait();
     }
 }
 

@@ -1,9 +1,11 @@
-//! Finds an LLVM installation, wherever Debian, Homebrew or conda put it.
+//! Finds an LLVM installation, wherever Debian, Homebrew, conda or LLVM's Windows installer put it.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
+use crate::files::Canonical;
+use crate::os::program_file;
 use crate::shortage;
 
 /// Any one of these marks a folder as LLVM's.
@@ -61,10 +63,14 @@ impl Toolchain {
         let linked = versions().flat_map(|version| {
             path.iter().flat_map(move |folder| LANDMARKS.map(|tool| folder.join(format!("{tool}-{version}"))))
         });
-        let linked = linked.filter_map(|link| Some(link.canonicalize().ok()?.parent()?.to_owned()));
-        let candidates = preferred.chain(unversioned_brew).chain(versioned).chain(linked).chain(system);
+        let linked = linked.filter_map(|link| Some(link.canonical().ok()?.parent()?.to_owned()));
+        let installer = variable("ProgramFiles").map(|programs| programs.join("LLVM").join("bin"));
+        let candidates =
+            preferred.chain(unversioned_brew).chain(versioned).chain(linked).chain(system).chain(installer);
         candidates
-            .filter(|folder| !is_compiler_cache(folder) && LANDMARKS.iter().any(|tool| folder.join(tool).is_file()))
+            .filter(|folder| {
+                !is_compiler_cache(folder) && LANDMARKS.iter().any(|tool| program_file(folder, tool).is_file())
+            })
             .map(Self::at)
             .find(accepts)
     }
@@ -111,7 +117,7 @@ impl Toolchain {
     }
 
     fn ask(&self, tool: &str, arguments: &[&str]) -> Option<String> {
-        let output = Command::new(self.bindir.join(tool)).args(arguments).stdin(Stdio::null()).output();
+        let output = Command::new(program_file(&self.bindir, tool)).args(arguments).stdin(Stdio::null()).output();
         let output =
             output.inspect_err(|error| _ = shortage::is_shortage(error).then(|| self.shortage.set(error.to_string())));
         self.note_shortage();

@@ -1,7 +1,7 @@
 //! Turns a script into the commands to run, by making every substitution.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -10,6 +10,7 @@ use super::branches::{self, Judge};
 use super::keywords::{Keyword, Script, ScriptError, Statement};
 use super::substitution::Substitution;
 use crate::files::real_path;
+use crate::os;
 use crate::shell::Dialect;
 use crate::shell::mask::{Masked, masked_byte};
 use crate::suite::config::model::Test;
@@ -38,6 +39,7 @@ pub fn expand_as_if(test: &Test, script: &Script, output: &Path, holds: Judge) -
         source: test.source(),
         dialect: test.config.dialect,
         output,
+        prefers_slashes: test.config.real_shell,
     };
     let mut lines = Vec::new();
     for command in &test.config.preamble {
@@ -77,6 +79,8 @@ struct Expander<'a> {
     source: PathBuf,
     dialect: Dialect,
     output: &'a Path,
+    /// Whether each path is written as `%/s` is, which bash on Windows needs.
+    prefers_slashes: bool,
 }
 
 impl Expander<'_> {
@@ -144,22 +148,41 @@ impl Expander<'_> {
                 return Some(("basename_t".len(), Masked::literal(file_name()).into_syntax()));
             }
             let lead = if text.starts_with("/et") { 2 } else { usize::from(text.starts_with(['/', ':'])) };
-            let value = Masked::path(&path(text.get(lead..=lead)?)?).into_syntax();
-            return Some((lead + 1, if text.starts_with(':') { value.trim_start_matches('/').into() } else { value }));
+            let path = path(text.get(lead..=lead)?)?;
+            let value = match &text[..lead] {
+                ":" => self.spell(&path, "/").trim_start_with(|first| first == '/').into(),
+                "/e" if !self.prefers_slashes => self.spell(&path, "").replace("\\", "\\".repeat(8)),
+                lead => self.spell(&path, lead),
+            };
+            let value = match &value[..] {
+                [drive, b':', rest @ ..] if text.starts_with(':') && !path.starts_with("/") => {
+                    [&[*drive], rest].concat()
+                }
+                _ => value,
+            };
+            return Some((lead + 1, Masked::literal(&value).into_syntax()));
         };
+        let root = |path: &Path| self.spell(path.ancestors().last().unwrap_or(path), "");
         let value = match (name, name.trim_start_matches('/').split_once(':')) {
-            ("pathsep", _) => ":".into(),
-            ("fs-src-root" | "fs-tmp-root" | "fs-sep", _) => "/".into(),
-            ("s:basename" | "t:stem", _) => Masked::literal(file_name()).into_syntax(),
-            ("s:stem", _) => Masked::literal(self.source.file_stem()?.as_encoded_bytes()).into_syntax(),
-            (_, Some((letter, "real"))) => Masked::path(&real_path(&path(letter)?)).into_syntax(),
+            ("pathsep", _) => return Some((name.len() + 2, os::PATH_SEPARATOR.into())),
+            ("fs-src-root", _) => root(&self.source),
+            ("fs-tmp-root", _) => root(self.output),
+            ("fs-sep", _) => self.spell(Path::new(MAIN_SEPARATOR_STR), ""),
+            ("s:basename" | "t:stem", _) => file_name().into(),
+            ("s:stem", _) => self.source.file_stem()?.as_encoded_bytes().into(),
+            (_, Some((letter, "real"))) => self.spell(&real_path(&path(letter)?), name),
             (_, Some((letter, "regex_replacement"))) if name.starts_with('/') => {
-                Masked::literal(&path(letter)?.as_os_str().as_encoded_bytes().replace("@", r"\@").replace("&", r"\&"))
-                    .into_syntax()
+                self.spell(&path(letter)?, name).replace("@", r"\@").replace("&", r"\&")
             }
             _ => return None,
         };
-        Some((name.len() + 2, value))
+        Some((name.len() + 2, Masked::literal(&value).into_syntax()))
+    }
+
+    /// A substitution whose name starts with a slash has slashes on every system.
+    fn spell(&self, path: &Path, name: &str) -> Vec<u8> {
+        let separator = if self.prefers_slashes || name.starts_with('/') { "/" } else { MAIN_SEPARATOR_STR };
+        path.as_os_str().as_encoded_bytes().replace(MAIN_SEPARATOR_STR, separator)
     }
 
     fn define(&mut self, step: &Statement) -> Result<(), String> {

@@ -33,7 +33,7 @@ impl Arguments {
     /// `words` starts with the program's name. The error is the text to print.
     pub fn parse(words: &[BString], environment_options: &[u8], folder: &Path) -> Result<Self, String> {
         let invoked = words.first().map(ToString::to_string).unwrap_or_default();
-        let program = invoked.rsplit('/').next().unwrap_or_default();
+        let program = invoked.rsplit(std::path::is_separator).next().unwrap_or_default();
         let words = split_words(environment_options).into_iter().chain(words.iter().skip(1).cloned());
         let mut words = expand_response_files(words.collect(), folder)?.into_iter();
         let (mut arguments, mut errors, mut positionals, mut only_positionals) =

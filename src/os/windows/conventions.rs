@@ -1,0 +1,96 @@
+//! How commands, variables and statuses are written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+
+use super::files::NULL_DEVICE;
+use crate::os::launch::Environment;
+
+pub const PATH_SEPARATOR: &str = ";";
+pub const BACKSLASH_ESCAPES: bool = false;
+pub const HAS_LIMITS: bool = false;
+pub const LIT_SEES_CRASHES: bool = false;
+pub const NOT_RUN_CODES: &[i32] = &[];
+pub const ABORT_CODES: &[i32] = &[3];
+pub const NEEDED_VARIABLES: &[&str] = &[
+    "APPDATA",
+    "COMSPEC",
+    "INCLUDE",
+    "LIB",
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "USERPROFILE",
+    "VCINSTALLDIR",
+    "VCTOOLSINSTALLDIR",
+    "VSINSTALLDIR",
+    "WINDIR",
+    "WINDOWSSDKDIR",
+    "WINDOWSSDKLIBVERSION",
+];
+
+const UNIX_NULL: &str = "/dev/null";
+
+/// A file with no ending cannot be started, and is often a script for bash beside the real program.
+pub fn program_endings(name: &[u8]) -> Vec<String> {
+    let listed = std::env::var("PATHEXT").unwrap_or(".com;.exe;.bat;.cmd".into()).to_ascii_lowercase();
+    let own = name.to_path_lossy().extension().map(|_| String::new());
+    listed.split(';').filter(|ending| !ending.is_empty()).map(String::from).chain(own).collect()
+}
+
+pub fn program_name(path: &[u8]) -> &[u8] {
+    let file = path.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or(path);
+    let name = file.rsplit_once_str(".").filter(|(_, ending)| ending.eq_ignore_ascii_case(b"exe"));
+    let name = name.map_or(file, |(stem, _)| stem);
+    // lit writes the paths of the tools that it finds in small letters.
+    if name != path && name.eq_ignore_ascii_case(b"FileCheck") { b"FileCheck" } else { name }
+}
+
+pub fn variable_key(environment: &Environment, name: &[u8]) -> BString {
+    environment.keys().find(|key| key.eq_ignore_ascii_case(name)).cloned().unwrap_or(name.into())
+}
+
+pub fn split_command(command: &str) -> Option<Vec<String>> {
+    Some(winsplit::split(&command.replace('\n', " ")))
+}
+
+/// One argument, as the C runtime reads it back. MSYS tools also act on `[` and `;` unless they are quoted.
+pub(super) fn quoted(word: &str) -> String {
+    if !word.is_empty() && !word.contains([' ', '\t', '"', '[', ';']) {
+        return word.into();
+    }
+    let doubled = |part: &str| [part, &part[part.trim_end_matches('\\').len()..]].concat();
+    format!("\"{}\"", word.split('"').map(doubled).collect::<Vec<_>>().join("\\\""))
+}
+
+pub fn redirected_file(folder: &Path, name: &[u8]) -> PathBuf {
+    match name {
+        _ if name == UNIX_NULL.as_bytes() => NULL_DEVICE.into(),
+        b"/dev/tty" => "CON".into(),
+        _ => folder.join(name.to_path_lossy()),
+    }
+}
+
+/// `NUL` would not do, since tools rename and map their files.
+pub fn replace_null_device(words: &mut [BString]) -> io::Result<Vec<tempfile::TempPath>> {
+    let replace = |word: &mut BString| {
+        let file = tempfile::NamedTempFile::new()?.into_temp_path();
+        *word = word.replace(UNIX_NULL, file.as_os_str().as_encoded_bytes()).into();
+        Ok(file)
+    };
+    words.iter_mut().filter(|word| word.contains_str(UNIX_NULL)).map(replace).collect()
+}
+
+#[cfg(test)]
+#[test]
+fn a_quoted_argument_is_read_back_whole() {
+    for word in ["", "a", "a b", r"a\b", r"a b\", r#"a\"b"#, r#"""#, r#"\\" \\"#, "[a];"] {
+        assert_eq!(split_command(&format!("x {}", quoted(word))).unwrap(), ["x", word]);
+    }
+}
