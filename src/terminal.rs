@@ -12,7 +12,7 @@ use crate::check::Diagnostic;
 /// A path as the user would type it: relative to the current folder, if it is below it.
 pub fn shown_path(path: impl AsRef<Path>) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    path.as_ref().strip_prefix(here).unwrap_or(path.as_ref()).display().to_string()
+    crate::os::with_slashes(path.as_ref().strip_prefix(here).unwrap_or(path.as_ref()))
 }
 
 /// Standard output, buffered, with colour only where it is wanted.

@@ -34,10 +34,10 @@ impl<'a> Runner<'a> {
 
     /// Runs `selected`, prints everything, and returns the exit status. If they are a shard, `all_shards` has the
     /// tests of every shard, and the reports leave out the others.
-    pub fn run(
+    pub fn run<'t>(
         &self,
-        discovered: &Discovered,
-        selected: &[&Test],
+        discovered: &'t Discovered,
+        selected: &[&'t Test],
         all_shards: &[&Test],
         history: &mut History,
     ) -> Result<u8> {
@@ -46,7 +46,9 @@ impl<'a> Runner<'a> {
         let mut verdicts = Vec::with_capacity(discovered.tests.len());
         let keeps = |format: ReportFormat| self.reports.iter().any(|(asked, _)| *asked == format);
         let mut updates = options.edit.scope().map(Updates::new);
-        let mut conclude = |test, outcome: Outcome, console: &mut Console| {
+        let mut concluded = HashSet::default();
+        let mut conclude = |test: &'t Test, outcome: Outcome, console: &mut Console| {
+            concluded.insert(test.id);
             console.finished(test, &outcome);
             history.note(test, &outcome);
             let with_output = keeps(ReportFormat::Json) || (keeps(ReportFormat::Junit) && outcome.code.is_failure());
@@ -80,7 +82,6 @@ impl<'a> Runner<'a> {
         drop(console);
         let elapsed = started.elapsed();
 
-        let concluded: HashSet<_> = verdicts.iter().map(|verdict| verdict.test.id).collect();
         let chosen: HashSet<_> = selected.iter().map(|test| test.id).collect();
         let not_run = discovered.tests.iter().filter(|test| !concluded.contains(&test.id));
         verdicts.extend(not_run.map(|test| {

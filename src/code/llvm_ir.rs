@@ -270,7 +270,7 @@ attributes #0 = { cold "target-cpu"="znver5" }
     assert_eq!(entry.instructions[0].operation, Operation::Call(Callee::Indirect));
     let lines: Vec<_> =
         code.chain(entry.instructions[0].frame.unwrap()).map(|frame| code.frames[frame].at.line).collect();
-    assert_eq!((lines, &*code.files[0]), (vec![2, 9], "/p/a.c"));
+    assert_eq!((lines, std::path::Path::new(&*code.files[0])), (vec![2, 9], "/p/a.c".as_ref()));
     assert_eq!(entry.edges.iter().map(|edge| (edge.to, edge.is_unlikely)).collect::<Vec<_>>(), [(1, false), (2, true)]);
     assert!(body.is_vectorized && body.loop_start.is_some() && stop.is_cold);
     assert_eq!(body.instructions[0].width, Some(Width::Scalable(4)));

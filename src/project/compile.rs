@@ -51,7 +51,7 @@ fn identify(command: &CompileCommand) -> Result<CompilerIdentity> {
     let (name, version) = known.with_context(|| format!("{} is neither clang nor gcc", command.compiler))?;
     Ok(CompilerIdentity {
         is_clang: name == "clang",
-        description: format!("{name} {version} {}", after("Target: ", '\n').unwrap_or_default()),
+        description: format!("{name} {version} {}", after("Target: ", '\n').unwrap_or_default().trim_end()),
     })
 }
 

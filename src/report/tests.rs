@@ -5,10 +5,10 @@ use crate::runner::Code;
 use crate::suite::Test;
 
 fn written(format: ReportFormat, code: Code, output: &str) -> String {
-    let (test, file) = (Test::example("x.y/a<b>.c"), tempfile::NamedTempFile::new().unwrap());
+    let (test, file) = (Test::example("x.y/a<b>.c"), tempfile::NamedTempFile::new().unwrap().into_temp_path());
     let verdict = Verdict { output: output.into(), ..Verdict::not_run(&test, code) };
-    write_report(format, file.path(), &[&verdict], Duration::ZERO).unwrap();
-    std::fs::read_to_string(file.path()).unwrap()
+    write_report(format, &file, &[&verdict], Duration::ZERO).unwrap();
+    std::fs::read_to_string(&file).unwrap()
 }
 
 #[test]

@@ -19,7 +19,8 @@ impl StandIns {
     /// `fallback` is used when there is no cache folder to write in.
     pub fn create(fallback: &Path) -> io::Result<Self> {
         let program = std::env::current_exe()?;
-        let name = format!("remarklit/{:08x}", foldhash::quality::FixedState::default().hash_one(&program) as u32);
+        let name = Path::new("remarklit")
+            .join(format!("{:08x}", foldhash::quality::FixedState::default().hash_one(&program) as u32));
         os::cache_folder()
             .and_then(|cache| Self::link(&cache.join(name), &program).ok())
             .map_or_else(|| Self::link(fallback, &program), Ok)

@@ -18,10 +18,9 @@ fn words(line: &str) -> Vec<Vec<u8>> {
 
 #[test]
 fn words_are_split_as_lit_splits_them() {
-    assert_eq!(
-        words(r#"a 'b c'd "e\"\$\n" f\ g \h $(i) """#),
-        [&b"a"[..], b"b cd", br#"e"$\n"#, b"f g", br"\h", b"$(i)", b""]
-    );
+    assert_eq!(words(r#"a 'b c'd "e\"\$\n" \h $(i) """#), [&b"a"[..], b"b cd", br#"e"$\n"#, br"\h", b"$(i)", b""]);
+    let expected: &[&[u8]] = if cfg!(windows) { &[br"f\", b"g"] } else { &[b"f g"] };
+    assert_eq!(words(r"f\ g"), expected);
 }
 
 #[test]

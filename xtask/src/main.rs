@@ -4,6 +4,7 @@ mod bench;
 mod bench_checks;
 mod cases;
 mod corpus;
+mod cross;
 mod diff_filecheck;
 mod dist;
 mod docs;
@@ -12,6 +13,8 @@ mod fuzz;
 mod layout;
 mod page;
 mod setup;
+mod targets;
+mod windows;
 mod workspace;
 
 use anyhow::Result;
@@ -33,6 +36,8 @@ enum Task {
     Test,
     /// Compare with LLVM's tools on the corpus in ../shared, if it is there
     Corpus,
+    /// Build for Windows, macOS and AArch64, and test each as far as Linux can
+    Cross { systems: Vec<cross::System> },
     /// Compare filecheck with LLVM's on generated cases
     DiffFilecheck(diff_filecheck::Options),
     /// Measure speed beside LLVM's tools
@@ -53,6 +58,7 @@ fn main() -> Result<()> {
         Task::Lit { arguments } => run(tools.command(build()?.remarklit).arg("lit-tests").args(arguments)),
         Task::Test => test(&tools),
         Task::Corpus => corpus::compare(&tools),
+        Task::Cross { systems } => cross::test(&tools, &systems),
         Task::DiffFilecheck(options) => diff_filecheck::compare(&tools, &options),
         Task::Bench(options) => bench::measure(&tools, &options),
         Task::Page => page::try_in_browser(&tools),
@@ -88,7 +94,7 @@ fn test(tools: &Tools) -> Result<()> {
         "--succinct",
         "--fail-unsupported",
         "--filter-out",
-        KERNEL_TEST,
+        &format!("{KERNEL_TEST}|:: windows/"),
     ]))?;
     run(tools.command(build()?.remarklit).args([
         "lit-tests/runner/warm",

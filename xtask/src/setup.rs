@@ -78,6 +78,24 @@ impl Tools {
     }
 }
 
+/// Each program comes with its Debian package.
+pub fn install_programs(programs: &[(&str, &str)]) -> Result<()> {
+    let missing = programs.iter().filter(|(program, _)| which::which(program).is_err());
+    install_packages(&missing.map(|(_, package)| *package).collect::<Vec<_>>())
+}
+
+/// Makes a new environment from conda-forge.
+pub fn install_conda(folder: &Path, arguments: &[&str]) -> Result<()> {
+    ensure!(
+        which::which("micromamba").is_ok(),
+        "this needs micromamba, to install {} from conda-forge",
+        arguments.join(" ")
+    );
+    _ = std::fs::remove_dir_all(folder);
+    let options = ["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge", "--prefix"];
+    run(Command::new("micromamba").args(options).arg(folder).args(arguments).stdin(Stdio::null()))
+}
+
 pub fn is_root() -> Result<bool> {
     Ok(Command::new("id").arg("-u").output()?.stdout == b"0\n")
 }

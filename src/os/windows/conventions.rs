@@ -4,6 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
+use windows_sys::Win32::Foundation::LocalFree;
+use windows_sys::Win32::UI::Shell::CommandLineToArgvW;
 
 use super::files::NULL_DEVICE;
 use crate::os::launch::Environment;
@@ -56,8 +58,25 @@ pub fn variable_key(environment: &Environment, name: &[u8]) -> BString {
     environment.keys().find(|key| key.eq_ignore_ascii_case(name)).cloned().unwrap_or(name.into())
 }
 
+#[expect(unsafe_code, reason = "the system's own splitter has no safe interface")]
 pub fn split_command(command: &str) -> Option<Vec<String>> {
-    Some(winsplit::split(&command.replace('\n', " ")))
+    // The first word has rules of its own, and a response file has no such word.
+    let wide: Vec<u16> = format!("x {}\0", command.replace('\n', " ")).encode_utf16().collect();
+    let mut count = 0;
+    // SAFETY: the result has `count` strings that end in a zero, and is freed once they are copied.
+    unsafe {
+        let words = std::ptr::NonNull::new(CommandLineToArgvW(wide.as_ptr(), &raw mut count))?;
+        let word = |index| {
+            let start = words.add(index).read();
+            String::from_utf16_lossy(std::slice::from_raw_parts(
+                start,
+                (0..).take_while(|&at| *start.add(at) != 0).count(),
+            ))
+        };
+        let copied = (1..count as usize).map(word).collect();
+        LocalFree(words.as_ptr().cast());
+        Some(copied)
+    }
 }
 
 /// One argument, as the C runtime reads it back. MSYS tools also act on `[` and `;` unless they are quoted.

@@ -14,6 +14,7 @@ use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_FIRST_PIPE_INSTANCE, PIPE_ACCESS_DUPLEX};
 use windows_sys::Win32::System::Pipes::{CreateNamedPipeW, CreatePipe, PIPE_REJECT_REMOTE_CLIENTS, PeekNamedPipe};
 
+use super::files::NULL_DEVICE;
 use crate::cancel::Cancel;
 use crate::os::launch::Access;
 
@@ -70,6 +71,7 @@ fn is_ready(file: &File) -> bool {
 pub fn open(path: &Path, access: Access, _cancel: &Cancel) -> io::Result<File> {
     match access {
         Access::Read => File::open(path),
+        _ if path == NULL_DEVICE => File::options().write(true).open(path),
         Access::Overwrite => File::create(path),
         Access::Append => {
             // Many programs fail on a handle that may only append, so this seeks as lit does.

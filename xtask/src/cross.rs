@@ -1,0 +1,63 @@
+//! Builds for the other systems, and tests each as far as Linux can.
+
+use anyhow::Result;
+
+use crate::setup::{Tools, install_programs};
+use crate::targets::Target;
+use crate::windows::{self, Wine};
+use crate::workspace::{cargo, run, target};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum System {
+    Windows,
+    Macos,
+    Aarch64,
+}
+
+/// With none named, it tests all.
+pub fn test(tools: &Tools, systems: &[System]) -> Result<()> {
+    let is_wanted = |system| systems.is_empty() || systems.contains(&system);
+    if is_wanted(System::Windows) {
+        let wine = Wine::install(tools)?;
+        clippy(&windows::TARGET)?;
+        wine.test()?;
+    }
+    if is_wanted(System::Macos) {
+        clippy(&Target { triple: "aarch64-apple-darwin", linker: None })?;
+        without_linux_code(tools)?;
+    }
+    if is_wanted(System::Aarch64) {
+        emulated(tools)?;
+    }
+    Ok(())
+}
+
+fn clippy(target: &Target) -> Result<()> {
+    run(target.cargo("clippy --all-targets")?.args(["--", "-D", "warnings"]))
+}
+
+/// The code that macOS runs, on Linux.
+fn without_linux_code(tools: &Tools) -> Result<()> {
+    const NEEDS_LINUX_CODE: &str = ":: windows/|runner/warm/|own-processes";
+    let folder = target().join("portable");
+    run(cargo("build --locked --target-dir").arg(&folder).env("REMARKLIT_PORTABLE", "1"))?;
+    let options = ["lit-tests", "--succinct", "--fail-unsupported", "--filter-out", NEEDS_LINUX_CODE];
+    run(tools.command(folder.join("debug/remarklit")).args(options))
+}
+
+fn emulated(tools: &Tools) -> Result<()> {
+    const LINKER: &str = "aarch64-linux-gnu-gcc";
+    const EMULATOR: [&str; 3] = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"];
+    install_programs(&[
+        (LINKER, "gcc-aarch64-linux-gnu"),
+        (LINKER, "libc6-dev-arm64-cross"),
+        (EMULATOR[0], "qemu-user"),
+    ])?;
+    let target = Target { triple: "aarch64-unknown-linux-gnu", linker: Some(LINKER) };
+    run(target.cargo("test --lib")?.env(target.variable("RUNNER"), EMULATOR.join(" ")))?;
+    run(&mut target.cargo("build")?)?;
+    // An emulated program cannot start another, so these are the tests that call remarklit only as a built-in.
+    let mut runner = tools.command(EMULATOR[0]);
+    runner.args(&EMULATOR[1..]).arg(target.output("debug").join("remarklit"));
+    run(runner.args(["--succinct", "lit-tests/filecheck", "lit-tests/remarks/inline"]))
+}
