@@ -10,7 +10,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 use crate::bench_checks::{remarks, shapes};
-use crate::setup::Tools;
+use crate::setup::{Tools, install_packages};
 use crate::workspace::{Programs, build, fresh_folder};
 
 const ROUNDS: usize = 5;
@@ -75,14 +75,15 @@ pub fn measure(tools: &Tools, &Options { scale }: &Options) -> Result<()> {
         count(&remarkutil, &["count", "big.yaml"])
     })?;
 
-    let suite = |name: &str, suite: &Path, options: &[&str]| {
+    let suite_with = |name: &str, suite: &Path, options: &[&str], first: &Path| {
         let runner = |program: &Path, options: &[&str]| {
-            let mut command = tools.command_with(program, &[&tools.llvm]);
+            let mut command = tools.command_with(program, &[first, &tools.llvm]);
             command.arg("-q").args(options).arg(suite);
             Ok(command)
         };
         race(name, 1, &|| runner(&remarklit, options), &|| runner(&tools.python.join("lit"), &[]))
     };
+    let suite = |name: &str, suite: &Path, options: &[&str]| suite_with(name, suite, options, &tools.llvm);
     let tiny = echo_suite(&folder.join("echo"), 2000 * scale)?;
     suite("suite: echo into FileCheck, lit.cfg.py", &tiny, &[])?;
     fs::write(tiny.join("remarklit.toml"), "suffixes = [\".test\"]\n")?;
@@ -94,7 +95,49 @@ pub fn measure(tools: &Tools, &Options { scale }: &Options) -> Result<()> {
     let run_line = |threshold| format!("; RUN: %inline -inline-threshold={threshold} %s 2>&1 | FileCheck %s\n");
     let body = fs::read_to_string(real.join("remarks/inline/passed.ll"))?.replace("RUN:", "");
     fs::write(&six, (100..106).map(run_line).collect::<String>() + &body)?;
-    suite("one inliner test with six RUN lines", &six, &[])
+    suite("one inliner test with six RUN lines", &six, &[])?;
+
+    fs::remove_file(real.join("remarklit.toml"))?;
+    let repeated = real.join("remarks/inline/many");
+    fs::create_dir(&repeated)?;
+    for number in 0..200 * scale {
+        fs::write(repeated.join(format!("{number}.ll")), run_line(100) + &body)?;
+    }
+    suite_with("suite: 200 inliner tests, static opt", &repeated, &[], &link_static_opt(tools, &folder)?)?;
+    fs::remove_dir_all(repeated)?;
+    // lit 23 refuses this as an argument, but still follows the setting.
+    let configuration = fs::read_to_string(real.join("lit.cfg.py"))?;
+    fs::write(real.join("lit.cfg.py"), configuration + "config.test_format.execute_external = True\n")?;
+    suite("suite: lit-tests/remarks, in bash", &real, &[])?;
+    crate::bench_commands::measure(tools, &remarklit, scale)
+}
+
+/// Links `opt` as a default build of LLVM does, and returns its folder.
+fn link_static_opt(tools: &Tools, folder: &Path) -> Result<std::path::PathBuf> {
+    // Debian's driver also refers to Polly, which has no static library.
+    const MAIN: &str = r#"#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include <functional>
+using Extensions = llvm::ArrayRef<std::function<void(llvm::PassBuilder &)>>;
+extern "C" int optMain(int, char **, Extensions);
+static void addNothing(llvm::PassBuilder &) {}
+llvm::PassPluginLibraryInfo getPollyPluginInfo() { return {LLVM_PLUGIN_API_VERSION, "none", "", addNothing}; }
+int main(int argc, char **argv) { return optMain(argc, argv, Extensions()); }
+"#;
+    install_packages(&["libzstd-dev", "zlib1g-dev", "libxml2-dev", "libedit-dev"])?;
+    let (prefix, programs) = (tools.llvm.with_file_name(""), folder.join("static"));
+    fs::create_dir(&programs)?;
+    fs::write(folder.join("opt.cpp"), MAIN)?;
+    let is_archive = |path: &std::path::PathBuf| {
+        path.extension().is_some_and(|end| end == "a") && path.to_string_lossy().contains("/libLLVM")
+    };
+    let archives = fs::read_dir(prefix.join("lib"))?.flatten().map(|entry| entry.path()).filter(is_archive);
+    let options = ["opt.cpp", "-fno-rtti", "-fuse-ld=lld", "-rdynamic", "-Wl,--gc-sections", "-o", "static/opt", "-I"];
+    let mut link = command(&tools.llvm.join("clang++"), &options, folder);
+    ensure!(
+        link.arg(prefix.join("include")).args(archives).args(["-lz", "-lzstd", "-lxml2", "-ledit"]).status()?.success()
+    );
+    Ok(programs)
 }
 
 const PYTHON_HEAD: &str = "import lit.formats\nconfig.name = 'bench'\nconfig.test_format = lit.formats.ShTest()\n";

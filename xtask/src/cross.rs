@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::setup::{Tools, install_programs};
+use crate::setup::{Tools, install_conda, install_programs};
 use crate::targets::Target;
 use crate::windows::{self, Wine};
 use crate::workspace::{cargo, run, target};
@@ -29,7 +29,16 @@ pub fn test(tools: &Tools, systems: &[System]) -> Result<()> {
     if is_wanted(System::Aarch64) {
         emulated(tools)?;
     }
-    Ok(())
+    check_workflows()
+}
+
+/// They run the same tests on the real systems.
+fn check_workflows() -> Result<()> {
+    let program = target().join("actionlint/bin/actionlint");
+    if !program.exists() {
+        install_conda(&target().join("actionlint"), &["actionlint"])?;
+    }
+    run(&mut std::process::Command::new(program))
 }
 
 fn clippy(target: &Target) -> Result<()> {
@@ -38,10 +47,11 @@ fn clippy(target: &Target) -> Result<()> {
 
 /// The code that macOS runs, on Linux.
 fn without_linux_code(tools: &Tools) -> Result<()> {
-    const NEEDS_LINUX_CODE: &str = ":: windows/|runner/warm/|own-processes";
+    // Finding daemons needs Linux, and the tests of limits need an optimized build.
+    const LEFT_OUT: &str = ":: windows/|runner/warm/|own-processes|timeouts|limits/";
     let folder = target().join("portable");
     run(cargo("build --locked --target-dir").arg(&folder).env("REMARKLIT_PORTABLE", "1"))?;
-    let options = ["lit-tests", "--succinct", "--fail-unsupported", "--filter-out", NEEDS_LINUX_CODE];
+    let options = ["lit-tests", "--succinct", "--fail-unsupported", "--filter-out", LEFT_OUT];
     run(tools.command(folder.join("debug/remarklit")).args(options))
 }
 

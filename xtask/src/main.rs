@@ -2,6 +2,7 @@
 
 mod bench;
 mod bench_checks;
+mod bench_commands;
 mod cases;
 mod corpus;
 mod cross;
@@ -47,7 +48,7 @@ enum Task {
     /// Fuzz the parsers
     Fuzz(fuzz::Options),
     /// Build each kind of package, install it and try it
-    Dist,
+    Dist { kinds: Vec<dist::Kind> },
 }
 
 fn main() -> Result<()> {
@@ -63,7 +64,7 @@ fn main() -> Result<()> {
         Task::Bench(options) => bench::measure(&tools, &options),
         Task::Page => page::try_in_browser(&tools),
         Task::Fuzz(options) => fuzz::fuzz(&options),
-        Task::Dist => dist::build_and_try(&tools),
+        Task::Dist { kinds } => dist::build_and_try(&tools, &kinds),
     }
 }
 

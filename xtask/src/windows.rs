@@ -29,10 +29,6 @@ config.substitutions.append(("%{folder}", here))
 config.environment["PATH"] = here + r"\bin;" + config.environment["PATH"]
 "#;
 
-pub fn install_compiler() -> Result<()> {
-    install_programs(&[(COMPILER, "gcc-mingw-w64-x86-64")])
-}
-
 fn compile(name: &str, output: &Path, options: &[&str]) -> Result<()> {
     run(Command::new(COMPILER).arg(format!("xtask/src/windows/{name}.c")).args(options).arg("-o").arg(output))
 }
@@ -43,8 +39,7 @@ pub struct Wine {
 
 impl Wine {
     pub fn install(tools: &Tools) -> Result<Self> {
-        install_compiler()?;
-        install_programs(&[("wine", "wine"), ("wine", "wine64")])?;
+        install_programs(&[(COMPILER, "gcc-mingw-w64-x86-64"), ("wine", "wine"), ("wine", "wine64")])?;
         let wine = Self { home: target().join("wine") };
         let home = &wine.home;
         if home.join("bin/clang.exe").exists() {
