@@ -40,6 +40,7 @@ fn build_shim(out: &Path) {
         .args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"])
         .arg(out);
     rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"]);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| flag.starts_with("--sysroot=")));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     assert!(rustc.status().is_ok_and(|status| status.success()), "{SOURCE} did not compile");
     println!("cargo::rustc-cfg=warm_tools");

@@ -64,8 +64,12 @@ fn emulated(tools: &Tools) -> Result<()> {
         (EMULATOR[0], "qemu-user"),
     ])?;
     let target = Target { triple: "aarch64-unknown-linux-gnu", linker: Some(LINKER) };
-    run(target.cargo("test --lib")?.env(target.variable("RUNNER"), EMULATOR.join(" ")))?;
-    run(&mut target.cargo("build")?)?;
+    let sysroot = format!("--sysroot={}", target.core_sysroot()?.display());
+    run(target
+        .cargo("test --lib")?
+        .env(target.variable("RUSTFLAGS"), &sysroot)
+        .env(target.variable("RUNNER"), EMULATOR.join(" ")))?;
+    run(target.cargo("build")?.env(target.variable("RUSTFLAGS"), &sysroot))?;
     // An emulated program cannot start another, so these are the tests that call remarklit only as a built-in.
     let mut runner = tools.command(EMULATOR[0]);
     runner.args(&EMULATOR[1..]).arg(target.output("debug").join("remarklit"));

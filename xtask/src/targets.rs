@@ -1,12 +1,12 @@
-//! Building for another system. Rust's library is built from its source, which works whatever installed Rust.
+//! Building for another system. Rust's library is built from conda-forge's copy of its source.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
 use crate::setup::install_conda;
-use crate::workspace::{cargo, target};
+use crate::workspace::{cargo, fresh_folder, run, target};
 
 pub struct Target {
     pub triple: &'static str,
@@ -28,8 +28,21 @@ impl Target {
     /// For a command that runs Cargo.
     pub fn prepare<'c>(&self, command: &'c mut Command) -> Result<&'c mut Command> {
         command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_STD", "std,panic_unwind");
-        command.env("__CARGO_TESTS_ONLY_SRC_ROOT", library_source()?).env("CARGO_TARGET_DIR", target().join("cross"));
+        command.env("__CARGO_TESTS_ONLY_SRC_ROOT", library_source()?);
+        command.env("CARGO_TARGET_DIR", target().join("cross"));
         Ok(command.envs(self.linker.map(|linker| (self.variable("LINKER"), linker))))
+    }
+
+    /// A sysroot with `core`, for the shim of warm tools, which Cargo does not build.
+    pub fn core_sysroot(&self) -> Result<PathBuf> {
+        // Any small dependency has `core` built.
+        let mut build = self.cargo("build --release --package smallvec")?;
+        run(build.env("CARGO_PROFILE_RELEASE_PANIC", "abort").env("CARGO_UNSTABLE_BUILD_STD", "core,alloc"))?;
+        let libraries = fresh_folder(&format!("cross/sysroot/lib/rustlib/{}/lib", self.triple))?;
+        for file in self.output("release/deps").read_dir()?.flatten() {
+            std::fs::copy(file.path(), libraries.join(file.file_name()))?;
+        }
+        Ok(target().join("cross/sysroot"))
     }
 
     pub fn output(&self, profile: &str) -> PathBuf {
@@ -38,16 +51,12 @@ impl Target {
 }
 
 fn library_source() -> Result<PathBuf> {
-    const BELOW: &str = "lib/rustlib/src/rust/library";
-    let ask = |question| anyhow::Ok(String::from_utf8(Command::new("rustc").arg(question).output()?.stdout)?);
-    let own = Path::new(ask("--print=sysroot")?.trim()).join(BELOW);
-    if own.exists() {
-        return Ok(own);
+    let banner = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
+    let version = banner.split(' ').nth(1).unwrap_or_default();
+    let folder = target().join(format!("rust-src-{version}"));
+    let library = folder.join("lib/rustlib/src/rust/library");
+    if !library.exists() {
+        install_conda(&folder, &["--no-deps", &format!("rust-src={version}")])?;
     }
-    let package = format!("rust-src={}", ask("--version")?.split(' ').nth(1).unwrap_or_default());
-    let folder = target().join(package.replace('=', "-"));
-    if !folder.join(BELOW).exists() {
-        install_conda(&folder, &["--no-deps", &package])?;
-    }
-    Ok(folder.join(BELOW))
+    Ok(library)
 }
