@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::arguments::CompileCommand;
 use super::model::{Compiled, Depth, Tree};
 use crate::files::{Canonical, normalized};
-use crate::os::{self, NULL_DEVICE};
+use crate::os;
 use crate::terminal::shown_path;
 
 /// Also matches the names that the other inliners have.
@@ -133,7 +134,8 @@ pub fn dependencies(command: &CompileCommand) -> Result<Vec<PathBuf>> {
 
 /// `added` are options in the style of gcc.
 fn run(command: &CompileCommand, added: &[String]) -> Result<Vec<u8>> {
-    let mut process = compiler(command);
+    let (mut process, mut empty) = (compiler(command), ["/dev/null".into()]);
+    let _stand_in = os::replace_null_device(&mut empty)?;
     if command.is_cl {
         // Without this, a path such as /Users/a.c is an option.
         let is_source = |word: &&String| normalized(&command.folder.join(word)) == command.file;
@@ -141,7 +143,7 @@ fn run(command: &CompileCommand, added: &[String]) -> Result<Vec<u8>> {
         process.args(added.iter().map(|option| format!("-clang:{option}"))).arg("--").arg(&command.file);
     } else {
         // Only a first header can be a precompiled one, so this keeps a stale one from being found.
-        process.args(["-include", NULL_DEVICE]).args(&command.arguments).arg("-w").args(added);
+        process.arg("-include").arg(empty[0].to_os_str_lossy()).args(&command.arguments).arg("-w").args(added);
     }
     let output = process.output().with_context(|| format!("cannot run the compiler {}", command.compiler))?;
     if !output.status.success() {

@@ -215,7 +215,16 @@ fn stated(template: &Template, kept: &Rewording, line: &[Token], values: Values)
     let in_place = [&joined(&line[..kept.span.start]), lead, &text, &joined(&line[kept.span.end..])].concat();
     // A regex may have stood for all that the line has now, with what is gone before or after it.
     let has_regex = template.tokens.iter().any(|part| part.is_hole() && part.variable.is_none());
-    let around = [[&text[..], &whole], [&whole, &text]].map(|parts| parts.join(&b' ')).into_iter().zip(kept.keeps_ends);
+    let is_gone = |part: &Part| part.text[0].is_ascii_alphabetic() && !whole.contains_str(part.text);
+    let is_wildcard = |part: &Part| matches!(part.text, b"{{.*}}" | b"{{.+}}");
+    // If the word beside a wildcard is gone, the word in its place may be one that the wildcard stood for.
+    let parts: Vec<_> = template.tokens.iter().filter(|part| part.is_word() || part.is_hole()).collect();
+    let pairs = || parts.windows(2);
+    let keeps_ends = [
+        kept.keeps_ends[0] && !pairs().any(|pair| is_gone(pair[0]) && is_wildcard(pair[1])),
+        kept.keeps_ends[1] && !pairs().any(|pair| is_wildcard(pair[0]) && is_gone(pair[1])),
+    ];
+    let around = [[&text[..], &whole], [&whole, &text]].map(|parts| parts.join(&b' ')).into_iter().zip(keeps_ends);
     let mut texts: Vec<_> = around.filter(|(_, is_kept)| has_regex && !is_kept).map(|(text, _)| text).collect();
     texts.extend((!kept.span.is_empty() && in_place != whole).then_some(in_place).into_iter().chain([text]));
     texts

@@ -1,9 +1,12 @@
 //! Turns a mangled symbol into text, and tells a clone's suffix from the name that it was cloned from.
 
+use std::sync::LazyLock;
+
 use std::fmt::{self, Write};
 
 use cpp_demangle::DemangleOptions;
 use msvc_demangler::DemangleFlags;
+use regex::Regex;
 
 /// A short mangled name can stand for an exponentially long one.
 const LONGEST_NAME: usize = 64 << 10;
@@ -93,7 +96,11 @@ fn msvc(symbol: &str) -> Option<String> {
         | DemangleFlags::NO_ACCESS_SPECIFIERS
         | DemangleFlags::NO_MEMBER_TYPE
         | DemangleFlags::NO_CLASS_TYPE;
-    (symbol.len() <= LONGEST_MSVC_SYMBOL).then(|| msvc_demangler::demangle(symbol, flags).ok())?
+    // The demangler takes the mark of a `__restrict` pointer for a type.
+    static RESTRICT: LazyLock<Regex> = LazyLock::new(|| Regex::new("([PQ]E)I([A-D])").expect("a fixed regex is valid"));
+    let (name, types) = symbol.split_at(symbol.find("@@").unwrap_or(0));
+    let symbol = [name, &RESTRICT.replace_all(types, "$1$2")].concat();
+    (symbol.len() <= LONGEST_MSVC_SYMBOL).then(|| msvc_demangler::demangle(&symbol, flags).ok())?
 }
 
 /// The demangler takes only ASCII, so each other run of letters gets a stand-in of the same length.

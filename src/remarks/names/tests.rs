@@ -39,6 +39,7 @@ fn a_cpp_name_may_leave_out_what_its_author_would() {
         ("IntGrid::at", "_ZN4GridIiE2atEi", Near),
         ("twice", "_ZZ3topvENK3$_0clEi", Near),
         ("größe", "_Z7größei", Same),
+        ("geo::k(int *, const int *, int)", "?k@geo@@YAXPEIAHPEIBHH@Z", Same),
         ("S::get", "?get@S@@QEBAHXZ", Same),
     ]);
 }
