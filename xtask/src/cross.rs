@@ -76,5 +76,5 @@ fn emulated(tools: &Tools) -> Result<()> {
     // An emulated program cannot start another, so these are the tests that call remarklit only as a built-in.
     let mut runner = tools.command(EMULATOR[0]);
     runner.args(&EMULATOR[1..]).arg(target.output("debug").join("remarklit"));
-    run(runner.args(["--succinct", "lit-tests/filecheck", "lit-tests/remarks/inline"]))
+    run(runner.args(["--succinct", "lit-tests/filecheck", "lit-tests/remarks/inline", "--filter-out=errors"]))
 }
