@@ -218,7 +218,8 @@ class Session:
         suite, settings = self.configs[config]
         test = Test(suite, tuple(path), settings)
         # remarklit renews references itself.
-        updaters = [each for each in getattr(self.lit_config, "test_updaters", []) if each not in self.built_in_updaters]
+        listed = getattr(self.lit_config, "test_updaters", [])
+        updaters = [each for each in listed if each not in self.built_in_updaters]
         for words, stdout, stderr, status in failed:
             result = ShellCommandResult(Command(words, []), stdout, stderr, status, False)
             for updater in updaters:
