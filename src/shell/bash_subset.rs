@@ -90,6 +90,8 @@ fn is_plain(command: &Command, in_pipeline: bool) -> bool {
                 && !folder.ends_with(b"/")
         }
         [name, setting] if name == "export" => is_alone && is_assignment(setting) && setting.starts_with(b"LLVM_"),
+        // bash lists the variables in an order of its own, and adds `_`.
+        [name] if name == "printenv" => false,
         [name, ..] if name == "cd" || name == "export" => false,
         [name, rest @ ..] if name == "echo" => {
             is_bare && !rest.iter().find(|word| *word != "-n").is_some_and(|word| word.starts_with(b"-"))

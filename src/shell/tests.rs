@@ -59,9 +59,10 @@ proptest! {
 #[cfg(unix)]
 #[test]
 fn a_line_that_is_spared_bash_does_as_bash_does() {
-    const PIECES: &str = r#"a,b, ,  ,',",\,$x,`,{,},{{,}},..,=,x=,~,#,!,*,?,[,],(,),;,&,|,<,>,>>,2,1,2>&1,&>,-n,-e,%,^,:,\n,é,f,/dev/null"#;
+    const PIECES: &str =
+        r#"a,b, ,  ,',",\,$x,`,{,},{{,}},..,=,x=,~,#,!,*,?,[,],(,),;,&,|,<,>,>>,2,1,2>&1,&>,-n,-e,%,^,:,\n,é,f"#;
     const COMMANDS: [&str; 10] = [
-        "/usr/bin/printf '[%s]'",
+        "show '[%s]'",
         "echo",
         "cat",
         "env x=1 printenv x",
@@ -74,7 +75,10 @@ fn a_line_that_is_spared_bash_does_as_bash_does() {
     ];
     let pieces: Vec<&str> = PIECES.split(',').chain([",", " ", " ", " ", " && ", " | "]).collect();
     let (mut random, mut compared) = (fastrand::Rng::with_seed(1), 0);
-    let environment = crate::os::Environment::from([("PATH".into(), "/usr/bin:/bin".into())]);
+    let programs = tempfile::tempdir().unwrap();
+    crate::os::link("/usr/bin/printf".as_ref(), &programs.path().join("show")).unwrap();
+    let search_path = format!("{}:/usr/bin:/bin", programs.path().display());
+    let environment = crate::os::Environment::from([("PATH".into(), search_path.into())]);
     while compared < 600 {
         let piece = |_| {
             if random.u8(..8) == 0 {
@@ -89,6 +93,7 @@ fn a_line_that_is_spared_bash_does_as_bash_does() {
             COMMANDS[compared % 9],
             &rest[..rest.floor_char_boundary(2 + compared % 30)]
         ));
+        assert!(!line.syntax().contains('/'), "a generated `rm` or `>` must not reach outside its folder");
         if !super::means_the_same_in_bash(&line) {
             continue;
         }

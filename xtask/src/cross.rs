@@ -64,12 +64,11 @@ fn emulated(tools: &Tools) -> Result<()> {
         (EMULATOR[0], "qemu-user"),
     ])?;
     let target = Target { triple: "aarch64-unknown-linux-gnu", linker: Some(LINKER) };
-    // The emulator hides why a program could not be started, which the first skipped test needs to know.
-    // The second would take it minutes.
+    // The skipped test would take the emulator minutes.
     let sysroot = format!("--sysroot={}", target.core_sysroot()?.display());
     run(target
         .cargo("test --lib")?
-        .args(["--", "--skip=spared_bash", "--skip=every_edit"])
+        .args(["--", "--skip=every_edit"])
         .env(target.variable("RUSTFLAGS"), &sysroot)
         .env(target.variable("RUNNER"), EMULATOR.join(" ")))?;
     run(target.cargo("build")?.env(target.variable("RUSTFLAGS"), &sysroot))?;
