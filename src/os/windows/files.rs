@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::files::Canonical;
-use crate::os::names::program_file;
 
 pub const NULL_DEVICE: &str = "NUL";
 
@@ -37,7 +36,7 @@ pub fn link(target: &Path, name: &Path) -> io::Result<()> {
 }
 
 pub fn link_program(program: &Path, folder: &Path, name: &str) -> io::Result<PathBuf> {
-    let file = program_file(folder, name);
+    let file = folder.join(format!("{name}.exe"));
     let stamp = |path: &Path| path.metadata().and_then(|found| Ok((found.len(), found.modified()?))).ok();
     if stamp(&file) != stamp(program) {
         fs::create_dir_all(folder)?;
