@@ -83,6 +83,9 @@ impl Discovery<'_> {
         let path = normalized(
             &std::path::absolute(given).map_err(|error| LoadError(format!("'{}': {error}", given.display())))?,
         );
+        // Where names have no case, a test has the name that its file has.
+        let is_respelt = |real: &PathBuf| cfg!(windows) && real.as_os_str().eq_ignore_ascii_case(&path);
+        let path = path.canonical().ok().filter(is_respelt).unwrap_or(path);
         // A path in a build tree may exist only in the source tree.
         let start = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
         let mut root = None;

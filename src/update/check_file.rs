@@ -22,11 +22,34 @@ pub struct Edited {
     pub held: Vec<Diagnostic>,
 }
 
+/// The lines that start inside one of C++'s raw strings.
+fn raw_strings(document: &Document) -> BTreeSet<usize> {
+    let opening = super::edits::byte_regex(r#"\b(?:u8|[uUL])?R"([^\s()\\]{0,16})\("#);
+    let (mut lines, mut closing) = (BTreeSet::new(), None::<Vec<u8>>);
+    for (mut rest, number) in document.bytes.split(|&byte| byte == b'\n').zip(1..) {
+        lines.extend(closing.as_ref().map(|_| number));
+        loop {
+            if let Some(mark) = &closing {
+                let Some(at) = memchr::memmem::find(rest, mark) else { break };
+                (rest, closing) = (&rest[at + mark.len()..], None);
+            }
+            let Some(found) = opening.captures(rest) else { break };
+            closing = Some([b")", &found[1], b"\""].concat());
+            rest = &rest[found.get_match().end()..];
+        }
+    }
+    lines
+}
+
 /// `executed` are the commands that may have checked the file's `expected-remark` comments.
 pub fn edit(document: &Document, recordings: &[&Recording], executed: &[&Executed], permission: Permission) -> Edited {
     let mut changes = check_changes(document, recordings, permission);
     changes.extend(agreed(executed.iter().filter_map(|command| expected::changes(document, command)).collect()));
     changes.iter_mut().for_each(|change| change.keep_comments_closed(document));
+    let strings = raw_strings(document);
+    for change in changes.iter_mut().filter(|change| change.lines.keys().any(|line| strings.contains(line))) {
+        change.leave("this check is inside a raw string, so an edit would change the program");
+    }
     let is_permitted = |change: &&Change| match change.hold {
         None => true,
         Some(HeldBack::Unproven(_)) => permission.all,

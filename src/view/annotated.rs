@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::files::{self, without_bom};
+use crate::files::{self, Canonical, without_bom};
 use crate::outline::{Language, SourceFile};
 use crate::remarks::decision::{Decision, Explanations};
 use crate::remarks::names::Symbol;
@@ -40,6 +40,8 @@ pub struct Annotated {
     files: BTreeMap<String, BTreeMap<Note, Option<u64>>>,
     /// By file, the lines that some note links to.
     linked: BTreeMap<String, BTreeSet<u32>>,
+    /// For each spelling of a file and for its real path, the spelling that came first.
+    spellings: BTreeMap<String, String>,
     count: usize,
     most: Option<usize>,
     with_bookkeeping: bool,
@@ -75,6 +77,16 @@ impl Annotated {
         files
     }
 
+    /// Units may spell one header in several ways.
+    fn first_spelling(&mut self, file: &str) -> String {
+        if !self.spellings.contains_key(file) {
+            let real = Path::new(file).canonical().map_or(file.into(), |real| real.display().to_string());
+            let first = self.spellings.entry(real).or_insert(file.into()).clone();
+            self.spellings.insert(file.into(), first);
+        }
+        self.spellings[file].clone()
+    }
+
     pub fn add(&mut self, record: &Record) {
         let pass = record.pass().unwrap_or_default();
         let is_routine = || {
@@ -85,10 +97,12 @@ impl Annotated {
             return;
         }
         let (file, line, column) = record.location().map_or(("", 0, 0), |at| (at.file, at.line, at.column));
+        let file = self.first_spelling(file);
         let function = record.function().map(|function| Symbol::parse(function).short()).unwrap_or_default();
         let reasons = self.explanations.follow(record).join("; ");
         let is_miss = Decision::of(record).is_some_and(|decision| !decision.is_made);
-        let related = record.related().filter(|at| is_miss && at.line > 0).map(|at| (at.file.to_owned(), at.line));
+        let related =
+            record.related().filter(|at| is_miss && at.line > 0).map(|at| (self.first_spelling(at.file), at.line));
         if let Some((file, line)) = &related {
             self.files.entry(file.clone()).or_default();
             self.linked.entry(file.clone()).or_default().insert(*line);
@@ -104,7 +118,7 @@ impl Annotated {
             is_miss,
             related,
         };
-        let hotness = self.files.entry(file.into()).or_default().entry(note).or_insert_with(|| {
+        let hotness = self.files.entry(file).or_default().entry(note).or_insert_with(|| {
             self.count += 1;
             None
         });
