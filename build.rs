@@ -31,13 +31,13 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
 }
 
-/// The shim is a crate of one file with no dependencies, so that the published package needs no second one.
+/// The shim is a small crate with no dependencies, so that the published package needs no second one.
 fn build_shim(out: &Path) {
-    const SOURCE: &str = "src/warm/shim.rs";
-    println!("cargo::rerun-if-changed={SOURCE}");
+    const SOURCE: &str = "src/warm/shim/lib.rs";
+    println!("cargo::rerun-if-changed=src/warm/shim");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc
-        .args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"])
+        .args([SOURCE, "--edition=2024", "--crate-name=shim", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"])
         .arg(out);
     rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"]);
     rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| flag.starts_with("--sysroot=")));

@@ -60,14 +60,14 @@ pub const REWORD_PAIRS: usize = 250_000;
 /// The tokens that one regex or variable is tried on when a check is reworded.
 pub const HOLE_TOKENS: usize = 64;
 
-/// Servers that one run keeps.
+/// Servers and templates that one run keeps.
 #[cfg(warm_tools)]
-pub const WARM_SERVERS: u64 = 256;
+pub const WARM_SERVERS: u64 = 2048;
 
-/// Servers that a tool gets so that one test's calls each have their own addresses. Further calls run cold.
+/// Templates that a tool gets so that one test's calls each have their own addresses. Further calls run cold.
 #[cfg(warm_tools)]
 pub const WARM_LAYOUTS: usize = 12;
 
-/// Warm tools take at most one part in this many of the descriptors, and their huge pages of the available memory.
+/// Warm tools take at most one part in this many of the descriptors, and of the available memory.
 #[cfg(warm_tools)]
 pub const WARM_SHARE: u64 = 8;

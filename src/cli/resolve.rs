@@ -77,13 +77,6 @@ impl RunOptions {
         })
     }
 
-    /// Whether the run is likely to be long enough for warm tools to be worth preparing.
-    pub fn may_repeat_tools(&self) -> bool {
-        let only_lists = self.select.show_tests || self.select.show_suites || self.select.show_used_features;
-        let runs_tools = !(only_lists || self.execute.no_warm || self.execute.no_execute || self.edit.watch);
-        runs_tools && self.paths.iter().any(|path| path.is_dir())
-    }
-
     pub fn settings<'a>(&'a self, scratch: &Path, stand_ins: &'a StandIns, warm: &'a WarmTools) -> Settings<'a> {
         let Self { execute, select, .. } = self;
         let defaults = Settings::new(scratch, stand_ins, warm);

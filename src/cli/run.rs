@@ -24,8 +24,7 @@ pub fn main(options: &RunOptions, verbosity: Verbosity) -> Result<u8> {
         (options.select.selection()?, options.reports.destinations()?, scratch_folder()?);
     let request = options.request(scratch.path())?;
     let warm = WarmTools::default();
-    let discover = || suite::discover(&options.paths, &request);
-    let discovered = if options.may_repeat_tools() { warm.prepare_during(discover) } else { discover() }?;
+    let discovered = suite::discover(&options.paths, &request)?;
     if let Some(listing) = inventory::listing(&options.select, &discovered.tests)? {
         terminal::print(&listing);
         return Ok(0);

@@ -2,7 +2,7 @@
 //!
 //! It lists what cannot compare. Any other command, such as `diff`, `cmp`, `sort` or a script, may.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use bstr::{BString, ByteSlice};
 
@@ -42,11 +42,16 @@ pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Pat
     joins_outputs && (defines_variable(text) || text.contains_str(r"\1"))
 }
 
-/// Whether a command may put several files' content into one stream.
+/// Whether a command may put the output of several calls into one stream.
 fn joins(command: &Command, invocation: &Invocation, source: &Path) -> bool {
+    let folder = source.with_file_name("");
+    let is_checked_in = |path: &Path| {
+        (path == source || path == folder || path.starts_with(folder.join("Inputs")))
+            && !path.components().any(|part| part == Component::ParentDir)
+    };
     let is_input = |pair: &&[BString]| {
         let (previous, word) = (&pair[0], &pair[1]);
-        previous != "-o" && (word == "-" || !word.starts_with(b"-")) && word.to_path_lossy() != source
+        previous != "-o" && (word == "-" || !word.starts_with(b"-")) && !is_checked_in(&word.to_path_lossy())
     };
     command.redirects.iter().any(|redirect| redirect.operator == RedirectOperator::Append)
         || command.has_glob()
@@ -64,6 +69,8 @@ fn only_listed_commands_cannot_compare() {
         ("opt /a.ll -pass-remarks-output=t && cat t | FileCheck /a.ll", "[[X:.*]]", false),
         ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "text", false),
         ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
+        ("llvm-opt-report -r / /Inputs/a.yaml /Inputs/b.yaml | FileCheck /a.ll", "[[X:.*]]", false),
+        ("llvm-nm /Inputs/../Output/1 /Inputs/../Output/2 | FileCheck /a.ll", "[[X:.*]]", true),
         ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", "[[X:.*]]", true),
         ("opt /a.ll -o 1 && opt /a.ll | FileCheck 1", "", true),
         ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", "", true),

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::cancel::Cancel;
 use crate::os::{Process, ProcessGroup, Status};
-use crate::warm::UsedServers;
+use crate::warm::UsedLayouts;
 
 pub struct Job {
     pub cancel: Cancel,
     /// Shared with its parts, and with the worker's earlier and later tests.
     pub(super) group: Arc<ProcessGroup>,
-    pub(super) used_servers: Arc<UsedServers>,
+    pub(super) used_layouts: Arc<UsedLayouts>,
     is_part: bool,
     members: Mutex<Members>,
 }
@@ -24,8 +24,8 @@ struct Members {
 
 impl Job {
     pub fn new(group: &Arc<ProcessGroup>) -> Self {
-        let (cancel, used_servers, members) = Default::default();
-        Self { cancel, group: Arc::clone(group), used_servers, is_part: false, members }
+        let (cancel, used_layouts, members) = Default::default();
+        Self { cancel, group: Arc::clone(group), used_layouts, is_part: false, members }
     }
 
     fn members(&self) -> MutexGuard<'_, Members> {
@@ -50,7 +50,7 @@ impl Job {
     /// A job that stops with this one, and can also be stopped alone.
     pub fn part(&self) -> Arc<Self> {
         let mut part = Self::new(&self.group);
-        (part.used_servers, part.is_part) = (Arc::clone(&self.used_servers), true);
+        (part.used_layouts, part.is_part) = (Arc::clone(&self.used_layouts), true);
         let part = Arc::new(part);
         self.members().parts.push(Arc::clone(&part));
         if self.cancel.is_requested() {

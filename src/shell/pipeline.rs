@@ -21,7 +21,7 @@ use super::streams::{CancellableReader, Capture, Pump};
 use super::syntax::Command;
 use crate::cancel::POLL_INTERVAL;
 use crate::os::{self, Launch, Process, Status, pipe};
-use crate::warm::{Cold, WarmCall};
+use crate::warm::{Cold, Lease, WarmCall};
 use crate::{limits, shortage};
 
 /// A write of this size to an empty pipe never blocks.
@@ -59,7 +59,8 @@ struct Started<'scope> {
     logs: [Option<usize>; 2],
     /// Our own end of the pipe to the next stage, to drain when that stage is gone.
     leftover: Option<File>,
-    cold: Option<Cold>,
+    /// The server that it runs from, or why it has none.
+    warm: Result<Lease, Cold>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,8 +101,8 @@ pub fn run(
             input = output;
         }
         let mut executed = Vec::new();
-        for (stage, mut started) in stages.iter().zip(started).rev() {
-            let cold = started.cold.take();
+        for (stage, started) in stages.iter().zip(started).rev() {
+            let cold = started.warm.as_ref().err().filter(|cold| **cold != Cold::NotWanted).cloned();
             let Ended { status, logs: [stdout, stderr], shortage } = context.finish(started, &mut pump)?;
             if let Some(cause) = shortage {
                 // Leaving closes the pipes, which ends the in-process tools that write to them.
@@ -126,7 +127,7 @@ impl<'a> Context<'a> {
         next: Option<&Stage>,
         pump: &mut Pump,
     ) -> io::Result<(Started<'scope>, StageInput)> {
-        let alone = |running| Started { running, logs: [None; 2], leftover: None, cold: None };
+        let alone = |running| Started { running, logs: [None; 2], leftover: None, warm: Err(Cold::NotWanted) };
         let nothing = StageInput::Bytes(Vec::new());
         match (&stage.action, next.map(|next| &next.action)) {
             (Action::Print(text), Some(Action::Tool)) if matches!(routes.stdout, Target::Onward) => {
@@ -177,15 +178,15 @@ impl<'a> Context<'a> {
         let launch =
             Launch { path, words, folder: &self.state.folder, environment, limits, streams: [&stdin, stdout, stderr] };
         let warm = self.warm.map_or(Err(Cold::NotWanted), |warm| {
-            let used_servers = warm.may_be_compared.then_some(&*self.job.used_servers);
+            let used_layouts = warm.may_be_compared.then_some(&*self.job.used_layouts);
             warm.tools.start(&WarmCall {
                 launch: &launch,
                 group: &self.job.group,
                 named_tools: warm.named,
-                used_servers,
+                used_layouts,
             })
         });
-        let process = match warm.clone().or_else(|_| os::start(&launch, self.job.group.id()?)) {
+        let process = match warm.as_ref().map(|(process, _)| *process).or_else(|_| os::start(&launch, self.job.group.id()?)) {
             // bash takes a file that the system cannot start for a script of its own.
             Err(error) if self.state.dialect == Dialect::Bash && os::is_not_a_program(&error) => {
                 let words: Vec<_> = ["env".into(), "bash".into(), path.as_os_str().as_encoded_bytes().into()]
@@ -201,7 +202,7 @@ impl<'a> Context<'a> {
             running: Running::Process(process),
             logs: [None, errors.map(|(reader, _)| pump.add(reader))],
             leftover: None,
-            cold: warm.err().filter(|cold| *cold != Cold::NotWanted),
+            warm: warm.map(|(_, lease)| lease),
         })
     }
 

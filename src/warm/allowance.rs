@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use procfs::{Current, Meminfo};
 use rustix::process::{Resource, getrlimit};
@@ -12,19 +13,21 @@ fn limit(resource: Resource) -> u64 {
     getrlimit(resource).current.unwrap_or(u64::MAX)
 }
 
-/// Each holds a descriptor.
+/// What a server of `opt` or `clang` keeps for itself, with room to spare.
+const SERVER_BYTES: u64 = 8 << 20;
+
+/// Templates count as servers. Each holds a descriptor, and memory that cannot be dropped when it runs short.
 pub fn servers() -> u64 {
-    limits::WARM_SERVERS.min(limit(Resource::Nofile) / limits::WARM_SHARE)
+    static MOST: LazyLock<u64> = LazyLock::new(|| {
+        let room = limit(Resource::Nofile).min(available_memory().unwrap_or(u64::MAX) / SERVER_BYTES);
+        limits::WARM_SERVERS.min(room / limits::WARM_SHARE)
+    });
+    *MOST
 }
 
 /// Writing more, even to a file in memory, would kill the runner.
 pub fn file_bytes() -> u64 {
     limit(Resource::Fsize)
-}
-
-/// Unlike the page cache, this memory cannot be dropped when it runs short.
-pub fn huge_page_bytes() -> Option<u64> {
-    Some(file_bytes().min(available_memory()? / limits::WARM_SHARE))
 }
 
 /// The machine's, or the limit of a control group around this process.

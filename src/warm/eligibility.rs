@@ -9,20 +9,28 @@ use elf::abi::{DT_NEEDED, PT_INTERP};
 use elf::endian::NativeEndian;
 
 use super::cold::Cold;
-use super::observe::Hold;
 use crate::os::Environment;
 
 const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 /// For builds that link LLVM into each tool.
-const LLVM_TOOLS: [&str; 12] =
-    ["opt", "llc", "lli", "lld", "ld.lld", "ld64.lld", "wasm", "llvm", "clang", "clang++", "mlir", "flang"];
+const LLVM_TOOLS: &str = "opt llc lli lld ld.lld ld64.lld wasm llvm clang clang++ mlir flang yaml2obj obj2yaml dsymutil";
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
 
+/// How much a program is known to leave alone, of the things that cannot be watched.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    /// The suite names it, and nothing more is known.
+    Named,
+    /// It changes its address space only in ways that a snapshot sees, so its calls may reuse a server's memory.
+    LinksLlvm,
+    /// Its constructors also ignore their arguments, so it may be held at `main`.
+    LlvmsOwn,
+}
+
 /// Passes an LLVM tool or a `named` one, if it is a plain dynamic glibc program that the shim can stop.
-/// Returns the latest place to hold it. Only LLVM's own constructors are known to ignore what cannot be watched.
-pub fn check_program(path: &Path, named: &[String]) -> Result<Hold, Cold> {
+pub fn check_program(path: &Path, named: &[String]) -> Result<Trust, Cold> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let is_llvms = name.split('-').next().is_some_and(|stem| LLVM_TOOLS.contains(&stem));
+    let is_llvms = name.split('-').next().is_some_and(|stem| LLVM_TOOLS.split(' ').any(|known| known == stem));
     let is_named = is_llvms || named.iter().any(|tool| tool == name);
     let program = Executable::read(path);
     let links_llvm = program.as_ref().is_some_and(|program| {
@@ -34,7 +42,8 @@ pub fn check_program(path: &Path, named: &[String]) -> Result<Hold, Cold> {
         Some(program) if program.has_privileges => Err(Cold::Program("has privileges of its own")),
         Some(program) if program.is_sanitized => Err(Cold::Program("is built with a sanitizer")),
         Some(program) if !program.starts_through_glibc => Err(Cold::Program("does not start through glibc")),
-        Some(_) => Ok(if is_llvms { Hold::AtMain } else { Hold::BeforeProgram }),
+        Some(_) if is_llvms => Ok(Trust::LlvmsOwn),
+        Some(_) => Ok(if links_llvm { Trust::LinksLlvm } else { Trust::Named }),
     }
 }
 

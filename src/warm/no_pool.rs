@@ -4,19 +4,13 @@ use super::cold::Cold;
 use super::request::WarmCall;
 use crate::os::Process;
 
+pub enum Lease {}
+
 #[derive(Default)]
 pub struct WarmTools {}
 
 impl WarmTools {
-    pub fn prepare_during<T>(&self, wait: impl FnOnce() -> T) -> T {
-        wait()
-    }
-
-    pub fn can_have_huge_pages() -> bool {
-        false
-    }
-
-    pub fn start(&self, _: &WarmCall) -> Result<Process, Cold> {
+    pub fn start(&self, _: &WarmCall) -> Result<(Process, Lease), Cold> {
         Err(Cold::NotWanted)
     }
 

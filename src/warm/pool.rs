@@ -9,9 +9,8 @@ use foldhash::HashMap;
 
 use super::cold::Cold;
 use super::eligibility::environment_qualifies;
-use super::huge_pages::HugePages;
 use super::request::WarmCall;
-use super::server::Server;
+use super::template::Lease;
 use super::tool::{Shared, Tool};
 use crate::os::{Environment, Launch, Limits, Process};
 
@@ -31,27 +30,18 @@ pub struct WarmTools {
 
 impl Default for WarmTools {
     fn default() -> Self {
-        let shared = Shared { started: SystemTime::now(), servers_started: 0.into(), copies: Arc::default() };
+        let shared = Shared { started: SystemTime::now(), has_loaded_a_tool: false.into() };
         Self { tools: RwLock::default(), shared }
     }
 }
 
 impl WarmTools {
-    /// Puts an idle core to use while the run waits for its configuration.
-    pub fn prepare_during<T>(&self, wait: impl FnOnce() -> T) -> T {
-        self.shared.copies.prepare_during(wait)
-    }
-
-    pub fn can_have_huge_pages() -> bool {
-        HugePages::new().and_then(|mut pages| pages.make_page()).is_some()
-    }
-
     fn tools(&self) -> RwLockReadGuard<'_, ToolsByName> {
         self.tools.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Starts the call from a server, or says why it must run cold.
-    pub fn start(&self, request: &WarmCall) -> Result<Process, Cold> {
+    pub fn start(&self, request: &WarmCall) -> Result<(Process, Lease), Cold> {
         let launch = request.launch;
         if *launch.limits != Limits::default() {
             return Err(Cold::Limits);
@@ -76,7 +66,7 @@ impl WarmTools {
         if siblings >= ENVIRONMENTS {
             return Err(Cold::NoRoom);
         }
-        let is_earned = siblings == 0 && self.shared.servers_started.load(Ordering::Relaxed) > 0;
+        let is_earned = siblings == 0 && self.shared.has_loaded_a_tool.load(Ordering::Relaxed);
         let environment = shared_variables(launch.environment).map(|(name, value)| (name.clone(), value.clone()));
         let tool = Arc::new(Tool::new(launch.path.into(), launch.words[0].clone(), environment.collect(), is_earned));
         for name in [name].into_iter().chain((real_name != name).then_some(real_name)) {
@@ -91,7 +81,7 @@ impl WarmTools {
         for path in word.fields_with(|mark| mark.is_whitespace() || "\"';".contains(mark)) {
             let Some((_, name)) = path.rsplit_once_str("/") else { continue };
             let named = self.tools().get(name).cloned();
-            named.iter().flatten().for_each(|tool| drop(tool.take_servers()));
+            named.iter().flatten().for_each(|tool| drop(tool.take_templates()));
         }
     }
 
@@ -103,8 +93,8 @@ impl WarmTools {
 impl Drop for WarmTools {
     /// They all exit at once, and are then waited for.
     fn drop(&mut self) {
-        let servers: Vec<Server> = self.tools().values().flatten().flat_map(|tool| tool.take_servers()).collect();
-        servers.iter().for_each(Server::kill);
+        let templates: Vec<_> = self.tools().values().flatten().flat_map(|tool| tool.take_templates()).collect();
+        templates.iter().for_each(|template| template.kill());
     }
 }
 

@@ -11,10 +11,10 @@ use crate::os::changed_at;
 /// File times lag the clock by up to this.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     identity: (u64, u64),
-    pub size: u64,
+    size: u64,
     pub changed: SystemTime,
 }
 
@@ -42,10 +42,6 @@ impl Dependencies {
             stamps.insert(outermost_missing.unwrap_or(path).to_owned(), stamp);
         }
         Ok(Self(stamps))
-    }
-
-    pub fn files(&self) -> impl Iterator<Item = (&Path, Stamp)> {
-        self.0.iter().filter_map(|(path, stamp)| Some((path.as_path(), (*stamp)?)))
     }
 
     pub fn check(&self) -> Result<(), Cold> {

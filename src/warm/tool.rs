@@ -1,87 +1,70 @@
-//! The servers of one tool, in one environment.
-//!
-//! A call takes a server out for as long as the fork takes. There are as many as keep calls from queueing, and each was
-//! loaded apart, so it has its own addresses.
+//! The templates of one tool, in one environment. Each was loaded apart, so it has its own addresses.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::SystemTime;
 
 use bstr::BString;
 
-use super::allowance;
 use super::cold::Cold;
-use super::copies::{Copies, Library};
-use super::eligibility::check_program;
+use super::eligibility::{Trust, check_program};
 use super::observe::Hold;
 use super::request::WarmCall;
-use super::server::Server;
+use super::server::NO_ANSWER;
 use super::stamp::{Dependencies, Stamp};
+use super::template::{Lease, Template};
 use crate::limits;
 use crate::os::{Environment, Process};
-
-/// About what starting a server takes. Calls queue for that long in all before they get another.
-const WAIT_TO_EARN: Duration = Duration::from_millis(20);
 
 /// What all the tools of a run share.
 pub struct Shared {
     pub started: SystemTime,
-    /// Also the number that the next server gets.
-    pub servers_started: AtomicU64,
-    pub copies: Arc<Copies>,
+    pub has_loaded_a_tool: AtomicBool,
 }
 
-/// What the first server showed of how the tool loads.
+/// What the first template showed of how the tool loads.
 struct Loading {
+    trust: Trust,
     hold: Hold,
     dependencies: Dependencies,
-    /// Those that are large enough to copy into huge pages, largest first.
-    libraries: Vec<Arc<Library>>,
 }
 
 pub struct Tool {
     pub path: PathBuf,
     pub name: BString,
     pub environment: Environment,
-    /// Until this is set, a call runs cold, and earns a server for the next.
+    /// Until this is set, a call runs cold, and earns a template for the next.
     is_earned: AtomicBool,
     is_claimed: AtomicBool,
     loading: OnceLock<Result<Loading, Cold>>,
-    servers: Mutex<Servers>,
-    returned: Condvar,
-}
-
-#[derive(Default)]
-struct Servers {
-    idle: Vec<Server>,
-    in_use: usize,
-    /// How long calls have queued since the last server was added.
-    waited: Duration,
+    templates: RwLock<Vec<Arc<Template>>>,
 }
 
 impl Tool {
     pub fn new(path: PathBuf, name: BString, environment: Environment, is_earned: bool) -> Self {
-        let (is_claimed, loading, servers, returned) = Default::default();
-        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, loading, servers, returned }
+        let (is_claimed, loading, templates) = Default::default();
+        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, loading, templates }
     }
 
-    fn servers(&self) -> MutexGuard<'_, Servers> {
-        self.servers.lock().unwrap_or_else(PoisonError::into_inner)
+    fn templates(&self) -> RwLockReadGuard<'_, Vec<Arc<Template>>> {
+        self.templates.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn call(&self, request: &WarmCall, shared: &Shared) -> Result<Process, Cold> {
+    fn templates_mut(&self) -> RwLockWriteGuard<'_, Vec<Arc<Template>>> {
+        self.templates.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn call(&self, request: &WarmCall, shared: &Shared) -> Result<(Process, Lease), Cold> {
         let loading = self.loading(request, shared)?;
-        loading.dependencies.check().inspect_err(|_| drop(self.take_servers()))?;
-        let mut server = self.take_server(request, shared, loading)?;
-        request.used_servers.iter().for_each(|used| used.add(server.number));
-        let result = server.call(request, &shared.copies);
-        let mut servers = self.servers();
-        servers.in_use -= 1;
-        servers.idle.extend(Some(server).filter(Server::is_alive));
-        self.returned.notify_all();
-        result
+        loading.dependencies.check().inspect_err(|_| drop(self.take_templates()))?;
+        let template = self.fresh_template(request, loading)?;
+        request.used_layouts.iter().for_each(|used| used.add(template.number));
+        let started = template.call(request, loading.trust >= Trust::LinksLlvm);
+        if matches!(started, Err(NO_ANSWER)) {
+            self.templates_mut().retain(|other| other.number != template.number);
+        }
+        started
     }
 
     fn loading(&self, request: &WarmCall, shared: &Shared) -> Result<&Loading, Cold> {
@@ -93,69 +76,48 @@ impl Tool {
                 return Err(Cold::Loading);
             }
         }
-        self.loading.get_or_init(|| self.start_first_server(request, shared)).as_ref().map_err(Cold::clone)
+        self.loading.get_or_init(|| self.start_first_template(request, shared)).as_ref().map_err(Cold::clone)
     }
 
-    fn start_first_server(&self, request: &WarmCall, shared: &Shared) -> Result<Loading, Cold> {
-        let latest = check_program(&self.path, request.named_tools)?;
+    fn start_first_template(&self, request: &WarmCall, shared: &Shared) -> Result<Loading, Cold> {
+        let trust = check_program(&self.path, request.named_tools)?;
         // A program that a test has built is no tool, even under a tool's name.
         Stamp::of(&self.path).filter(|stamp| stamp.changed < shared.started).ok_or(Cold::Changed(self.path.clone()))?;
+        shared.has_loaded_a_tool.store(true, Ordering::Relaxed);
         let started = SystemTime::now();
-        let start = |hold| Ok((Server::start_observed(shared.next_number()?, request, &self.environment, hold)?, hold));
-        let ((mut server, mut tried), hold) = start(latest)
-            .or_else(|cold| if latest == Hold::AtMain { start(Hold::BeforeProgram) } else { Err(cold) })?;
+        let start = |hold| Ok((Template::start_observed(request, &self.environment, hold)?, hold));
+        let ((template, mut tried), hold) = match trust {
+            Trust::LlvmsOwn => start(Hold::AtMain).or_else(|_: Cold| start(Hold::BeforeProgram)),
+            _ => start(Hold::BeforeProgram),
+        }?;
         tried.insert(self.path.clone());
         let dependencies = Dependencies::new(tried, started)?;
-        let mut libraries: Vec<_> =
-            dependencies.files().filter_map(|(path, stamp)| shared.copies.library(path, stamp)).collect();
-        libraries.sort_by_key(|library| Reverse(library.size()));
-        server.awaited.clone_from(&libraries);
-        self.servers().idle.push(server);
-        Ok(Loading { hold, dependencies, libraries })
+        self.templates_mut().push(template.into());
+        Ok(Loading { trust, hold, dependencies })
     }
 
-    /// Starts another if calls have queued for long, or if each has served one that this could be compared with.
-    fn take_server(&self, request: &WarmCall, shared: &Shared, loading: &Loading) -> Result<Server, Cold> {
-        let is_fresh = |server: &Server| request.used_servers.is_none_or(|used| !used.has(server.number));
-        let mut servers = self.servers();
-        loop {
-            if let Some(index) = servers.idle.iter().rposition(is_fresh) {
-                servers.in_use += 1;
-                return Ok(servers.idle.remove(index));
-            }
-            if servers.in_use == 0 || servers.waited >= WAIT_TO_EARN {
-                break;
-            }
-            let since = Instant::now();
-            servers = self.returned.wait_timeout(servers, WAIT_TO_EARN).unwrap_or_else(PoisonError::into_inner).0;
-            servers.waited += since.elapsed();
+    /// Loads another if each has served a call that this one could be compared with.
+    fn fresh_template(&self, request: &WarmCall, loading: &Loading) -> Result<Arc<Template>, Cold> {
+        let is_fresh = |template: &&Arc<Template>| request.used_layouts.is_none_or(|used| !used.has(template.number));
+        match &*self.templates() {
+            known if let Some(fresh) = known.iter().find(is_fresh) => return Ok(Arc::clone(fresh)),
+            known if known.len() >= limits::WARM_LAYOUTS => return Err(Cold::NoFreshLayout),
+            _ => {}
         }
-        if servers.idle.len() >= limits::WARM_LAYOUTS {
-            return Err(Cold::NoFreshLayout);
+        let template = Arc::new(Template::start(request, &self.environment, loading.hold)?);
+        let mut known = self.templates_mut();
+        if known.len() < limits::WARM_LAYOUTS {
+            known.push(Arc::clone(&template));
         }
-        servers.waited = Duration::ZERO;
-        drop(servers);
-        let mut server = Server::start(shared.next_number()?, request, &self.environment, loading.hold)?;
-        server.awaited.clone_from(&loading.libraries);
-        self.servers().in_use += 1;
-        Ok(server)
+        Ok(template)
     }
 
     pub fn has_servers(&self) -> bool {
-        !self.servers().idle.is_empty()
+        !self.templates().is_empty()
     }
 
-    /// Dropping them stops them. Later calls start new ones.
-    pub fn take_servers(&self) -> Vec<Server> {
-        let waited = self.returned.wait_timeout_while(self.servers(), WAIT_TO_EARN, |servers| servers.in_use > 0);
-        std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0.idle)
-    }
-}
-
-impl Shared {
-    fn next_number(&self) -> Result<u64, Cold> {
-        (Server::count() < allowance::servers())
-            .then(|| self.servers_started.fetch_add(1, Ordering::Relaxed))
-            .ok_or(Cold::NoRoom)
+    /// Dropping them stops them, and their servers. Later calls start new ones.
+    pub fn take_templates(&self) -> Vec<Arc<Template>> {
+        std::mem::take(&mut self.templates_mut())
     }
 }

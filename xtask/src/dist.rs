@@ -106,7 +106,7 @@ impl Packaging<'_> {
         run(self
             .tools
             .command(programs.join("remarklit"))
-            .args(["--succinct", "--fail-unsupported", "--filter-out=huge-pages"])
+            .args(["--succinct", "--fail-unsupported"])
             .args(TRIED.map(|path| root().join(path)))
             .current_dir(outside))?;
         fs::write(outside.join("self.txt"), "word\nCHECK: {{^}}word\n")?;

@@ -20,7 +20,7 @@ fn modules() -> BTreeMap<Module, String> {
         let path = entry.path().strip_prefix(&source).ok()?.to_str()?.strip_suffix(".rs")?.trim_end_matches("/mod");
         let text = fs::read_to_string(entry.path()).unwrap();
         let code = text.split("#[cfg(test)]\n#[test]").next()?.lines().filter(is_code);
-        let is_own_crate = path == "lib" || path.starts_with("bin/") || path.ends_with("shim");
+        let is_own_crate = path == "lib" || path.starts_with("bin/") || path.starts_with("warm/shim/");
         (!is_own_crate && !path.ends_with("tests"))
             .then(|| (path.split('/').map(String::from).collect(), code.collect::<Vec<_>>().join("\n")))
     };

@@ -69,8 +69,6 @@ fn main() -> Result<()> {
 }
 
 fn test(tools: &Tools) -> Result<()> {
-    // Nothing can be installed to support this one. Another runs beside it, since a run of no tests fails.
-    const KERNEL_TEST: &str = "huge-pages";
     const PYTHON: &str = "src";
     run(&mut cargo("fmt --all --check"))?;
     run(tools.command("rustfmt").args(["--check", "--edition=2024", workspace::SHIM]))?;
@@ -79,6 +77,7 @@ fn test(tools: &Tools) -> Result<()> {
     let shim = [
         workspace::SHIM,
         "--edition=2024",
+        "--crate-name=shim",
         "--crate-type=cdylib",
         "-Cpanic=abort",
         "-Dwarnings",
@@ -90,19 +89,8 @@ fn test(tools: &Tools) -> Result<()> {
     run(tools.command("ruff").args(["format", "--check", PYTHON]))?;
     run(tools.command("mypy").arg(PYTHON))?;
     run(&mut cargo("test --workspace --locked"))?;
-    run(tools.command(build()?.remarklit).args([
-        "lit-tests",
-        "--succinct",
-        "--fail-unsupported",
-        "--filter-out",
-        &format!("{KERNEL_TEST}|:: windows/"),
-    ]))?;
-    run(tools.command(build()?.remarklit).args([
-        "lit-tests/runner/warm",
-        "--succinct",
-        "--filter",
-        &format!("{KERNEL_TEST}|layouts"),
-    ]))?;
+    let suites = ["lit-tests", "--succinct", "--fail-unsupported", "--filter-out=:: windows/"];
+    run(tools.command(build()?.remarklit).args(suites))?;
     docs::run_examples(tools)?;
     diff_filecheck::compare(tools, &diff_filecheck::Options { cases: 3000, seed: 1 })
 }

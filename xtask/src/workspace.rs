@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 /// Compiled by `build.rs`, so cargo's own lints do not reach it.
-pub const SHIM: &str = "src/warm/shim.rs";
+pub const SHIM: &str = "src/warm/shim/lib.rs";
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")

@@ -60,8 +60,6 @@ const TARGETS: [&str; 21] = [
     "x86",
     "xcore",
 ];
-/// Finding out takes a huge page, so this one is tried only when a test asks for it.
-const HUGE_PAGES: &str = "huge-pages";
 const SYSTEMS: [&str; 5] = ["system-linux", "system-darwin", "system-windows", "system-freebsd", "system-netbsd"];
 
 #[derive(Clone, Debug, Default)]
@@ -101,7 +99,7 @@ impl Features {
     pub fn vocabulary(&self) -> Vec<String> {
         let mut names: Vec<String> = self.names().map(String::from).collect();
         if let Some(detector) = &self.detector {
-            let tools = OTHER_TOOLS.iter().chain(&LLVM_TOOLS).map(|(name, _)| *name).chain(["mlir-opt", HUGE_PAGES]);
+            let tools = OTHER_TOOLS.iter().chain(&LLVM_TOOLS).map(|(name, _)| *name).chain(["mlir-opt"]);
             names.extend(tools.chain(SYSTEMS).map(String::from).chain(detector.tools.iter().cloned()));
             names.extend(TARGETS.map(|target| format!("{target}-registered-target")));
         }
@@ -144,9 +142,6 @@ impl Detector {
     }
 
     fn has(&self, name: &str) -> bool {
-        if name == HUGE_PAGES {
-            return crate::warm::WarmTools::can_have_huge_pages();
-        }
         if self.other_tools().any(|tool| tool == name) {
             return find_program(name.as_bytes(), &self.search_path, Path::new("/")).is_some();
         }
