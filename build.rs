@@ -37,7 +37,15 @@ fn build_shim(out: &Path) {
     println!("cargo::rerun-if-changed=src/warm/shim");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc
-        .args([SOURCE, "--edition=2024", "--crate-name=shim", "--crate-type=cdylib", "--target", &variable("TARGET"), "--out-dir"])
+        .args([
+            SOURCE,
+            "--edition=2024",
+            "--crate-name=shim",
+            "--crate-type=cdylib",
+            "--target",
+            &variable("TARGET"),
+            "--out-dir",
+        ])
         .arg(out);
     rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"]);
     rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| flag.starts_with("--sysroot=")));

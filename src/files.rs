@@ -12,7 +12,8 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Refuses a stream that never ends.
 pub fn read_all(stream: &mut dyn Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Most inputs then take one read.
+    let mut bytes = Vec::with_capacity(8 << 10);
     if stream.take(limits::INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(shortage::noted)? as u64
         > limits::INPUT_BYTES
     {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
+use foldhash::HashSet;
 
 use super::inputs::{Inputs, scratch_folder};
 use super::outputs::{refuse_input, save};
@@ -245,15 +246,20 @@ impl GuardOptions {
         ensure!(is_project(&self.project), "{} is not a compile_commands.json or a Cargo.toml", self.project.display());
         let mut project = Project::open(&self.project, &self.cargo)?;
         let sources = Sources::new(&project.tree);
-        let guards = guards::find(&project.source_folders(), project.language(), &sources)?;
-        let root = project.tree.root.display();
-        ensure!(!guards.is_empty(), "no guards below {root}; write `// remarklit: vectorized` above a loop");
+        let mut guards = guards::find(&project.source_folders(), project.language(), &sources)?;
         let guarded_files: Vec<_> = guards.iter().map(|guard| guard.path.clone()).collect();
         self.xunit_xml_output
             .iter()
             .try_for_each(|output| refuse_input(output, guarded_files.iter().chain([&self.project])))?;
         project.keep_readers_of(&guarded_files)?;
-        let units = compile(&project, &sources)?;
+        let units = if guards.is_empty() { Vec::new() } else { compile(&project, &sources)? };
+        let home = project.cmake_home();
+        if let Some(home) = &home {
+            let read: HashSet<_> = units.iter().flat_map(|sites| &sites.unit.dependencies).collect();
+            guards.retain(|guard| guard.path.starts_with(home) || read.contains(&guard.path));
+        }
+        let home = home.as_ref().unwrap_or(&project.tree.root).display();
+        ensure!(!guards.is_empty(), "no guards below {home}; write `// remarklit: vectorized` above a loop");
         let build = Build::new(&Vec::from_iter(&units));
         let verdicts: Vec<_> = guards.iter().map(|guard| (guard, guard.check(&build))).collect();
         terminal::print(&report::guards::text(&verdicts, !self.succinct));

@@ -30,15 +30,15 @@ const COULD_NOT_RUN: u8 = 2;
 pub fn remarklit() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     os::expect_children();
-    tool::by_name(&arguments).unwrap_or_else(|| {
+    let status = tool::by_name(&arguments).unwrap_or_else(|| {
         let status = command_line::dispatch(arguments).and_then(|status| {
             terminal::write_error().map_or(Ok(status), |error| Err(anyhow!("cannot write the output: {error}")))
         });
         os::dismiss_guardian();
-        let status = status.unwrap_or_else(|error| {
+        status.unwrap_or_else(|error| {
             terminal::complain(&format!("{error:#}"));
             COULD_NOT_RUN
-        });
-        status.into()
-    })
+        })
+    });
+    status.into()
 }

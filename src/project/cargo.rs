@@ -103,6 +103,7 @@ impl Workspace {
         lock.lock()?;
         let (output, root) = (tempfile::tempdir_in(scratch)?, &self.metadata.workspace_root);
         let shadow = self.make_shadow().context("cannot link the workspace into the folder that it is built in")?;
+        let wrapper = os::link_program(&std::env::current_exe()?, &self.cache, WRAPPER_NAME)?;
         let command = |verb: &str| {
             let mut command = cargo(root);
             command
@@ -111,6 +112,8 @@ impl Workspace {
                 .arg(shadow.join(self.manifest.strip_prefix(root).unwrap_or(Path::new(FILE_NAME))));
             command.arg("--target-dir").arg(self.cache.join("target")).args(["--profile", self.profile()]);
             command.env("CARGO_BUILD_BUILD_DIR", self.cache.join("target"));
+            // With the same wrapper each time, Cargo keeps what it has asked rustc about itself.
+            command.env("RUSTC_WORKSPACE_WRAPPER", &wrapper).env("RUSTC_WRAPPER", "");
             command
         };
         // Cargo goes by times, and our own crates must be compiled whatever those say.
@@ -119,15 +122,17 @@ impl Workspace {
             .packages
             .iter()
             .flat_map(|package| ["--package".into(), format!("{}@{}", package.name, package.version)]);
-        output_of(command("clean").arg("--quiet").args(own))?;
+        let (cleaned, version) = rayon::join(
+            || output_of(command("clean").arg("--quiet").args(own)),
+            || output_of(Command::new("rustc").arg("-vV").current_dir(root)),
+        );
+        let version = String::from_utf8_lossy(&cleaned.and(version)?).into_owned();
         let mut build = command("build");
         self.configure(&mut build, depth, output.path())?;
         // Cargo draws its own progress bar, and prints the compiler's errors.
         if !build.stdout(Stdio::null()).status().context("cannot run cargo")?.success() {
             bail!("{} does not compile", self.manifest.display());
         }
-        let version =
-            String::from_utf8_lossy(&output_of(Command::new("rustc").arg("-vV").current_dir(root))?).into_owned();
         let mut folders = fs::read_dir(output.path())?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
         folders.sort();
         ensure!(
@@ -153,7 +158,6 @@ impl Workspace {
         build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
         // With LTO, a crate's own IR is not yet vectorized.
         build.arg("--config").arg(format!("profile.{}.lto=false", self.profile()));
-        let wrapper = os::link_program(&std::env::current_exe()?, &self.cache, WRAPPER_NAME)?;
         let packages = &self.metadata.packages;
         let is_used = |package: &&Package| {
             package.targets.iter().any(|target| target.kind == ["bin"])
@@ -163,7 +167,7 @@ impl Workspace {
                     .any(|dependency| dependency.name == package.name)
         };
         let used: Vec<_> = packages.iter().filter(is_used).map(|package| &*package.name).collect();
-        build.env("RUSTC_WORKSPACE_WRAPPER", wrapper).env("RUSTC_WRAPPER", "").env("CARGO_INCREMENTAL", "0");
+        build.env("CARGO_INCREMENTAL", "0");
         build.env(OUTPUT_VARIABLE, output).env(USED_VARIABLE, used.join(" "));
         build.env(PASSES_VARIABLE, if depth == Depth::Gate { "inline loop-vectorize slp-vectorizer" } else { "all" });
         Ok(())

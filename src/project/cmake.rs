@@ -45,6 +45,11 @@ impl CmakeBuild {
         self.cache.get(name).map_or("", |(_, value)| value)
     }
 
+    /// The real path of the folder with its top `CMakeLists.txt`.
+    pub fn home(&self) -> PathBuf {
+        Path::new(self.value("CMAKE_HOME_DIRECTORY")).canonical().unwrap_or_default()
+    }
+
     /// The files that CMake read, as its generator lists them for running it again. They are real paths.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let text =
@@ -67,7 +72,7 @@ impl CmakeBuild {
                 && !input.ends_with(CACHE)
                 && changed(input) > Some(configured)
         };
-        let home = Path::new(self.value("CMAKE_HOME_DIRECTORY")).canonical().unwrap_or_default();
+        let home = self.home();
         let is_generated = |input: &PathBuf| input.starts_with(&self.folder) && self.folder != home;
         match self.inputs().iter().find(|input| is_newer(input) && !is_generated(input)) {
             Some(input) => bail!(

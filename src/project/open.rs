@@ -71,6 +71,12 @@ impl Project {
         }
     }
 
+    /// Where CMake's project is. A repository may hold others beside it.
+    pub fn cmake_home(&self) -> Option<PathBuf> {
+        let is_database = matches!(self.system, BuildSystem::Database(_));
+        CmakeBuild::around(&self.path).filter(|_| is_database).map(|build| build.home())
+    }
+
     /// Leaves out the C and C++ units that read none of `files`, which are real paths.
     pub fn keep_readers_of(&mut self, files: &[PathBuf]) -> Result<()> {
         let BuildSystem::Database(commands) = &mut self.system else { return Ok(()) };

@@ -1,6 +1,7 @@
 //! What Cargo runs in place of rustc for a workspace's own crates: rustc, asked for optimized IR and remarks.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -41,16 +42,27 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
         command.env("RUSTC_BOOTSTRAP", "1");
         command
     };
-    // Other crates must see this one as it ships, with its small functions theirs to inline.
-    let is_used = variable(USED_VARIABLE).split(' ').any(|package| package == variable("CARGO_PKG_NAME"));
-    if is_used && value("--crate-type") != Some("bin") && run(unstable().args(arguments).arg("-Zno-codegen"))? != 0 {
-        return Ok(1);
-    }
-    let mut command = unstable();
+    let is_used = variable(USED_VARIABLE).split(' ').any(|package| package == variable("CARGO_PKG_NAME"))
+        && value("--crate-type") != Some("bin");
+    let (mut command, code) = (unstable(), folder.join(CODE_FILE));
     command.args(arguments.iter().filter(|word| !word.to_string_lossy().starts_with("--emit")));
-    command.arg(format!("--emit=dep-info,llvm-ir={}", folder.join(CODE_FILE).display()));
+    command.arg(format!("--emit={}llvm-ir={}", if is_used { "" } else { "dep-info," }, code.display()));
     command.args(["-Ccodegen-units=1", "-Cdebuginfo=line-tables-only", "-Cstrip=none", "--cap-lints=allow"]);
+    // Asking for IR turns on the names of values, which a real build does without.
+    command.arg("-Zfewer-names=yes");
     // Without this, rustc makes no code for a small public function.
     command.arg("-Zcross-crate-inline-threshold=never").arg(format!("-Zremark-dir={}", folder.display()));
-    run(command.args(variable(PASSES_VARIABLE).split(' ').map(|pass| format!("-Cremark={pass}"))))
+    command.args(variable(PASSES_VARIABLE).split(' ').map(|pass| format!("-Cremark={pass}")));
+    if !is_used {
+        return run(&mut command);
+    }
+    // Other crates must see this one as it ships, with its small functions theirs to inline. They can start as soon as
+    // that is written, while its code is still being optimized.
+    let (shipped, optimized) = rayon::join(|| run(unstable().args(arguments).arg("-Zno-codegen")), || command.output());
+    let optimized = optimized.context("cannot run rustc")?;
+    if shipped? != 0 {
+        return Ok(1);
+    }
+    std::io::stderr().write_all(&optimized.stderr)?;
+    Ok(u8::from(!optimized.status.success()))
 }

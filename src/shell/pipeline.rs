@@ -186,7 +186,11 @@ impl<'a> Context<'a> {
                 used_layouts,
             })
         });
-        let process = match warm.as_ref().map(|(process, _)| *process).or_else(|_| os::start(&launch, self.job.group.id()?)) {
+        let process = match warm
+            .as_ref()
+            .map(|(process, _)| *process)
+            .or_else(|_| os::start(&launch, self.job.group.id()?))
+        {
             // bash takes a file that the system cannot start for a script of its own.
             Err(error) if self.state.dialect == Dialect::Bash && os::is_not_a_program(&error) => {
                 let words: Vec<_> = ["env".into(), "bash".into(), path.as_os_str().as_encoded_bytes().into()]

@@ -13,7 +13,8 @@ use crate::os::Environment;
 
 const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 /// For builds that link LLVM into each tool.
-const LLVM_TOOLS: &str = "opt llc lli lld ld.lld ld64.lld wasm llvm clang clang++ mlir flang yaml2obj obj2yaml dsymutil";
+const LLVM_TOOLS: &str =
+    "opt llc lli lld ld.lld ld64.lld wasm llvm clang clang++ mlir flang yaml2obj obj2yaml dsymutil";
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
 
 /// How much a program is known to leave alone, of the things that cannot be watched.

@@ -88,3 +88,9 @@ pub fn expect_children() {
     // SAFETY: the default action runs no code of ours.
     unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
 }
+
+/// A write to a pipe that nothing reads then fails, in place of ending the program.
+pub fn survive_closed_pipes() {
+    // SAFETY: ignoring a signal runs no code of ours.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+}

@@ -50,3 +50,6 @@ pub fn act_as_guardian(_name: &str) -> bool {
 pub fn kill_leftovers() {}
 
 pub fn dismiss_guardian() {}
+
+/// Windows has no signal for them.
+pub fn survive_closed_pipes() {}
