@@ -28,13 +28,13 @@ impl fmt::Display for Cold {
         match self {
             Self::NotWanted => write!(f, "it is not among the warm tools"),
             Self::FirstCall => write!(f, "a tool earns a server when it is called again"),
-            Self::Loading => write!(f, "its first server was still loading"),
+            Self::Loading => write!(f, "it was still loading for another call"),
             Self::Limits => write!(f, "the test has set a limit or a umask"),
             Self::LoaderVariable => write!(f, "an LD_ variable may change how it loads"),
             Self::Program(what) => write!(f, "the program {what}"),
             Self::Libraries(what) => write!(f, "its libraries {what} as they load"),
             Self::Changed(path) => write!(f, "{} is new, or changed during the run", path.display()),
-            Self::NoFreshLayout => write!(f, "this test has used each of its servers, and may compare their outputs"),
+            Self::NoFreshLayout => write!(f, "this test has used each of its templates, and may compare their outputs"),
             Self::NoRoom => write!(f, "the run has as many servers as it may"),
             Self::System(what) => write!(f, "{what}"),
         }

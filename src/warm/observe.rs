@@ -27,7 +27,7 @@ const LOADED: i32 = -2;
 const WORD: u64 = 8;
 const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
 
-/// Where a server is held.
+/// Where a template is held.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hold {
     /// After the program's own constructors, which in a static build are all of LLVM's.
@@ -36,7 +36,7 @@ pub enum Hold {
 }
 
 impl Hold {
-    /// How many words the server is started with, which is how the shim is told.
+    /// How many words the template is started with, which is how the shim is told.
     pub fn words(self) -> usize {
         if self == Self::AtMain { 233 } else { 234 }
     }

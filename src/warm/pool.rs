@@ -14,7 +14,7 @@ use super::template::Lease;
 use super::tool::{Shared, Tool};
 use crate::os::{Environment, Launch, Limits, Process};
 
-/// The variables that differ from test to test, and that a server is loaded without. A library that wants its folder
+/// The variables that differ from test to test, and that a template is loaded without. A library that wants its folder
 /// then has to ask the system, which is seen.
 const PER_TEST_VARIABLES: [&str; 4] = ["LIT_CURRENT_TESTCASE", "PWD", "OLDPWD", "PYTHONPATH"];
 /// Each call compares its environment with those of its tool, and one that keeps changing earns no server anyway.
@@ -53,7 +53,7 @@ impl WarmTools {
         known.map_or_else(|| self.add(launch), Ok)?.call(request, &self.shared)
     }
 
-    /// A server costs little more than the cold call that it replaces, so once the run has repeated one tool, others
+    /// A template costs little more than the cold call that it replaces, so once the run has repeated one tool, others
     /// get theirs at once. A further environment for the same tool is often one test's own, and must repeat first.
     fn add(&self, launch: &Launch) -> Result<Arc<Tool>, Cold> {
         let real = launch.path.canonicalize().unwrap_or_default();
@@ -102,7 +102,7 @@ fn file_name(path: &std::path::Path) -> &[u8] {
     path.file_name().unwrap_or_default().as_encoded_bytes()
 }
 
-/// Libraries may read the name and the environment while they load, so a server serves only the calls that share them.
+/// Libraries may read the name and the environment while they load, so a template serves only the calls that share them.
 fn find(tools: &ToolsByName, launch: &Launch) -> Option<Arc<Tool>> {
     let serves = |tool: &&Arc<Tool>| {
         tool.path == launch.path
