@@ -15,11 +15,17 @@ const PRODUCERS: &str = "opt llc lli clang clang++ clang-cl lld ld.lld ld64.lld 
     mlir-translate yaml2obj obj2yaml llvm-ar llvm-as llvm-bcanalyzer llvm-dis llvm-dwarfdump llvm-link llvm-lto llvm-lto2 \
     llvm-mc llvm-mca llvm-nm llvm-objcopy llvm-objdump llvm-opt-report llvm-profdata llvm-readelf llvm-readobj \
     llvm-strip cat";
-const BYSTANDERS: &str = "cd chmod count echo export false mkdir rm split-file touch true";
+const BYSTANDERS: &str = "cd chmod count echo export false mkdir rm split-file test touch true";
+/// The word after one of these is no file whose content goes into the output.
+const OPTIONS_WITH_VALUES: &str = "-o -x -triple -mtriple -aux-triple -target -target-abi -target-cpu -target-feature \
+    -internal-isystem -ferror-limit -filetype -run-pass -fopenmp-host-ir-file-path";
+
+fn is_listed(list: &str, word: &[u8]) -> bool {
+    list.split_whitespace().any(|listed| listed.as_bytes() == word)
+}
 
 /// `source` is the test's path, and `text` its content.
 pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path, text: &[u8]) -> bool {
-    let is_listed = |list: &str, tool: &[u8]| list.split_whitespace().any(|listed| listed.as_bytes() == tool);
     let mut joins_outputs = false;
     for command in lines.flatten().flat_map(|pipeline| &pipeline.commands) {
         let words = command.plain_words();
@@ -51,7 +57,8 @@ fn joins(command: &Command, invocation: &Invocation, source: &Path) -> bool {
     };
     let is_input = |pair: &&[BString]| {
         let (previous, word) = (&pair[0], &pair[1]);
-        previous != "-o" && (word == "-" || !word.starts_with(b"-")) && !is_checked_in(&word.to_path_lossy())
+        let is_operand = !is_listed(OPTIONS_WITH_VALUES, previous) && (word == "-" || !word.starts_with(b"-"));
+        is_operand && !is_checked_in(&word.to_path_lossy())
     };
     command.redirects.iter().any(|redirect| redirect.operator == RedirectOperator::Append)
         || command.has_glob()
@@ -70,6 +77,9 @@ fn only_listed_commands_cannot_compare() {
         ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "text", false),
         ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
         ("llvm-opt-report -r / /Inputs/a.yaml /Inputs/b.yaml | FileCheck /a.ll", "[[X:.*]]", false),
+        ("clang -triple x86_64 -x c -include-pch 1 /a.ll | FileCheck /a.ll", "[[X:.*]]", false),
+        ("clang -triple x86_64 -x ir 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
+        ("opt /a.ll -o 1 && test -s 1", "", false),
         ("llvm-nm /Inputs/../Output/1 /Inputs/../Output/2 | FileCheck /a.ll", "[[X:.*]]", true),
         ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", "[[X:.*]]", true),
         ("opt /a.ll -o 1 && opt /a.ll | FileCheck 1", "", true),

@@ -80,7 +80,9 @@ impl WarmTools {
     pub fn release_named(&self, word: &[u8]) {
         for path in word.fields_with(|mark| mark.is_whitespace() || "\"';".contains(mark)) {
             let Some((_, name)) = path.rsplit_once_str("/") else { continue };
-            let named = self.tools().get(name).cloned();
+            // The tests of a tool are often in a folder of its name.
+            let is_folder = || path.starts_with(b"/") && path.to_path_lossy().is_dir();
+            let named = self.tools().get(name).cloned().filter(|_| !is_folder());
             named.iter().flatten().for_each(|tool| drop(tool.take_templates()));
         }
     }
