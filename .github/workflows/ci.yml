@@ -27,7 +27,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - run: pip install 'lit>=23,<24' psutil 'maturin[zig]>=1,<2'
       - run: cargo test --locked
       - name: Run the suites whose tools this system has

@@ -56,7 +56,7 @@ impl Input {
             // These have no text of their own, so each record gets a line.
             raw.bytes.clear();
             for (record, line) in records.iter_mut().zip(1..) {
-                raw.bytes.extend(record.to_string().replace('\n', " ").bytes().chain([b'\n']));
+                raw.bytes.extend(record.to_string().replace('\n', " ").bytes().chain(*b"\n"));
                 record.lines = line..line + 1;
             }
         }

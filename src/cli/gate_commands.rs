@@ -15,11 +15,31 @@ use crate::gate::by_site::{self, Guarded};
 use crate::gate::{Changes, guards, output};
 use crate::project::{CargoOptions, Depth, Project, Revision, is_project};
 use crate::report::{self, github};
-use crate::sites::{Build, Sources, UnitSites, find_sites};
+use crate::sites::{Build, Sources, UnitSites, explain, find_sites};
 use crate::{files, remarks, terminal};
 
 fn compile(project: &Project, sources: &Sources) -> Result<Vec<UnitSites>> {
-    project.compile(Depth::Gate, scratch_folder()?.path(), &|unit| find_sites(unit, sources))
+    compile_to(Depth::Code, project, sources)
+}
+
+fn compile_to(depth: Depth, project: &Project, sources: &Sources) -> Result<Vec<UnitSites>> {
+    project.compile(depth, scratch_folder()?.path(), &|unit| find_sites(unit, sources))
+}
+
+/// A failure needs its reasons, so if the units lack remarks, the project is then compiled again for them.
+fn judge<T>(
+    project: &Project,
+    sources: &Sources,
+    mut units: Vec<UnitSites>,
+    verdict: impl Fn(&Build) -> T,
+    is_failure: impl Fn(&T) -> bool,
+) -> Result<T> {
+    let first = verdict(&Build::new(&Vec::from_iter(&units)));
+    if !is_failure(&first) || !units.iter().any(|sites| sites.unit.lacks_remarks) {
+        return Ok(first);
+    }
+    explain(&mut units, &compile_to(Depth::Gate, project, sources)?);
+    Ok(verdict(&Build::new(&Vec::from_iter(&units))))
 }
 
 fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
@@ -27,13 +47,13 @@ fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
 }
 
 /// Says what was compared, since a pass prints nothing else.
-fn compare_sites(old: &Guarded, units: &[UnitSites], sources: &Sources) -> Changes {
+fn compare_sites(old: &Guarded, project: &Project, sources: &Sources, units: Vec<UnitSites>) -> Result<Changes> {
     let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
     eprintln!(
         "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
         old.functions.len()
     );
-    by_site::compare(old, &Build::new(&Vec::from_iter(units)), sources)
+    judge(project, sources, units, |build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
 }
 
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
@@ -153,7 +173,7 @@ impl DiffOptions {
         match (old, project) {
             (Baseline::Sites(old), Some(project)) => {
                 let sources = Sources::new(&project.tree);
-                Ok(compare_sites(&old, &compile(project, &sources)?, &sources))
+                compare_sites(&old, project, &sources, compile(project, &sources)?)
             }
             (Baseline::Sites(_), None) => bail!(
                 "{} was made from a project; compare it with a compile_commands.json or a Cargo.toml",
@@ -212,7 +232,7 @@ impl DiffOptions {
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
-        Ok(compare_sites(&old, &units, &sources))
+        compare_sites(&old, project, &sources, units)
     }
 }
 
@@ -260,12 +280,13 @@ impl GuardOptions {
         }
         let home = home.as_ref().unwrap_or(&project.tree.root).display();
         ensure!(!guards.is_empty(), "no guards below {home}; write `// remarklit: vectorized` above a loop");
-        let build = Build::new(&Vec::from_iter(&units));
-        let verdicts: Vec<_> = guards.iter().map(|guard| (guard, guard.check(&build))).collect();
+        let check = |build: &Build| Vec::from_iter(guards.iter().map(|guard| (guard, guard.check(build))));
+        let has_failure = |verdicts: &Vec<(_, Result<_, _>)>| verdicts.iter().any(|(_, verdict)| verdict.is_err());
+        let verdicts = judge(&project, &sources, units, check, has_failure)?;
         terminal::print(&report::guards::text(&verdicts, !self.succinct));
         if let Some(path) = &self.xunit_xml_output {
             save(path, &report::guards::junit(&verdicts)?)?;
         }
-        Ok(u8::from(verdicts.iter().any(|(_, verdict)| verdict.is_err())))
+        Ok(u8::from(has_failure(&verdicts)))
     }
 }

@@ -90,7 +90,7 @@ impl RunOptions {
             retries: execute.max_retries_per_test.unwrap_or(0),
             no_execute: execute.no_execute,
             external_filecheck: execute.external_filecheck,
-            warm: Some(warm).filter(|_| !execute.no_warm),
+            warm: (!execute.no_warm).then_some(warm),
             xfail: &select.xfail,
             xfail_not: &select.xfail_not,
             unsupported: &select.unsupported,

@@ -26,7 +26,7 @@ impl Since {
         let question = ["diff", "--find-renames", "--diff-filter=R", "--name-status", "-z", &commit, "--"];
         let renames = output_of(git::command(&root).args(question))?;
         let fields: Vec<PathBuf> = renames.split_str("\0").map(|field| field.to_path_lossy().into()).collect();
-        let renamed = fields.chunks_exact(3).map(|entry| (entry[2].clone(), entry[1].clone())).collect();
+        let renamed = fields.as_chunks().0.iter().map(|[_, old, new]| (new.clone(), old.clone())).collect();
         Ok(Self { renamed, changed: git::changed_files(&root, &commit)?, root, commit })
     }
 

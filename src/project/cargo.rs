@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::codegen_units;
 use super::model::{CargoOptions, Compiled, Depth, Tree};
-use super::rustc_wrapper::{ARGUMENTS_FILE, CODE_FILE, OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WRAPPER_NAME};
+use super::rustc_wrapper::{OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WHOLE_VARIABLE, WRAPPER_NAME};
 use crate::files::Canonical;
 use crate::os;
 use crate::programs::output_of;
@@ -141,7 +142,8 @@ impl Workspace {
             self.profile(),
             self.manifest.display()
         );
-        folders.par_iter().map(|folder| digest(&compiled(folder, &version, &shadow)?)).collect()
+        let units = folders.iter().map(|folder| codegen_units::read(folder, &version, &shadow));
+        units.collect::<Result<Vec<_>>>()?.concat().par_iter().map(digest).collect()
     }
 
     fn profile(&self) -> &str {
@@ -156,8 +158,6 @@ impl Workspace {
             .args(no_default_features.then_some("--no-default-features"));
         build.args((self.package_folders().len() > 1).then_some("--workspace"));
         build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
-        // With LTO, a crate's own IR is not yet vectorized.
-        build.arg("--config").arg(format!("profile.{}.lto=false", self.profile()));
         let packages = &self.metadata.packages;
         let is_used = |package: &&Package| {
             package.targets.iter().any(|target| target.kind == ["bin"])
@@ -169,7 +169,8 @@ impl Workspace {
         let used: Vec<_> = packages.iter().filter(is_used).map(|package| &*package.name).collect();
         build.env("CARGO_INCREMENTAL", "0");
         build.env(OUTPUT_VARIABLE, output).env(USED_VARIABLE, used.join(" "));
-        build.env(PASSES_VARIABLE, if depth == Depth::Gate { "inline loop-vectorize slp-vectorizer" } else { "all" });
+        let passes = if depth == Depth::AllPasses { "all" } else { "inline loop-vectorize slp-vectorizer" };
+        build.env(PASSES_VARIABLE, passes).env(WHOLE_VARIABLE, if depth == Depth::Code { "" } else { "1" });
         Ok(())
     }
 
@@ -199,29 +200,4 @@ impl Workspace {
         }
         Ok(shadow)
     }
-}
-
-fn compiled(folder: &Path, version: &str, shadow: &Path) -> Result<Compiled> {
-    let arguments = fs::read_to_string(folder.join(ARGUMENTS_FILE))?;
-    let after =
-        |text: &'_ str, lead: &str| text.split_once(lead).and_then(|(_, rest)| rest.lines().next()).map(String::from);
-    let release = after(version, "release: ").unwrap_or_default();
-    let target = after(&arguments, "--target\n").or_else(|| after(version, "host: ")).unwrap_or_default();
-    let files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    let level =
-        arguments.lines().filter_map(|word| word.split_once("opt-level=")).next_back().map_or("0", |(_, level)| level);
-    Ok(Compiled {
-        name: after(&arguments, "--crate-name\n").unwrap_or_default(),
-        folder: shadow.into(),
-        compiler: format!("rustc {} {target}", release.rsplit_once('.').map_or(&*release, |(minor, _)| minor)),
-        target_options: arguments
-            .lines()
-            .filter(|word| word.contains("target-cpu=") || word.contains("target-feature="))
-            .collect::<Vec<_>>()
-            .join(" "),
-        code: folder.join(CODE_FILE),
-        remarks: files.into_iter().filter(|file| file.to_string_lossy().ends_with(".opt.yaml")).collect(),
-        handicap: (!matches!(level, "2" | "3")).then(|| format!("opt-level={level}")),
-        ..Compiled::default()
-    })
 }

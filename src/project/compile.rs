@@ -106,7 +106,7 @@ fn compile(
     if identity.is_clang {
         added.extend(["-emit-llvm".into(), "-gline-tables-only".into(), "-gcolumn-info".into(), joined("-o", &code)]);
         added.push(joined("-foptimization-record-file=", &remarks));
-        added.extend((depth == Depth::Gate).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
+        added.extend((depth != Depth::AllPasses).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
     } else {
         added.extend(["-g0".into(), joined("-o", &folder.join("assembly.s"))]);
         added.push(joined("-fdump-tree-optimized-lineno=", &code));
@@ -122,6 +122,7 @@ fn compile(
         is_gimple: !identity.is_clang,
         remarks: Vec::from_iter(remarks.exists().then_some(remarks)),
         handicap: command.handicap(),
+        lacks_remarks: false,
         uses_lto: command.uses_lto,
         dependencies: prerequisites(&std::fs::read(dependencies).unwrap_or_default(), &command.folder),
     })

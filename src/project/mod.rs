@@ -4,6 +4,7 @@ mod arguments;
 mod cargo;
 mod clang_cl;
 mod cmake;
+mod codegen_units;
 mod compile;
 mod database;
 mod model;

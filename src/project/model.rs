@@ -7,6 +7,8 @@ use crate::files::{Canonical, normalized};
 /// Which remarks are wanted. Writing all of them makes a compiler slower.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
+    /// The code as it ships, with as many of `Gate`'s remarks as that build gives.
+    Code,
     /// Those of the inliner and the vectorizers.
     Gate,
     AllPasses,
@@ -54,7 +56,7 @@ impl Tree {
     }
 }
 
-/// One translation unit or crate, compiled.
+/// One translation unit, or one codegen unit of a crate, compiled.
 #[derive(Clone, Debug, Default)]
 pub struct Compiled {
     /// Its source file below the root, or its crate's name.
@@ -69,6 +71,8 @@ pub struct Compiled {
     pub code: PathBuf,
     pub is_gimple: bool,
     pub remarks: Vec<PathBuf>,
+    /// rustc optimizes a crate's codegen units against each other, and makes no remarks while it does.
+    pub lacks_remarks: bool,
     /// An option that keeps it from being optimized, such as `-O0`.
     pub handicap: Option<String>,
     /// Whether its real build leaves calls between files to the linker to inline.

@@ -1,6 +1,6 @@
 //! What Cargo runs in place of rustc for a workspace's own crates: rustc, asked for optimized IR and remarks.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
@@ -13,10 +13,11 @@ pub const WRAPPER_NAME: &str = "remarklit-rustc";
 pub const OUTPUT_VARIABLE: &str = "REMARKLIT_OUTPUT";
 /// The passes to have remarks from, separated by blanks.
 pub const PASSES_VARIABLE: &str = "REMARKLIT_PASSES";
+/// Set if each crate is to be one codegen unit, which is the only way to have all of its remarks.
+pub const WHOLE_VARIABLE: &str = "REMARKLIT_WHOLE";
 /// The packages whose library another crate of the workspace uses, separated by blanks.
 pub const USED_VARIABLE: &str = "REMARKLIT_USED";
 
-pub const CODE_FILE: &str = "code.ll";
 pub const ARGUMENTS_FILE: &str = "arguments";
 
 /// `words` are rustc and its arguments. Returns its exit status.
@@ -36,7 +37,10 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
         .prefix(&format!("{name}-"))
         .tempdir_in(PathBuf::from(variable(OUTPUT_VARIABLE)))?
         .keep();
-    std::fs::write(folder.join(ARGUMENTS_FILE), texts.join("\n"))?;
+    let mut kept = without_outputs(arguments);
+    let is_whole = !variable(WHOLE_VARIABLE).is_empty();
+    kept.extend(is_whole.then(|| "-Ccodegen-units=1".into()));
+    std::fs::write(folder.join(ARGUMENTS_FILE), kept.join(OsStr::new("\n")).as_encoded_bytes())?;
     let unstable = || {
         let mut command = Command::new(rustc);
         command.env("RUSTC_BOOTSTRAP", "1");
@@ -44,12 +48,16 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
     };
     let is_used = variable(USED_VARIABLE).split(' ').any(|package| package == variable("CARGO_PKG_NAME"))
         && value("--crate-type") != Some("bin");
-    let (mut command, code) = (unstable(), folder.join(CODE_FILE));
-    command.args(arguments.iter().filter(|word| !word.to_string_lossy().starts_with("--emit")));
-    command.arg(format!("--emit={}llvm-ir={}", if is_used { "" } else { "dep-info," }, code.display()));
-    command.args(["-Ccodegen-units=1", "-Cdebuginfo=line-tables-only", "-Cstrip=none", "--cap-lints=allow"]);
-    // Asking for IR turns on the names of values, which a real build does without.
-    command.arg("-Zfewer-names=yes");
+    let mut command = unstable();
+    command.args(kept).arg("--out-dir").arg(&folder);
+    if is_whole {
+        command.arg("--emit=llvm-ir");
+    } else {
+        // Asking rustc for IR would change how it splits the crate, and so what it inlines. Stopped before its first
+        // step towards machine code, LLVM writes each codegen unit's IR in place of its object.
+        command.args(["--emit=link", "-Zno-link", "-Cllvm-args=-stop-before=pre-isel-intrinsic-lowering"]);
+    }
+    command.args(["-Cdebuginfo=line-tables-only", "-Cstrip=none", "-Cembed-bitcode=no", "--cap-lints=allow"]);
     // Without this, rustc makes no code for a small public function.
     command.arg("-Zcross-crate-inline-threshold=never").arg(format!("-Zremark-dir={}", folder.display()));
     command.args(variable(PASSES_VARIABLE).split(' ').map(|pass| format!("-Cremark={pass}")));
@@ -65,4 +73,22 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
     }
     std::io::stderr().write_all(&optimized.stderr)?;
     Ok(u8::from(!optimized.status.success()))
+}
+
+/// Leaves out the options that say what to write, and those for LTO, under which a crate's own IR is not yet vectorized.
+fn without_outputs(arguments: &[OsString]) -> Vec<OsString> {
+    let (mut kept, mut words) = (Vec::new(), arguments.iter().cloned());
+    while let Some(mut word) = words.next() {
+        if word == "-C" || word == "--out-dir" {
+            word.extend(words.next());
+        }
+        let text = word.to_string_lossy();
+        let is_dropped =
+            ["--emit", "--out-dir", "-Clto", "-Clinker-plugin-lto"].iter().any(|lead| text.starts_with(lead));
+        // This one also keeps a crate's own units apart.
+        if !is_dropped || text == "-Clto=off" {
+            kept.push(word);
+        }
+    }
+    kept
 }

@@ -10,8 +10,8 @@ use crate::shell::Invocation;
 use crate::shell::syntax::{Command, Pipeline, RedirectOperator};
 use crate::tools::filecheck::Arguments;
 
-/// These turn their inputs into an output, and say nothing of whether two are equal.
-const PRODUCERS: &str = "opt llc lli clang clang++ clang-cl lld ld.lld ld64.lld lld-link wasm-ld ld.gold mlir-opt \
+/// These turn an input into an output. Given two inputs, a linker or a compiler can tell whether they are equal.
+const PRODUCERS: &str = "opt llc clang clang++ clang-cl lld ld.lld ld64.lld lld-link wasm-ld ld.gold mlir-opt \
     mlir-translate yaml2obj obj2yaml llvm-ar llvm-as llvm-bcanalyzer llvm-dis llvm-dwarfdump llvm-link llvm-lto llvm-lto2 \
     llvm-mc llvm-mca llvm-nm llvm-objcopy llvm-objdump llvm-opt-report llvm-profdata llvm-readelf llvm-readobj \
     llvm-strip cat";
@@ -24,28 +24,20 @@ fn is_listed(list: &str, word: &[u8]) -> bool {
     list.split_whitespace().any(|listed| listed.as_bytes() == word)
 }
 
-/// `source` is the test's path, and `text` its content.
-pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path, text: &[u8]) -> bool {
-    let mut joins_outputs = false;
-    for command in lines.flatten().flat_map(|pipeline| &pipeline.commands) {
+/// `source` is the test's path.
+pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path) -> bool {
+    let is_harmless = |command: &Command| {
         let words = command.plain_words();
         let invocation = Invocation::of(&words);
-        let is_harmless = match invocation.tool() {
+        match invocation.tool() {
             _ if command.reads_file_into_word() => false,
             _ if invocation.is_filecheck() => Arguments::parse(invocation.words, b"", Path::new(""))
                 .is_ok_and(|parsed| parsed.check_file.is_some_and(|file| file.to_path_lossy() == source)),
-            tool if is_listed(PRODUCERS, tool) => {
-                joins_outputs |= joins(command, &invocation, source);
-                true
-            }
+            tool if is_listed(PRODUCERS, tool) => !joins(command, &invocation, source),
             tool => is_listed(BYSTANDERS, tool),
-        };
-        if !is_harmless {
-            return true;
         }
-    }
-    // FileCheck compares two parts of one input only through a variable or a back-reference.
-    joins_outputs && (defines_variable(text) || text.contains_str(r"\1"))
+    };
+    !lines.flatten().flat_map(|pipeline| &pipeline.commands).all(is_harmless)
 }
 
 /// Whether a command may put the output of several calls into one stream.
@@ -65,29 +57,26 @@ fn joins(command: &Command, invocation: &Invocation, source: &Path) -> bool {
         || invocation.words.windows(2).filter(is_input).count() > 1
 }
 
-fn defines_variable(text: &[u8]) -> bool {
-    text.split_str("[[").skip(1).any(|block| block.split_str("]]").next().is_some_and(|inside| inside.contains(&b':')))
-}
-
 #[cfg(test)]
 #[test]
 fn only_listed_commands_cannot_compare() {
-    for (script, checks, expected) in [
-        ("opt /a.ll -pass-remarks-output=t && cat t | FileCheck /a.ll", "[[X:.*]]", false),
-        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "text", false),
-        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
-        ("llvm-opt-report -r / /Inputs/a.yaml /Inputs/b.yaml | FileCheck /a.ll", "[[X:.*]]", false),
-        ("clang -triple x86_64 -x c -include-pch 1 /a.ll | FileCheck /a.ll", "[[X:.*]]", false),
-        ("clang -triple x86_64 -x ir 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
-        ("opt /a.ll -o 1 && test -s 1", "", false),
-        ("llvm-nm /Inputs/../Output/1 /Inputs/../Output/2 | FileCheck /a.ll", "[[X:.*]]", true),
-        ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", "[[X:.*]]", true),
-        ("opt /a.ll -o 1 && opt /a.ll | FileCheck 1", "", true),
-        ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", "", true),
-        ("opt /a.ll -o 1 && opt /a.ll | FileCheck /a.ll -DX=%{readfile:1}", "", true),
+    for (script, expected) in [
+        ("opt /a.ll -pass-remarks-output=t && cat t | FileCheck /a.ll", false),
+        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-link 1 2", true),
+        ("opt /a.ll -o 1 && lli 1", true),
+        ("opt /a.ll -o 1 && opt /a.ll -o 2 && llvm-nm 1 2 | FileCheck /a.ll", true),
+        ("llvm-opt-report -r / /Inputs/a.yaml /Inputs/b.yaml | FileCheck /a.ll", false),
+        ("clang -triple x86_64 -x c -include-pch 1 /a.ll | FileCheck /a.ll", false),
+        ("clang -triple x86_64 -x ir 1 2 | FileCheck /a.ll", true),
+        ("opt /a.ll -o 1 && test -s 1", false),
+        ("llvm-nm /Inputs/../Output/1 /Inputs/../Output/2 | FileCheck /a.ll", true),
+        ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", true),
+        ("opt /a.ll -o 1 && opt /a.ll | FileCheck 1", true),
+        ("opt /a.ll -o 1 && opt /a.ll | not diff - 1", true),
+        ("opt /a.ll -o 1 && opt /a.ll | FileCheck /a.ll -DX=%{readfile:1}", true),
     ] {
         let line =
             crate::shell::syntax::parse(&crate::shell::mask::Masked::from_syntax(script), Default::default()).unwrap();
-        assert_eq!(may_compare([&line[..]].into_iter(), Path::new("/a.ll"), checks.as_bytes()), expected, "{script}");
+        assert_eq!(may_compare([&line[..]].into_iter(), Path::new("/a.ll")), expected, "{script}");
     }
 }

@@ -12,7 +12,7 @@ use super::outcome::LineLog;
 use super::settings::Settings;
 use crate::os::{self, Status};
 use crate::shell::mask::{Masked, quote};
-use crate::shell::{Executed, Job, Shell, ShellError, disturbs_bash, means_the_same_in_bash};
+use crate::shell::{Executed, Job, Shell, ShellError, disturbs_bash, may_lose_its_folder, means_the_same_in_bash};
 use crate::suite::{RunLine, Test};
 use crate::tools::filecheck::handover;
 
@@ -27,6 +27,7 @@ pub fn can_be_spared(lines: &[RunLine], shell: &Shell) -> bool {
         && shell.pipefail
         && !disturbs_bash(&shell.state.environment)
         && lines.iter().all(|line| means_the_same_in_bash(&line.command))
+        && !may_lose_its_folder(lines.iter().map(|line| &line.command), &shell.state.folder)
 }
 
 pub fn run(lines: &[RunLine], mut shell: Shell, test: &Test, settings: &Settings, job: &Job) -> Vec<LineLog> {
@@ -41,18 +42,17 @@ pub fn run(lines: &[RunLine], mut shell: Shell, test: &Test, settings: &Settings
             .environment
             .insert(handover::SUITES_OWN.into(), program.into_os_string().into_encoded_bytes().into());
     }
-    let replaces_filecheck = !settings.external_filecheck && !test.is_test_of("FileCheck");
     let (state, mut executed) = (shell.state.clone(), Vec::new());
     let recordings = settings.record.then(tempfile::tempdir).and_then(Result::ok);
-    let result =
-        write_script(lines, &shell, (settings, replaces_filecheck), recordings.as_ref().map(|folder| folder.path()))
-            .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
+    let result = write_script(lines, &shell, test, settings, recordings.as_ref().map(|folder| folder.path()))
+        .map_err(|error| ShellError::Script(format!("cannot write the script: {error}")));
     let result = result.and_then(|script| {
         shell.run_program(&[&*bash, script.path()].map(|path| path.as_os_str().as_encoded_bytes()), job, &mut executed)
     });
     let stderr = executed.first_mut().map(|bash| std::mem::take(&mut bash.stderr)).unwrap_or_default();
     let (mut reached, mut failures, mut shown) = (0, BTreeMap::new(), Vec::new());
-    for line in stderr.lines_with_terminator() {
+    let is_trace = |line: &[u8]| line.starts_with(b"+") && line.trim_start_with(|mark| mark == '+').starts_with(b" ");
+    for line in stderr.lines_with_terminator().filter(|line| !is_trace(line)) {
         let marked = |mark: &str| {
             let (before, number) = line.split_once_str(mark)?;
             Some((before, number.trim_ascii().to_str().ok()?.parse::<usize>().ok()?))
@@ -85,7 +85,8 @@ pub fn run(lines: &[RunLine], mut shell: Shell, test: &Test, settings: &Settings
 fn write_script(
     lines: &[RunLine],
     shell: &Shell,
-    (settings, replaces_filecheck): (&Settings, bool),
+    test: &Test,
+    settings: &Settings,
     recordings: Option<&Path>,
 ) -> std::io::Result<tempfile::NamedTempFile> {
     static READ_FILE: LazyLock<Regex> =
@@ -99,7 +100,10 @@ fn write_script(
     for (name, value) in shell.state.environment.iter().filter(|(name, _)| name.starts_with(b"DYLD_")) {
         writeln!(script, "export {}={}", quote(name), quote(value))?;
     }
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.command.syntax().is_empty()) {
+    let replaces_filecheck = !settings.external_filecheck && !test.is_test_of("FileCheck");
+    // A test can tell that lit traces each command, and ends it with `;`, which no comment or `&` may come before.
+    let (trace, end) = if test.suite.is_native() { (":", "\n") } else { ("set -x", "; ") };
+    for (index, line) in lines.iter().enumerate() {
         let mut command = READ_FILE.replace_all(line.command.syntax(), "$$(cat $1)").into_owned();
         command.extend(READ_FILE.captures_iter(line.command.syntax()).map(|file| format!(" && test -e {}", &file[1])));
         if replaces_filecheck {
@@ -108,18 +112,25 @@ fn write_script(
                 .replace_all(&command, |found: &Captures| format!("{}{ours}{}", &found[1], &found[2]))
                 .into_owned();
         }
+        write!(script, "{{ {{ set +x; }} 2>/dev/null && echo '{MARKER}{index}' >&2 && ")?;
         if let Some(folder) = recordings {
             let folder = folder.join(index.to_string());
-            writeln!(script, "export {}={}", handover::VARIABLE, quote(folder.as_os_str().as_encoded_bytes()))?;
+            write!(script, "export {}={} && ", handover::VARIABLE, quote(folder.as_os_str().as_encoded_bytes()))?;
         }
-        write!(script, "echo '{MARKER}{index}' >&2 && {{ ")?;
-        script.extend(Masked::from_syntax(command).for_real_shell().iter());
+        write!(script, "{{ {trace}; }} 2>/dev/null")?;
+        if !command.is_empty() {
+            script.extend(bstr::concat([
+                b" && { ",
+                &**Masked::from_syntax(command).for_real_shell(),
+                end.as_bytes(),
+                b"}",
+            ]));
+        }
         match recordings {
-            Some(_) => writeln!(script, "\n}} || echo \"{FAILED}$?\" >&2")?,
-            None => writeln!(script, "\n}} &&")?,
+            Some(_) => writeln!(script, "; }} || echo \"{FAILED}$?\" >&2")?,
+            None => writeln!(script, "; }}{}", if index + 1 < lines.len() { " &&" } else { "" })?,
         }
     }
-    script.extend(b":\n");
     let mut file = tempfile::Builder::new()
         .prefix("remarklit-")
         .suffix(".sh")

@@ -1,11 +1,14 @@
 //! The lines that bash and the internal shell read alike. It lists what is allowed; any other line needs bash itself.
 
+use std::path::Path;
+
 use bstr::{BString, ByteSlice};
 
 use super::dialect::Dialect;
 use super::invocation::{Invocation, WrapperKind};
 use super::mask::{Masked, byte_behind};
 use super::syntax::{self, Command, Redirect, RedirectOperator, Separator};
+use crate::files::normalized;
 use crate::os::Environment;
 
 /// bash's own commands and words, from its manual. `cd`, `echo` and `export` are judged apart.
@@ -21,6 +24,24 @@ pub fn means_the_same_in_bash(line: &Masked) -> bool {
     };
     has_plain_characters(line.syntax())
         && syntax::parse(line, Dialect::Bash).is_ok_and(|pipelines| pipelines.iter().all(is_plain))
+}
+
+/// bash stays in a folder that is moved or removed, where the internal shell has only its path.
+pub fn may_lose_its_folder<'l>(lines: impl Iterator<Item = &'l Masked>, start: &Path) -> bool {
+    let mut folder = start.to_path_buf();
+    let lines = lines.filter(|line| ["cd", "rm", "mv"].iter().any(|name| line.syntax().contains(name)));
+    let pipelines = lines.flat_map(|line| syntax::parse(line, Dialect::Bash).unwrap_or_default());
+    pipelines.flat_map(|pipeline| pipeline.commands).any(|command| {
+        let words = command.plain_words();
+        let invocation = Invocation::of(&words);
+        let mut paths = invocation.words.iter().skip(1).map(|word| normalized(&folder.join(word.to_path_lossy())));
+        match invocation.tool() {
+            b"rm" | b"rmdir" | b"mv" => return paths.any(|path| folder.starts_with(path)),
+            b"cd" => folder = paths.next().unwrap_or_default(),
+            _ => {}
+        }
+        false
+    })
 }
 
 /// Whether a variable would change how bash starts or reads a script.

@@ -22,7 +22,7 @@ pub mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use self::bash_subset::{disturbs_bash, means_the_same_in_bash};
+pub use self::bash_subset::{disturbs_bash, may_lose_its_folder, means_the_same_in_bash};
 pub use self::call::{Call, Toolbox, split_options};
 pub use self::dialect::Dialect;
 pub use self::error::ShellError;

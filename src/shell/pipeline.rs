@@ -191,8 +191,10 @@ impl<'a> Context<'a> {
             .map(|(process, _)| *process)
             .or_else(|_| os::start(&launch, self.job.group.id()?))
         {
-            // bash takes a file that the system cannot start for a script of its own.
-            Err(error) if self.state.dialect == Dialect::Bash && os::is_not_a_program(&error) => {
+            // bash takes a file that the system cannot start for a script of its own. `not` does not.
+            Err(error)
+                if self.state.dialect == Dialect::Bash && !stage.is_negated() && os::is_not_a_program(&error) =>
+            {
                 let words: Vec<_> = ["env".into(), "bash".into(), path.as_os_str().as_encoded_bytes().into()]
                     .into_iter()
                     .chain(words[1..].to_vec())

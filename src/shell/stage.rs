@@ -72,6 +72,10 @@ impl<'a> Stage<'a> {
         &self.all_words[self.first..]
     }
 
+    pub fn is_negated(&self) -> bool {
+        !self.negations.is_empty()
+    }
+
     fn strip_prefixes(&mut self, state: &State, tools: &dyn Toolbox) -> Result<(), ShellError> {
         let words = self.all_words.clone();
         for wrapper in Invocation::of(&words).wrappers {
@@ -151,7 +155,7 @@ impl<'a> Stage<'a> {
         let needs_process = match program_name(name) {
             b"diff" => state.dialect == Dialect::Bash,
             b"cat" if state.dialect == Dialect::Bash => {
-                !self.negations.is_empty() || self.words().iter().any(|word| word.starts_with(b"-"))
+                self.is_negated() || self.words().iter().any(|word| word.starts_with(b"-"))
             }
             b"cat" | b"split-file" => state.limits != Limits::default() && self.installed(state).is_some(),
             _ => false,
@@ -177,7 +181,7 @@ impl<'a> Stage<'a> {
             words: self.all_words.clone(),
             own_status,
             status,
-            negated: !self.negations.is_empty(),
+            negated: self.is_negated(),
             in_process,
             cold: None,
             stdout,

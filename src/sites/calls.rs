@@ -9,7 +9,7 @@ use super::host_view::HostView;
 use super::model::{CallCopy, CallEdge, Host, INDIRECT, UnitSites};
 use super::region::Region;
 use super::unit_remarks::UnitRemarks;
-use crate::code::{Callee, FrameId, Operation};
+use crate::code::{Callee, Code, FrameId, Operation};
 use crate::remarks::Record;
 use crate::remarks::decision::{Decision, is_cold_call, reason};
 use crate::remarks::names::Symbol;
@@ -101,15 +101,35 @@ fn refusal<'u>(view: &HostView<'u>, site: &Region, callee: &str) -> Option<&'u R
         .max_by_key(|record| record.function() == Some(&view.host.symbol))
 }
 
+/// Wherever they are called, since two calls that were merged into one have no place.
+fn called_words(code: &Code) -> HashSet<String> {
+    let blocks = code.functions.iter().flat_map(|function| &function.blocks);
+    let callees = blocks.flat_map(|block| &block.instructions).filter_map(|instruction| match &instruction.operation {
+        Operation::Call(Callee::Direct(symbol)) => Some(symbol),
+        _ => None,
+    });
+    HashSet::from_iter(callees).into_iter().map(|symbol| callee_word(symbol)).collect()
+}
+
 /// Remarks add the inlined calls that left no instruction behind, and for gcc all of them.
-pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
+pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSites) {
     let (mut hosts, mut seen) = (HashMap::default(), BTreeSet::new());
+    let still_called = if sites.unit.lacks_remarks { called_words(code) } else { HashSet::default() };
     for (site, record) in
         remarks.calls.iter().flat_map(|(site, records)| records.iter().map(move |record| (site, record)))
     {
-        let Some(Decision { is_made: true, callee: Some(callee), .. }) = Decision::of(record) else { continue };
+        let Some(Decision { is_made, callee: Some(callee), .. }) = Decision::of(record) else { continue };
+        let is_library =
+            Symbol::parse(callee).is_library() || remarks.library_callees.contains(callee) || callee.starts_with("_mm");
+        // A call to another codegen unit is refused at first, and inlined later with no remark.
+        let is_inlined_later = || {
+            sites.unit.lacks_remarks
+                && record.name() == Some("NoDefinition")
+                && !is_library
+                && !still_called.contains(&callee_word(callee))
+        };
         let function = record.function().unwrap_or_default();
-        if !seen.insert((site, callee, function)) {
+        if !(is_made || is_inlined_later()) || !seen.insert((site, callee, function)) {
             continue;
         }
         let host = hosts
@@ -117,8 +137,6 @@ pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
             .or_insert_with(|| Arc::new(Host { symbol: function.into(), unit: Arc::clone(&sites.unit) }));
         let is_costly =
             record.argument("Cost").and_then(|cost| cost.parse::<i64>().ok()).is_some_and(|cost| cost >= TRIVIAL_COST);
-        let is_library =
-            Symbol::parse(callee).is_library() || remarks.library_callees.contains(callee) || callee.starts_with("_mm");
         sites.calls.push(CallCopy {
             site: site.clone(),
             host: Arc::clone(host),
@@ -130,7 +148,7 @@ pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
             is_to_library: is_library,
             is_by_library: false,
             reason: None,
-            remark: Some(record.clone()),
+            remark: is_made.then(|| record.clone()),
         });
     }
 }

@@ -13,12 +13,14 @@ use crate::remarks::decision::{Decision, Width};
 use crate::remarks::names::{Symbol, without_closure_numbers};
 use crate::remarks::paths::file_name;
 
+type Groups<'f> = BTreeMap<Origin, Vec<&'f CodeLoop>>;
+
 /// A vector loop, its narrower second part and its scalar remainder are one copy.
 ///
 /// Also gives the blocks of the loops that the vectorizer made.
 pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
     let mut vector_blocks = BTreeSet::new();
-    let mut groups: BTreeMap<Origin, Vec<&CodeLoop>> = BTreeMap::new();
+    let mut groups = Groups::new();
     for found in view.flow.loops.iter().filter(|found| !found.own_blocks.iter().all(|&block| view.flow.is_cold[block]))
     {
         let origin = if view.host.unit.is_gimple { origin_by_vote(view, found) } else { origin(view, found) };
@@ -41,7 +43,11 @@ pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
         parts.iter().any(|part| is_marked(view, part)) && parts.iter().all(|part| width(view, part, site).is_none())
     };
     let mut remainders: BTreeMap<_, _> = groups.extract_if(.., is_remainder).collect();
-    let mut unrolled = unrolled_copies(view, &groups);
+    let mut unrolled = if view.host.unit.lacks_remarks {
+        unrolled_copies_by_remainder(view, &groups, &remainders)
+    } else {
+        unrolled_copies(view, &groups)
+    };
     unrolled.retain(|(origin, copy)| copy.is_by_vectorizer || !remainders.contains_key(origin));
     unrolled.iter().for_each(|(origin, _)| _ = remainders.remove(origin));
     let copies = groups.into_iter().chain(remainders).map(copy).chain(unrolled.into_iter().map(|(_, copy)| copy));
@@ -66,26 +72,55 @@ fn scalar_copy(view: &HostView, (site, caller): Origin, remark: Option<&LoopRema
     }
 }
 
-/// A short loop may be unrolled after the vectorizer has judged it. Its remark and its instructions remain.
-fn unrolled_copies(view: &HostView, looping: &BTreeMap<Origin, Vec<&CodeLoop>>) -> Vec<(Origin, LoopCopy)> {
-    let Some(remarks) = view.remarks.loops.get(&view.host.symbol) else { return Vec::new() };
-    // For each, the widths of its instructions, and the files that those come through.
-    let mut remains: BTreeMap<Origin, (BTreeSet<Width>, BTreeSet<&str>)> = BTreeMap::new();
+/// What is left of a loop that was unrolled.
+#[derive(Default)]
+struct Remains<'u> {
+    /// How many of its instructions have each width.
+    widths: BTreeMap<Width, usize>,
+    /// The files that they come through.
+    files: BTreeSet<&'u str>,
+}
+
+fn remains<'u>(view: &HostView<'u>, looping: &Groups) -> BTreeMap<Origin, Remains<'u>> {
+    let (code, mut found) = (view.code, BTreeMap::<_, Remains>::new());
     let blocks = view.function.blocks.iter().zip(&view.flow.is_cold).filter(|(_, is_cold)| !**is_cold);
     for instruction in blocks.flat_map(|(block, _)| &block.instructions) {
         let Some(frame) = instruction.frame else { continue };
-        let origin = view
-            .own_frames(frame)
-            .find_map(|(own, place)| Some((innermost_loop(place)?, view.code.frames[own].caller)));
+        let origin =
+            view.own_frames(frame).find_map(|(own, place)| Some((innermost_loop(place)?, code.frames[own].caller)));
         let Some(origin) = origin.filter(|origin| !looping.contains_key(origin)) else { continue };
-        let (widths, files) = remains.entry(origin).or_default();
-        widths.extend(instruction.width);
-        files.extend(view.code.chain(frame).map(|frame| file_name(&view.code.files[view.code.frames[frame].file])));
+        let Remains { widths, files } = found.entry(origin).or_default();
+        instruction.width.into_iter().for_each(|width| *widths.entry(width).or_default() += 1);
+        files.extend(code.chain(frame).map(|frame| file_name(&code.files[code.frames[frame].file])));
     }
+    found
+}
+
+fn commonest(widths: &BTreeMap<Width, usize>) -> Option<Width> {
+    widths.iter().rev().max_by_key(|(_, count)| **count).map(|(width, _)| *width)
+}
+
+/// With no remark, only its scalar remainder shows that an unrolled loop's vectors are the vectorizer's.
+fn unrolled_copies_by_remainder(view: &HostView, looping: &Groups, remainders: &Groups) -> Vec<(Origin, LoopCopy)> {
+    if remainders.is_empty() {
+        return Vec::new();
+    }
+    let copy = |(origin, Remains { widths, .. }): (Origin, Remains)| {
+        let width = Some(commonest(&widths).filter(|_| remainders.contains_key(&origin))?);
+        let scalar = scalar_copy(view, origin.clone(), None);
+        Some((origin, LoopCopy { width, is_by_vectorizer: true, is_unrolled: true, ..scalar }))
+    };
+    remains(view, looping).into_iter().filter_map(copy).collect()
+}
+
+/// A short loop may be unrolled after the vectorizer has judged it. Its remark and its instructions remain.
+fn unrolled_copies(view: &HostView, looping: &Groups) -> Vec<(Origin, LoopCopy)> {
+    let Some(remarks) = view.remarks.loops.get(&view.host.symbol) else { return Vec::new() };
     let has_spare_remark = remarks.iter().filter(|remark| remark.is_made).count()
         > looping.values().filter(|parts| parts.iter().any(|part| is_marked(view, part))).count();
-    let copy = |(origin, (widths, files)): (Origin, (BTreeSet<Width>, BTreeSet<&str>))| {
-        let width_of = |remark: &LoopRemark| Decision::of(&remark.record)?.width.filter(|width| widths.contains(width));
+    let copy = |(origin, Remains { widths, files }): (Origin, Remains)| {
+        let width_of =
+            |remark: &LoopRemark| Decision::of(&remark.record)?.width.filter(|width| widths.contains_key(width));
         let is_own = |remark: &&LoopRemark| match &remark.site {
             Some(place) => {
                 innermost_loop(place).as_ref() == Some(&origin.0) && (!remark.is_made || width_of(remark).is_some())
@@ -108,7 +143,7 @@ fn unrolled_copies(view: &HostView, looping: &BTreeMap<Origin, Vec<&CodeLoop>>) 
             })
             .map(|copy| (origin.clone(), copy))
     };
-    remains.into_iter().filter_map(copy).collect()
+    remains(view, looping).into_iter().filter_map(copy).collect()
 }
 
 /// Whether the vectorizer made it, as a vector loop or as the remainder of one.
@@ -126,11 +161,11 @@ fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Widt
         (gcc_remarks(view, &[found], site).any(|remark| remark.is_made), *counts.keys().max()?)
     } else {
         // Strided loads and stores use wider vectors than the rest of the loop.
-        let commonest = counts.iter().rev().max_by_key(|(_, count)| **count)?.0;
+        let commonest = commonest(&counts)?;
         let stated = loop_remarks(view, &[found])
             .filter_map(|remark| Width::parse(remark.record.argument("VectorizationFactor")?));
         let stated = stated.filter(|width| counts.contains_key(width)).max_by_key(|width| counts[width]);
-        (is_marked(view, found), stated.unwrap_or(*commonest))
+        (is_marked(view, found), stated.unwrap_or(commonest))
     };
     let arithmetic = || instructions(view, found).filter(|instruction| instruction.operation == Operation::Arithmetic);
     let is_mostly_packed =

@@ -2,6 +2,7 @@
 
 mod build;
 mod calls;
+mod explain;
 mod host_view;
 mod loops;
 mod model;
@@ -11,6 +12,7 @@ mod unit;
 mod unit_remarks;
 
 pub use self::build::{Build, CallSite, FunctionSites};
+pub use self::explain::explain;
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy, UnitSites};
 pub use self::region::{Region, Sources};
 pub use self::unit::find_sites;

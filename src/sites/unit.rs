@@ -30,7 +30,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
         calls::add_from_code(&view, &mut sites);
         sites.hosts.push(view.host);
     }
-    calls::add_from_remarks(&remarks, &mut sites);
+    calls::add_from_remarks(&remarks, &code, &mut sites);
     loops::add_from_gcc_remarks(&remarks, &mut sites);
     Ok(sites)
 }

@@ -129,7 +129,7 @@ impl<'a> Restater<'a> {
                 variables(&pattern) < variables(directive.pattern) && !stated.is_empty() && template.fits(line.text);
             let is_weaker = (drops_variable && !self.has_new_line)
                 || stated.iter().any(|text| self.stepper.accepts(compiled, text));
-            let found = self.find(directive, Some(&pattern).filter(|_| !is_weaker)?, range.clone())?;
+            let found = self.find(directive, (!is_weaker).then_some(&pattern)?, range.clone())?;
             change.hold_back(reason.or(loss));
             Some((pattern, found))
         })

@@ -217,9 +217,8 @@ impl<'a> Walk<'a> {
                         let edited = edit.own.take().flatten();
                         let pattern =
                             edited.as_ref().and_then(|text| row.head().pattern_in(text)).unwrap_or(row.head().pattern);
-                        edit.own = Some(
-                            Some(row.head().as_kind(DirectiveKind::Plain, pattern)).filter(|_| !pattern.is_empty()),
-                        );
+                        edit.own =
+                            Some((!pattern.is_empty()).then(|| row.head().as_kind(DirectiveKind::Plain, pattern)));
                     }
                     (is_anchored, is_edited) =
                         (true, index + 1 < rows.len() && last_paired == Some(index) && !change.lines.is_empty());

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::cold::Cold;
 use super::eligibility::environment_qualifies;
 use super::request::WarmCall;
-use super::template::Lease;
+use super::template::{Lease, Template};
 use super::tool::{Shared, Tool};
 use crate::os::{Environment, Launch, Limits, Process};
 
@@ -50,7 +50,16 @@ impl WarmTools {
             return Err(Cold::LoaderVariable);
         }
         let known = find(&self.tools(), launch);
-        known.map_or_else(|| self.add(launch), Ok)?.call(request, &self.shared)
+        let started = known.map_or_else(|| self.add(launch), Ok)?.call(request, &self.shared);
+        if matches!(started, Err(Cold::NoRoom)) {
+            drop(self.take_templates(|tool| tool.is_idle(&self.shared)));
+        }
+        started
+    }
+
+    fn take_templates(&self, is_chosen: impl Fn(&Tool) -> bool) -> Vec<Arc<Template>> {
+        let tools = self.tools();
+        tools.values().flatten().filter(|tool| is_chosen(tool)).flat_map(|tool| tool.take_templates()).collect()
     }
 
     /// A template costs little more than the cold call that it replaces, so once the run has repeated one tool, others
@@ -95,8 +104,7 @@ impl WarmTools {
 impl Drop for WarmTools {
     /// They all exit at once, and are then waited for.
     fn drop(&mut self) {
-        let templates: Vec<_> = self.tools().values().flatten().flat_map(|tool| tool.take_templates()).collect();
-        templates.iter().for_each(|template| template.kill());
+        self.take_templates(|_| true).iter().for_each(|template| template.kill());
     }
 }
 

@@ -1,7 +1,7 @@
 //! The templates of one tool, in one environment. Each was loaded apart, so it has its own addresses.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::SystemTime;
 
@@ -11,16 +11,25 @@ use super::cold::Cold;
 use super::eligibility::{Trust, check_program};
 use super::observe::Hold;
 use super::request::WarmCall;
-use super::server::NO_ANSWER;
+use super::server::{NO_ANSWER, Place};
 use super::stamp::{Dependencies, Stamp};
 use super::template::{Lease, Template};
 use crate::limits;
 use crate::os::{Environment, Process};
 
+/// When room runs out, a tool that has had no call for longer gives up its servers.
+const IDLE_SECONDS: u64 = 2;
+
 /// What all the tools of a run share.
 pub struct Shared {
     pub started: SystemTime,
     pub has_loaded_a_tool: AtomicBool,
+}
+
+impl Shared {
+    fn second(&self) -> u64 {
+        self.started.elapsed().unwrap_or_default().as_secs()
+    }
 }
 
 /// What the first template showed of how the tool loads.
@@ -37,14 +46,16 @@ pub struct Tool {
     /// Until this is set, a call runs cold, and earns a template for the next.
     is_earned: AtomicBool,
     is_claimed: AtomicBool,
+    /// The second of the run in which it was last called.
+    last_call: AtomicU64,
     loading: OnceLock<Result<Loading, Cold>>,
     templates: RwLock<Vec<Arc<Template>>>,
 }
 
 impl Tool {
     pub fn new(path: PathBuf, name: BString, environment: Environment, is_earned: bool) -> Self {
-        let (is_claimed, loading, templates) = Default::default();
-        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, loading, templates }
+        let (is_claimed, last_call, loading, templates) = Default::default();
+        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, last_call, loading, templates }
     }
 
     fn templates(&self) -> RwLockReadGuard<'_, Vec<Arc<Template>>> {
@@ -56,6 +67,7 @@ impl Tool {
     }
 
     pub fn call(&self, request: &WarmCall, shared: &Shared) -> Result<(Process, Lease), Cold> {
+        self.last_call.store(shared.second(), Ordering::Relaxed);
         let loading = self.loading(request, shared)?;
         loading.dependencies.check().inspect_err(|_| drop(self.take_templates()))?;
         let template = self.fresh_template(request, loading)?;
@@ -72,6 +84,8 @@ impl Tool {
             if !self.is_earned.swap(true, Ordering::Relaxed) {
                 return Err(Cold::FirstCall);
             }
+            // A lack of room passes, and must not be kept as what the tool's loading showed.
+            Place::take()?;
             if self.is_claimed.swap(true, Ordering::Relaxed) {
                 return Err(Cold::Loading);
             }
@@ -110,6 +124,10 @@ impl Tool {
             known.push(Arc::clone(&template));
         }
         Ok(template)
+    }
+
+    pub fn is_idle(&self, shared: &Shared) -> bool {
+        self.last_call.load(Ordering::Relaxed) + IDLE_SECONDS < shared.second()
     }
 
     pub fn has_servers(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Building for another system. Rust's library is built from conda-forge's copy of its source.
+//! Building for another system, with conda-forge's Rust, whose library is built from its source.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -6,7 +6,10 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::setup::install_conda;
-use crate::workspace::{cargo, fresh_folder, run, target};
+use crate::workspace::{fresh_folder, run, target};
+
+/// The newest Rust whose library's source conda-forge has. Only the same release can compile that.
+const RUST: &str = "1.96.0";
 
 pub struct Target {
     pub triple: &'static str,
@@ -20,15 +23,19 @@ impl Target {
     }
 
     pub fn cargo(&self, arguments: &str) -> Result<Command> {
-        let mut command = cargo(&format!("{arguments} --locked --target {}", self.triple));
+        let mut command = Command::new(toolchain()?.join("bin/cargo"));
+        command.args(arguments.split(' ')).args(["--locked", "--ignore-rust-version", "--target", self.triple]);
         self.prepare(&mut command)?;
         Ok(command)
     }
 
     /// For a command that runs Cargo.
     pub fn prepare<'c>(&self, command: &'c mut Command) -> Result<&'c mut Command> {
+        let programs = toolchain()?.join("bin");
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = [programs.clone()].into_iter().chain(std::env::split_paths(&inherited));
+        command.env("PATH", std::env::join_paths(path)?).env("CARGO", programs.join("cargo"));
         command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_STD", "std,panic_unwind");
-        command.env("__CARGO_TESTS_ONLY_SRC_ROOT", library_source()?);
         command.env("CARGO_TARGET_DIR", target().join("cross"));
         Ok(command.envs(self.linker.map(|linker| (self.variable("LINKER"), linker))))
     }
@@ -36,7 +43,7 @@ impl Target {
     /// A sysroot with `core`, for the shim of warm tools, which Cargo does not build.
     pub fn core_sysroot(&self) -> Result<PathBuf> {
         // Any small dependency has `core` built.
-        let mut build = self.cargo("build --release --package smallvec")?;
+        let mut build = self.cargo("build --release --package tinyvec")?;
         run(build.env("CARGO_PROFILE_RELEASE_PANIC", "abort").env("CARGO_UNSTABLE_BUILD_STD", "core,alloc"))?;
         let libraries = fresh_folder(&format!("cross/sysroot/lib/rustlib/{}/lib", self.triple))?;
         for file in self.output("release/deps").read_dir()?.flatten() {
@@ -50,13 +57,12 @@ impl Target {
     }
 }
 
-fn library_source() -> Result<PathBuf> {
-    let banner = String::from_utf8(Command::new("rustc").arg("--version").output()?.stdout)?;
-    let version = banner.split(' ').nth(1).unwrap_or_default();
-    let folder = target().join(format!("rust-src-{version}"));
-    let library = folder.join("lib/rustlib/src/rust/library");
-    if !library.exists() {
-        install_conda(&folder, &["--no-deps", &format!("rust-src={version}")])?;
+fn toolchain() -> Result<PathBuf> {
+    let folder = target().join(format!("rust-{RUST}"));
+    if !folder.join("bin/cargo").exists() {
+        let host_library = format!("rust-std-{}-unknown-linux-gnu", std::env::consts::ARCH);
+        let [compiler, source, library] = ["rust", "rust-src", &host_library].map(|name| format!("{name}={RUST}"));
+        install_conda(&folder, &["--no-deps", &compiler, &source, &library])?;
     }
-    Ok(library)
+    Ok(folder)
 }

@@ -50,9 +50,12 @@ impl<'a, 'o> PatternParser<'a, 'o> {
         if full_line {
             self.pattern.pieces.extend(after.into_iter().chain([Piece::LineEnd]));
         }
-        // Moving the pieces out leaves them at their exact size, and the buffers for the next pattern.
-        let pieces = self.pattern.pieces.drain(..).collect();
-        let definitions = self.pattern.definitions.drain(..).collect();
+        #[expect(
+            clippy::drain_collect,
+            reason = "this gives the exact size, and keeps the buffers for the next pattern"
+        )]
+        let (pieces, definitions) =
+            (self.pattern.pieces.drain(..).collect(), self.pattern.definitions.drain(..).collect());
         (
             Pattern::Composite(Composite { pieces, definitions, groups: std::mem::take(&mut self.pattern.groups) }),
             result,

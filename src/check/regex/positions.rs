@@ -1,14 +1,14 @@
 //! Sets of offsets, kept as sorted intervals so that `.*` costs one entry.
 
-use smallvec::{SmallVec, smallvec};
+use tinyvec::{TinyVec, tiny_vec};
 
 /// Disjoint, non-adjacent, inclusive intervals in rising order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Positions(SmallVec<[(usize, usize); 2]>);
+pub struct Positions(TinyVec<[(usize, usize); 2]>);
 
 impl Positions {
     pub fn between(first: usize, last: usize) -> Self {
-        Self(smallvec![(first, last)])
+        Self(tiny_vec![[_; 2] => (first, last)])
     }
 
     pub fn at(position: usize) -> Self {
@@ -40,7 +40,7 @@ impl Positions {
         let new = other.without(self);
         if let Some(&(lowest, _)) = new.0.first() {
             let kept = self.0.partition_point(|&(first, _)| first < lowest);
-            let mut tail: SmallVec<[_; 4]> = self.0.drain(kept..).collect();
+            let mut tail: TinyVec<[_; 4]> = self.0.drain(kept..).collect();
             tail.extend_from_slice(&new.0);
             tail.sort();
             tail.into_iter().for_each(|(first, last)| self.push(first, last));

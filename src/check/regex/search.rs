@@ -168,8 +168,8 @@ impl<'a> Searcher<'a> {
         if regex.has_backref {
             groups
                 .iter_mut()
-                .zip(slots.chunks_exact(2))
-                .for_each(|(group, pair)| *group = pair[0].min(range.end)..pair[1].min(range.end));
+                .zip(slots.as_chunks().0)
+                .for_each(|(group, &[start, end])| *group = start.min(range.end)..end.min(range.end));
         } else {
             walk.capture(&regex.nodes, range.clone(), &mut groups)?;
         }

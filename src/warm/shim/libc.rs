@@ -25,6 +25,7 @@ pub const PR_GET_TID_ADDRESS: c_int = 40;
 pub const SS_DISABLE: c_int = 2;
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
+const WRITE_ONLY: c_int = 1;
 const READ_WRITE: c_int = 3;
 const PRIVATE_ANONYMOUS: c_int = 0x22;
 
@@ -95,11 +96,9 @@ unsafe extern "C" {
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fchdir(descriptor: c_int) -> c_int;
-    pub fn free(block: *mut u8);
     pub fn getcontext(context: *mut Context) -> c_int;
     pub fn getpid() -> c_int;
     pub fn makecontext(context: *mut Context, run: unsafe extern "C" fn(), arguments: c_int, ...);
-    pub fn malloc(size: usize) -> *mut u8;
     fn mmap(address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> *mut u8;
     pub fn munmap(address: usize, length: usize) -> c_int;
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
@@ -136,6 +135,16 @@ pub fn read_file<'b>(path: &CStr, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         };
         close(file);
         buffer.get(..length).filter(|_| last == 0 && length < buffer.len())
+    }
+}
+
+pub fn write_file(path: &CStr, text: &[u8]) -> bool {
+    // SAFETY: the buffer is as long as the call says.
+    unsafe {
+        let file = open(path.as_ptr(), WRITE_ONLY);
+        let written = write(file, text.as_ptr(), text.len());
+        close(file);
+        written == text.len() as isize
     }
 }
 

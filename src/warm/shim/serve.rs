@@ -11,7 +11,6 @@
 //! it was, and exits if it cannot. Any other call is a fork of the server.
 
 use core::ffi::{CStr, c_int, c_long};
-use core::hint::black_box;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,10 +20,6 @@ use crate::snapshot::Snapshot;
 
 const GREETING: &[u8] = b"remarklit warm\0";
 const STACK_BYTES: usize = 64 << 10;
-/// The free heap that a server keeps between calls. Most calls need no more, and so take no page faults for it.
-const SPARE_HEAP: usize = 4 << 20;
-/// glibc takes blocks from its heap, and keeps them there, up to the size of the largest that was freed.
-const LARGE_BLOCK: usize = 31 << 20;
 
 /// All that the shim changes. No snapshot covers it, and it starts as zeros.
 #[repr(C)]
@@ -97,11 +92,9 @@ unsafe fn fork_servers(state: &mut State) -> Option<()> {
 }
 
 unsafe fn prepare_reuse(state: &mut State) -> Option<()> {
-    // SAFETY: the tool is held, so its allocator is at rest, and nothing changes its memory during the snapshot.
+    // SAFETY: the tool is held, so nothing changes its memory during the snapshot.
     unsafe {
         state.thread.hand_over().then_some(())?;
-        [LARGE_BLOCK, SPARE_HEAP].into_iter().for_each(|size| free(black_box(malloc(size))));
-        state.map = MemoryMap::current(&mut state.request.message)?;
         state.snapshot.take(STATE.addr()..STATE.addr() + size_of::<State>())
     }
 }

@@ -35,6 +35,7 @@ pub struct Snapshot {
     bindings: Ranges,
     maps: [u8; MAPS_BYTES],
     maps_length: usize,
+    settings: [c_int; 4],
     buffer: [u8; MAPS_BYTES],
 }
 
@@ -65,9 +66,21 @@ fn mappings(maps: &[u8]) -> impl Iterator<Item = (Range<usize>, bool)> {
     })
 }
 
+/// What the kernel keeps with a process's memory: whether it may be dumped, get huge pages, become code, or be merged.
+fn settings() -> [c_int; 4] {
+    // SAFETY: these options only ask.
+    [3, 42, 66, 68].map(|option| unsafe { prctl(option, 0_usize, 0_usize, 0_usize, 0_usize) })
+}
+
+/// Otherwise a call would report the peak of the one before it.
+fn reset_peak_memory() -> bool {
+    write_file(c"/proc/self/clear_refs", b"5")
+}
+
 impl Snapshot {
     /// `own` is the shim's memory, which is left out.
     pub unsafe fn take(&mut self, own: Range<usize>) -> Option<()> {
+        self.settings = reset_peak_memory().then(settings)?;
         let own = own.start..own.end.next_multiple_of(PAGE);
         for (range, _) in mappings(read_file(MAPS, &mut self.buffer)?).filter(|(_, is_writable)| *is_writable) {
             self.writable.push(range.start..range.end.min(own.start))?;
@@ -92,13 +105,14 @@ impl Snapshot {
         self.unmapped.push(end..TOP)
     }
 
-    /// Returns false if the call has changed a mapping that was there before it.
+    /// Returns false if the call has changed a setting, or a mapping that was there before it.
     pub unsafe fn restore(&mut self) -> bool {
         // SAFETY: the call has ended, and this process uses nothing that it mapped. The writable ranges are then as
         // they were mapped, and nothing of the tool's is running.
         unsafe {
             self.unmapped.as_slice().iter().for_each(|range| _ = munmap(range.start, range.len()));
-            if read_file(MAPS, &mut self.buffer) != self.maps.get(..self.maps_length) {
+            let is_mapped_alike = read_file(MAPS, &mut self.buffer) == self.maps.get(..self.maps_length);
+            if !(is_mapped_alike && settings() == self.settings && reset_peak_memory()) {
                 return false;
             }
             let mut saved = self.pages.cast::<u8>();

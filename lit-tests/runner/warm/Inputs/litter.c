@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,6 +58,9 @@ static void check(void) {
   assert(!has_marks(malloc(100000), 100000) && !use_stack(0));
   assert(msync(PLACE, PAGE, MS_ASYNC) != 0 && !dlopen("plugin.so", RTLD_LAZY | RTLD_NOLOAD));
   assert(!getenv("LITTER") && signal(SIGUSR1, SIG_DFL) == SIG_DFL);
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  assert(usage.ru_maxrss < 100 << 10 && prctl(PR_GET_DUMPABLE) == 1);
   // The C library reads this from memory that the kernel keeps up to date for one thread.
   cpu_set_t allowed, one;
   sched_getaffinity(0, sizeof allowed, &allowed);
@@ -86,6 +90,13 @@ int main(int count, char **words) {
     memset(zeroed, MARK, sizeof zeroed);
   }
   WHEN("heap") for (int block = 0; block < 200; block++) memset(malloc(100000), MARK, 100000);
+  WHEN("peak") memset(malloc(200 << 20), MARK, 200 << 20);
+  WHEN("setting") prctl(PR_SET_DUMPABLE, 0);
+  WHEN("freed") {
+    volatile char *block = malloc(1 << 20);
+    free((void *)block);
+    return block[PAGE];
+  }
   WHEN("stack") use_stack(1);
   WHEN("map") assert(mmap(PLACE, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == PLACE);
   WHEN("threads") {
