@@ -96,9 +96,11 @@ unsafe extern "C" {
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fchdir(descriptor: c_int) -> c_int;
+    pub fn free(block: *mut u8);
     pub fn getcontext(context: *mut Context) -> c_int;
     pub fn getpid() -> c_int;
     pub fn makecontext(context: *mut Context, run: unsafe extern "C" fn(), arguments: c_int, ...);
+    pub fn malloc(size: usize) -> *mut u8;
     fn mmap(address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> *mut u8;
     pub fn munmap(address: usize, length: usize) -> c_int;
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;

@@ -11,6 +11,7 @@
 //! it was, and exits if it cannot. Any other call is a fork of the server.
 
 use core::ffi::{CStr, c_int, c_long};
+use core::hint::black_box;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -92,10 +93,23 @@ unsafe fn fork_servers(state: &mut State) -> Option<()> {
 }
 
 unsafe fn prepare_reuse(state: &mut State) -> Option<()> {
-    // SAFETY: the tool is held, so nothing changes its memory during the snapshot.
+    // SAFETY: the tool is held, so its allocator is at rest, and nothing changes its memory during the snapshot.
     unsafe {
         state.thread.hand_over().then_some(())?;
+        keep_spare_heap();
+        state.map = MemoryMap::current(&mut state.request.message)?;
         state.snapshot.take(STATE.addr()..STATE.addr() + size_of::<State>())
+    }
+}
+
+/// Most calls need no more heap than this, and so take no page faults for it. It is in pieces that are kept apart, so
+/// that a large block still gets a mapping of its own, and a use of it after `free` still crashes.
+unsafe fn keep_spare_heap() {
+    const PIECE_BYTES: usize = 120 << 10;
+    // SAFETY: each piece is freed once. The small block after it stays in use.
+    unsafe {
+        let pieces = [(); 32].map(|()| black_box([malloc(PIECE_BYTES), malloc(PIECE_BYTES / 16)]));
+        pieces.into_iter().for_each(|[piece, _]| free(piece));
     }
 }
 
