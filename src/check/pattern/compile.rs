@@ -50,7 +50,7 @@ impl<'a, 'o> PatternParser<'a, 'o> {
         if full_line {
             self.pattern.pieces.extend(after.into_iter().chain([Piece::LineEnd]));
         }
-        #[expect(
+        #[allow(
             clippy::drain_collect,
             reason = "this gives the exact size, and keeps the buffers for the next pattern"
         )]
