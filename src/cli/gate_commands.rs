@@ -13,9 +13,10 @@ use crate::gate::baseline::Baseline;
 use crate::gate::by_count::{self, Counts, Decisions, UnitReader};
 use crate::gate::by_site::{self, Guarded};
 use crate::gate::{Changes, guards, output};
+use crate::outline::Language;
 use crate::project::{CargoOptions, Depth, Project, Revision, is_project};
 use crate::report::{self, github};
-use crate::sites::{Build, Sources, UnitSites, explain, find_sites};
+use crate::sites::{Build, Sources, UnitSites, find_sites, merge_second_build};
 use crate::{files, remarks, terminal};
 
 fn compile(project: &Project, sources: &Sources) -> Result<Vec<UnitSites>> {
@@ -26,24 +27,44 @@ fn compile_to(depth: Depth, project: &Project, sources: &Sources) -> Result<Vec<
     project.compile(depth, scratch_folder()?.path(), &|unit| find_sites(unit, sources))
 }
 
-/// A failure needs its reasons, so if the units lack remarks, the project is then compiled again for them.
+/// Compiles a Cargo project a second time only if the first verdict is not `is_final`.
 fn judge<T>(
     project: &Project,
     sources: &Sources,
     mut units: Vec<UnitSites>,
     verdict: impl Fn(&Build) -> T,
-    is_failure: impl Fn(&T) -> bool,
+    is_final: impl Fn(&T, &Build) -> bool,
 ) -> Result<T> {
-    let first = verdict(&Build::new(&Vec::from_iter(&units)));
-    if !is_failure(&first) || !units.iter().any(|sites| sites.unit.lacks_remarks) {
+    let build = Build::new(&Vec::from_iter(&units));
+    let first = verdict(&build);
+    if project.language() != Language::Rust || is_final(&first, &build) {
         return Ok(first);
     }
-    explain(&mut units, &compile_to(Depth::Gate, project, sources)?);
+    merge_second_build(&mut units, compile_to(Depth::Gate, project, sources)?);
     Ok(verdict(&Build::new(&Vec::from_iter(&units))))
 }
 
+/// All that there is to guard.
 fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
-    compile(project, &Sources::new(&project.tree))
+    let sources = Sources::new(&project.tree);
+    let mut units = compile(project, &sources)?;
+    if project.language() == Language::Rust {
+        merge_second_build(&mut units, compile_to(Depth::Gate, project, &sources)?);
+    }
+    Ok(units)
+}
+
+fn warn_of_unjudged_loops(build: &Build) {
+    let unjudged: Vec<_> = build.uncompiled.iter().filter(|function| !function.loops().is_empty()).collect();
+    if let Some(largest) = unjudged.iter().max_by_key(|function| function.range.len()) {
+        eprintln!(
+            "not guarded: the build has no code for {} of the functions with loops, such as '{}' in {}. \
+             Generic code needs a user; add --examples or --benches",
+            unjudged.len(),
+            largest.function_name(),
+            largest.file.path
+        );
+    }
 }
 
 /// Says what was compared, since a pass prints nothing else.
@@ -53,7 +74,10 @@ fn compare_sites(old: &Guarded, project: &Project, sources: &Sources, units: Vec
         "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
         old.functions.len()
     );
-    judge(project, sources, units, |build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
+    let is_final = |changes: &Changes, build: &Build| {
+        changes.lost.is_empty() && changes.gone.is_empty() && !old.is_partly_absent(build)
+    };
+    judge(project, sources, units, |build| by_site::compare(old, build, sources), is_final)
 }
 
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
@@ -62,7 +86,9 @@ fn baseline_of(inputs: &Inputs, has_all_passes: bool) -> Result<Baseline> {
         return Ok(Baseline::Counts(Counts::Build { decisions: inputs.decisions(has_all_passes)?, has_all_passes }));
     };
     let units = sites_of(&project)?;
-    inputs.filtered(|select| Baseline::Sites(Guarded::of(&Build::new(&Vec::from_iter(&units)), select)))
+    let build = Build::new(&Vec::from_iter(&units));
+    warn_of_unjudged_loops(&build);
+    inputs.filtered(|select| Baseline::Sites(Guarded::of(&build, select)))
 }
 
 #[derive(Args)]
@@ -230,6 +256,7 @@ impl DiffOptions {
         differing.iter().try_for_each(|sites| revision.refuse_mixed(&sites.unit.dependencies))?;
         let same = units.iter().zip(is_same).filter(|(_, is_same)| *is_same).map(|(unit, _)| unit);
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
+        warn_of_unjudged_loops(&old);
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
         compare_sites(&old, project, &sources, units)
@@ -282,7 +309,7 @@ impl GuardOptions {
         ensure!(!guards.is_empty(), "no guards below {home}; write `// remarklit: vectorized` above a loop");
         let check = |build: &Build| Vec::from_iter(guards.iter().map(|guard| (guard, guard.check(build))));
         let has_failure = |verdicts: &Vec<(_, Result<_, _>)>| verdicts.iter().any(|(_, verdict)| verdict.is_err());
-        let verdicts = judge(&project, &sources, units, check, has_failure)?;
+        let verdicts = judge(&project, &sources, units, check, |verdicts, _| !has_failure(verdicts))?;
         terminal::print(&report::guards::text(&verdicts, !self.succinct));
         if let Some(path) = &self.xunit_xml_output {
             save(path, &report::guards::junit(&verdicts)?)?;

@@ -47,19 +47,22 @@ impl Flow {
 }
 
 /// A block is cold if every path to it is unlikely. Leaving a loop is unlikely each time round, but it does happen.
+///
+/// A cold call with no way around it, such as the first growth of a vector, does not make what follows it cold.
 fn cold_blocks(function: &Function, depth: &[usize]) -> Vec<bool> {
-    let mut is_cold = vec![true; function.blocks.len()];
-    let mut reached = Vec::from_iter((!function.blocks.is_empty()).then_some(0));
-    while let Some(number) = reached.pop() {
-        let block = &function.blocks[number];
-        if block.is_cold && number > 0 || !std::mem::take(&mut is_cold[number]) {
+    let mut is_reached = vec![false; function.blocks.len()];
+    let mut pending = Vec::from_iter((!function.blocks.is_empty()).then_some(0));
+    while let Some(number) = pending.pop() {
+        if std::mem::replace(&mut is_reached[number], true) {
             continue;
         }
-        reached.extend(
-            block.edges.iter().filter(|edge| !edge.is_unlikely || depth[edge.to] < depth[number]).map(|edge| edge.to),
-        );
+        let edges = function.blocks[number].edges.iter();
+        let likely = edges.filter(|edge| !edge.is_unlikely || depth[edge.to] < depth[number]).map(|edge| edge.to);
+        let (cold, other): (Vec<_>, Vec<_>) = likely.partition(|&to| function.blocks[to].is_cold);
+        pending.extend(if other.is_empty() { cold } else { other });
     }
-    is_cold
+    let blocks = function.blocks.iter().zip(is_reached).enumerate();
+    blocks.map(|(number, (block, is_reached))| !is_reached || (block.is_cold && number > 0)).collect()
 }
 
 /// The strongly connected components among `blocks`, which is sorted, by Kosaraju's two searches.
@@ -112,4 +115,9 @@ fn loops_nest_and_an_unlikely_path_is_cold() {
     let flow = Flow::of(&Function { symbol: String::new(), blocks: edges.map(block).into() });
     assert_eq!(flow.depth, [0, 1, 2, 1, 1, 0]);
     assert_eq!(flow.is_cold, [false, false, false, false, true, false]);
+
+    let edges: [&[(usize, bool)]; 5] = [&[(1, false)], &[(2, false)], &[(3, false), (4, false)], &[], &[]];
+    let mut function = Function { symbol: String::new(), blocks: edges.map(block).into() };
+    (function.blocks[1].is_cold, function.blocks[3].is_cold) = (true, true);
+    assert_eq!(Flow::of(&function).is_cold, [false, true, false, true, false]);
 }

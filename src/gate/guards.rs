@@ -113,7 +113,8 @@ impl Guard {
     }
 }
 
-const NOT_COMPILED: &str = "the build has no code for this line; it is not compiled, not used, or optimized away";
+const NOT_COMPILED: &str =
+    "the build has no code for this line; it is not compiled, not used or instantiated, or optimized away";
 
 /// Which of the records the terms take.
 fn meet(terms: &str, records: &[Record]) -> Result<Vec<bool>, String> {
@@ -125,7 +126,7 @@ fn meet(terms: &str, records: &[Record]) -> Result<Vec<bool>, String> {
 
 fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Vec<String>, String> {
     let heads_line = |site: &Region| {
-        let written = site.file.loops[site.file.loops_in(&site.range)].iter().find(|found| found.tokens == site.range);
+        let written = site.loops().iter().find(|found| found.tokens == site.range);
         line.range.contains(&site.range.start)
             || written.is_some_and(|found| line.overlaps(&site.with(found.header.clone())))
     };
@@ -144,7 +145,13 @@ fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Ve
     for (region, of_loop) in regions {
         let lines = function.lines.iter().filter(|(other, _)| other.overlaps(region)).flat_map(|(_, copies)| copies);
         let has_loop = |line: &LineCopy| of_loop.iter().any(|copy| Arc::ptr_eq(&copy.host, &line.host));
-        copies.extend(lines.filter(|line| line.has_arithmetic && !has_loop(line)).map(|copy| line_copy(copy)));
+        // A loop's first line only counts its steps, if the body has lines of its own.
+        let is_header = |other: &LineCopy| {
+            other.site == *line && other.site.tokens().last().is_some_and(|last| &*last.text == "{") && region != line
+        };
+        copies.extend(
+            lines.filter(|line| line.has_arithmetic && !has_loop(line) && !is_header(line)).map(|copy| line_copy(copy)),
+        );
     }
     if copies.is_empty() {
         let has_code = function.lines.keys().any(|known| known.overlaps(line));

@@ -16,6 +16,8 @@ pub struct SourceFunction {
     /// Its tokens, from the name through the closing brace.
     pub tokens: Range<usize>,
     pub body: usize,
+    /// Whether Rust compiles it only for tests.
+    pub is_test: bool,
 }
 
 pub fn functions(tokens: &[SourceToken], language: Language) -> Vec<SourceFunction> {
@@ -45,11 +47,13 @@ impl Finder<'_> {
                     let end = self.tokens[index].end;
                     let function =
                         if self.language == Language::Rust { self.rust_name(&header) } else { self.c_name(&header) };
+                    let first_found = self.found.len();
                     match function {
                         Some((start, name)) => self.found.push(SourceFunction {
                             name: format!("{scope}{name}"),
                             tokens: start..end + 1,
                             body: index,
+                            is_test: false,
                         }),
                         None if depth < limits::NESTING => {
                             let name = self.scope_name(&header).map(|name| format!("{name}::")).unwrap_or_default();
@@ -57,11 +61,19 @@ impl Finder<'_> {
                         }
                         None => {}
                     }
+                    if header.iter().any(|&index| self.is_test_attribute(index)) {
+                        self.found[first_found..].iter_mut().for_each(|function| function.is_test = true);
+                    }
                     header.clear();
                 }
                 _ => header.push(index),
             }
         }
+    }
+
+    fn is_test_attribute(&self, index: usize) -> bool {
+        let has = |word: &str| (index..self.tokens[index].end).any(|inside| self.text(inside) == word);
+        self.language == Language::Rust && self.text(index) == "[" && (has("test") || has("bench")) && !has("not")
     }
 
     /// Whether a brace after `header` is that of `Type() : member{`.

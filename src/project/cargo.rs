@@ -67,6 +67,10 @@ impl Workspace {
         let mut query = cargo(&manifest.with_file_name(""));
         query.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest);
         let metadata: CargoMetadata = serde_json::from_slice(&output_of(&mut query)?)?;
+        for name in options.package.iter().chain(&options.exclude) {
+            let is_member = metadata.packages.iter().any(|package| package.name == *name);
+            ensure!(is_member, "the workspace of {} has no package '{name}'", manifest.display());
+        }
         let name = foldhash::quality::FixedState::default().hash_one(&metadata.workspace_root);
         let cache = os::cache_folder().unwrap_or_else(std::env::temp_dir).join(format!("remarklit/cargo/{name:016x}"));
         Ok(Self { manifest, metadata, options: options.clone(), cache })
@@ -83,14 +87,21 @@ impl Workspace {
         Tree { foreign: vec![self.metadata.target_directory.clone(), root.join("vendor")], root }
     }
 
+    fn is_root(&self) -> bool {
+        self.manifest.parent() == Some(&self.metadata.workspace_root)
+    }
+
+    fn chosen_packages(&self) -> impl Iterator<Item = &Package> {
+        let CargoOptions { package: named, exclude, .. } = &self.options;
+        self.metadata.packages.iter().filter(|package| match named.is_empty() {
+            true => (self.is_root() || package.manifest_path == self.manifest) && !exclude.contains(&package.name),
+            false => named.contains(&package.name),
+        })
+    }
+
     /// The folders of the packages that are built.
     pub fn package_folders(&self) -> Vec<PathBuf> {
-        let is_whole = self.manifest.parent() == Some(&self.metadata.workspace_root);
-        let manifests = self.metadata.packages.iter().map(|package| &package.manifest_path);
-        manifests
-            .filter(|manifest| is_whole || **manifest == self.manifest)
-            .map(|manifest| manifest.with_file_name(""))
-            .collect()
+        self.chosen_packages().map(|package| package.manifest_path.with_file_name("")).collect()
     }
 
     pub fn compile<T: Send>(
@@ -151,16 +162,27 @@ impl Workspace {
     }
 
     fn configure(&self, build: &mut Command, depth: Depth, output: &Path) -> Result<()> {
-        let CargoOptions { features, all_features, no_default_features, .. } = &self.options;
+        let CargoOptions { features, all_features, no_default_features, package, exclude, examples, benches, .. } =
+            &self.options;
         build.args(features.iter().flat_map(|list| ["--features", list]));
         build
             .args(all_features.then_some("--all-features"))
             .args(no_default_features.then_some("--no-default-features"));
-        build.args((self.package_folders().len() > 1).then_some("--workspace"));
+        build.args(package.iter().flat_map(|name| ["--package", name]));
+        if package.is_empty() && self.is_root() && self.metadata.packages.len() > 1 {
+            build.arg("--workspace").args(exclude.iter().flat_map(|name| ["--exclude", name]));
+        }
+        let has_further_targets = *examples || *benches;
+        if has_further_targets {
+            let mut kinds = self.chosen_packages().flat_map(|package| &package.targets).flat_map(|target| &target.kind);
+            build.arg("--bins").args(kinds.any(|kind| kind.ends_with("lib")).then_some("--lib"));
+            build.args(examples.then_some("--examples")).args(benches.then_some("--benches"));
+        }
         build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
         let packages = &self.metadata.packages;
         let is_used = |package: &&Package| {
-            package.targets.iter().any(|target| target.kind == ["bin"])
+            has_further_targets
+                || package.targets.iter().any(|target| target.kind == ["bin"])
                 || packages
                     .iter()
                     .flat_map(|other| &other.dependencies)

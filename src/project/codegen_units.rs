@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::compile::prerequisites;
 use super::model::Compiled;
 use super::rustc_wrapper::ARGUMENTS_FILE;
 
@@ -22,6 +23,9 @@ pub fn read(folder: &Path, version: &str, workspace: &Path) -> Result<Vec<Compil
         let remarks = ending_in(".opt.yaml").map(|(file, _)| file.clone()).collect();
         return Ok(vec![Compiled { code: code.clone(), remarks, ..whole }]);
     }
+    let (rules, _) = ending_in(".d").next().with_context(|| format!("rustc listed no sources for {}", whole.name))?;
+    let dependencies = prerequisites(fs::read(rules)?.lines().next().unwrap_or_default(), workspace);
+    let whole = Compiled { dependencies, ..whole };
     let objects: Vec<_> = ending_in(".rcgu.o").collect();
     ensure!(!objects.is_empty(), "rustc wrote no code for {}", whole.name);
     let unit = |(object, name): (&PathBuf, &str)| {

@@ -158,7 +158,7 @@ fn run(command: &CompileCommand, added: &[String]) -> Result<Vec<u8>> {
 }
 
 /// Reads a rule for make.
-fn prerequisites(rule: &[u8], folder: &Path) -> Vec<PathBuf> {
+pub fn prerequisites(rule: &[u8], folder: &Path) -> Vec<PathBuf> {
     let rule = String::from_utf8_lossy(rule)
         .replace('\r', "")
         .replace("\\\n", " ")

@@ -26,6 +26,18 @@ pub struct CargoOptions {
     /// Leave the default features off
     #[arg(long)]
     pub no_default_features: bool,
+    /// Build only this member of the workspace. Give it again for more
+    #[arg(long, short, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Leave out this member of the workspace
+    #[arg(long, value_name = "NAME", conflicts_with = "package")]
+    pub exclude: Vec<String>,
+    /// Build the examples too, for the generic code that they instantiate
+    #[arg(long)]
+    pub examples: bool,
+    /// Build the benchmarks too, for the same reason
+    #[arg(long)]
+    pub benches: bool,
     /// The profile that ships [default: release]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,

@@ -13,7 +13,7 @@ pub const WRAPPER_NAME: &str = "remarklit-rustc";
 pub const OUTPUT_VARIABLE: &str = "REMARKLIT_OUTPUT";
 /// The passes to have remarks from, separated by blanks.
 pub const PASSES_VARIABLE: &str = "REMARKLIT_PASSES";
-/// Set if each crate is to be one codegen unit, which is the only way to have all of its remarks.
+/// Set if each crate is to be one codegen unit, which gives all of its remarks, with code for its small functions.
 pub const WHOLE_VARIABLE: &str = "REMARKLIT_WHOLE";
 /// The packages whose library another crate of the workspace uses, separated by blanks.
 pub const USED_VARIABLE: &str = "REMARKLIT_USED";
@@ -47,19 +47,19 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
         command
     };
     let is_used = variable(USED_VARIABLE).split(' ').any(|package| package == variable("CARGO_PKG_NAME"))
-        && value("--crate-type") != Some("bin");
+        && value("--crate-type").is_some_and(|kind| kind != "bin");
     let mut command = unstable();
     command.args(kept).arg("--out-dir").arg(&folder);
     if is_whole {
-        command.arg("--emit=llvm-ir");
+        // Without the second, rustc makes no code for a small public function. It also changes what is inlined.
+        command.args(["--emit=llvm-ir", "-Zcross-crate-inline-threshold=never"]);
     } else {
         // Asking rustc for IR would change how it splits the crate, and so what it inlines. Stopped before its first
         // step towards machine code, LLVM writes each codegen unit's IR in place of its object.
-        command.args(["--emit=link", "-Zno-link", "-Cllvm-args=-stop-before=pre-isel-intrinsic-lowering"]);
+        command.args(["--emit=link,dep-info", "-Zno-link", "-Cllvm-args=-stop-before=pre-isel-intrinsic-lowering"]);
     }
     command.args(["-Cdebuginfo=line-tables-only", "-Cstrip=none", "-Cembed-bitcode=no", "--cap-lints=allow"]);
-    // Without this, rustc makes no code for a small public function.
-    command.arg("-Zcross-crate-inline-threshold=never").arg(format!("-Zremark-dir={}", folder.display()));
+    command.arg(format!("-Zremark-dir={}", folder.display()));
     command.args(variable(PASSES_VARIABLE).split(' ').map(|pass| format!("-Cremark={pass}")));
     if !is_used {
         return run(&mut command);

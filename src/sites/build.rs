@@ -9,6 +9,7 @@ use super::calls::callee_word;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites};
 use super::origin::loops_around;
 use super::region::Region;
+use super::uncompiled;
 use crate::project::Compiled;
 use crate::remarks::names::Symbol;
 
@@ -34,16 +35,20 @@ pub struct FunctionSites<'u> {
 pub struct Build<'u> {
     pub units: Vec<&'u Compiled>,
     pub functions: BTreeMap<Region, FunctionSites<'u>>,
+    /// The Rust functions that it has no code for, less those of tests.
+    pub uncompiled: Vec<Region>,
 }
 
 impl<'u> Build<'u> {
     pub fn new(units: &[&'u UnitSites]) -> Self {
-        let hot = hot_hosts(units);
-        let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let lines = || units.iter().flat_map(|unit| &unit.lines);
         let own: HashSet<&str> =
             lines().map(|line| &*line.host.symbol).filter(|symbol| !Symbol::parse(symbol).is_library()).collect();
-        let mut build = Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new() };
+        let uncompiled = uncompiled::functions(units);
+        let hot = hot_hosts(units, called_from_uncompiled_loops(&own, &uncompiled));
+        let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
+        let mut build =
+            Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new(), uncompiled };
         let looping = units.iter().flat_map(|unit| &unit.loops).filter(|copy| !copy.is_unrolled);
         let looping: BTreeSet<_> = looping.map(|copy| &copy.site).collect();
         let is_in_unrolled_loop = |place: &Region| {
@@ -114,7 +119,7 @@ impl<'u> Build<'u> {
 
     fn function(&mut self, place: &Region) -> &mut FunctionSites<'u> {
         self.functions.entry(place.function()).or_insert_with_key(|function| {
-            let written = &function.file.loops[function.file.loops_in(&function.range)];
+            let written = function.loops();
             FunctionSites {
                 loops: written.iter().map(|found| (function.with(found.tokens.clone()), Vec::new())).collect(),
                 ..Default::default()
@@ -123,11 +128,21 @@ impl<'u> Build<'u> {
     }
 }
 
+/// The source names a callee by one word, so it is known only if no other symbol has that word.
+fn called_from_uncompiled_loops<'u>(symbols: &HashSet<&'u str>, uncompiled: &[Region]) -> Vec<&'u str> {
+    let names = uncompiled::names_called_in_loops(uncompiled);
+    let mut by_word: HashMap<String, Vec<&str>> = HashMap::default();
+    for symbol in symbols.iter().filter(|_| !names.is_empty()) {
+        by_word.entry(callee_word(symbol)).or_default().push(symbol);
+    }
+    names.into_iter().filter_map(|name| by_word.remove(name)).filter(|found| found.len() == 1).flatten().collect()
+}
+
 /// The functions that a loop calls, directly or not. A name means the unit's own function if it has one.
-fn hot_hosts(units: &[&UnitSites]) -> HashSet<*const Host> {
+fn hot_hosts<'u>(units: &[&'u UnitSites], known: Vec<&'u str>) -> HashSet<*const Host> {
     let mut by_symbol: HashMap<&str, Vec<(usize, &Arc<Host>)>> = HashMap::default();
     let mut callees: HashMap<(usize, &str), Vec<&str>> = HashMap::default();
-    let mut reached = Vec::new();
+    let mut reached = Vec::from_iter(known.into_iter().map(|symbol| (units.len(), symbol)));
     for (number, unit) in units.iter().enumerate() {
         for host in &unit.hosts {
             by_symbol.entry(&host.symbol).or_default().push((number, host));

@@ -2,17 +2,19 @@
 
 mod build;
 mod calls;
-mod explain;
 mod host_view;
 mod loops;
 mod model;
 mod origin;
 mod region;
+mod second_build;
+mod uncompiled;
 mod unit;
 mod unit_remarks;
 
 pub use self::build::{Build, CallSite, FunctionSites};
-pub use self::explain::explain;
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy, UnitSites};
+pub use self::origin::innermost_loop;
 pub use self::region::{Region, Sources};
+pub use self::second_build::merge_second_build;
 pub use self::unit::find_sites;

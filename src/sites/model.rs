@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::region::Region;
+use crate::outline::SourceFile;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
 use crate::remarks::names::readable;
@@ -115,4 +116,15 @@ pub struct UnitSites {
     pub calls: Vec<CallCopy>,
     pub lines: Vec<LineCopy>,
     pub edges: Vec<CallEdge>,
+    /// The project's Rust files that it read.
+    pub rust_files: Vec<Arc<SourceFile>>,
+}
+
+impl UnitSites {
+    /// The functions of the source that it has code from, some more than once.
+    pub fn functions(&self) -> impl Iterator<Item = Region> {
+        let lines = self.lines.iter().map(|copy| &copy.site);
+        let sites = lines.chain(self.calls.iter().map(|copy| &copy.site));
+        sites.map(|site| site.last_token().function())
+    }
 }

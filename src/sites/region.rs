@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use crate::outline::{Language, Position, SourceFile, SourceToken};
+use crate::outline::{Language, Position, SourceFile, SourceLoop, SourceToken};
 use crate::project::Tree;
 use crate::remarks::Location;
 
@@ -51,6 +51,11 @@ impl Region {
     pub fn function(&self) -> Self {
         let function = self.file.function_at(self.range.start);
         function.map_or_else(|| self.line(), |index| self.with(self.file.functions[index].tokens.clone()))
+    }
+
+    /// The loops that start inside it.
+    pub fn loops(&self) -> &[SourceLoop] {
+        &self.file.loops[self.file.loops_in(&self.range)]
     }
 
     pub fn function_name(&self) -> String {

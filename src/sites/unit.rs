@@ -10,6 +10,7 @@ use super::region::{Region, Sources};
 use super::unit_remarks::UnitRemarks;
 use super::{calls, loops};
 use crate::code::{self, Flow};
+use crate::outline::Language;
 use crate::project::Compiled;
 
 pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
@@ -19,7 +20,9 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let files: Vec<_> = code.files.iter().map(|file| sources.own(&unit.folder.join(file))).collect();
     let places: Vec<_> = code.frames.iter().map(|frame| Region::at(files[frame.file].as_ref()?, frame.at)).collect();
     let remarks = UnitRemarks::read(unit, &code, sources)?;
-    let mut sites = UnitSites { unit: Arc::new(unit.clone()), ..UnitSites::default() };
+    let rust_files = unit.dependencies.iter().filter(|file| Language::of(file) == Some(Language::Rust));
+    let rust_files = rust_files.filter_map(|file| sources.own(file)).collect();
+    let mut sites = UnitSites { unit: Arc::new(unit.clone()), rust_files, ..UnitSites::default() };
     for function in &code.functions {
         let host = Arc::new(Host { symbol: function.symbol.clone(), unit: Arc::clone(&sites.unit) });
         let view =

@@ -11,7 +11,7 @@ use super::pairing::{NewFunction, pair_functions};
 use super::sketch::Mark;
 use crate::gate::{Change, Changes};
 use crate::remarks::passes::SLP;
-use crate::sites::{Build, Region, Sources};
+use crate::sites::{Build, Region, Sources, innermost_loop};
 
 /// A function with so many packed lines was written for them.
 const MUCH_PACKED: usize = 3;
@@ -83,8 +83,10 @@ fn compare_packing(was: &GuardedFunction, function: &NewFunction, findings: &mut
         was.packed_lines.contains(&Mark::of_shape(line))
             && !lines.keys().any(|known| known.start().line == line[0].at.line)
     });
-    let Some(copy) =
-        scalar().find(|copy| is_still_written(&copy.site)).or_else(|| scalar().next().filter(|_| compiled_out))
+    let is_in_same_loop = |line: &Region| innermost_loop(line).is_some_and(|around| is_still_written(&around.line()));
+    let Some(copy) = scalar()
+        .find(|copy| is_still_written(&copy.site) || is_in_same_loop(&copy.site))
+        .or_else(|| scalar().next().filter(|_| compiled_out))
     else {
         return;
     };

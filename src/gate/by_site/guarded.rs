@@ -7,7 +7,7 @@ use crate::project::Compiled;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, CallSite, FunctionSites, LoopCopy, Region};
+use crate::sites::{Build, CallSite, FunctionSites, LoopCopy, Region, innermost_loop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
@@ -62,7 +62,7 @@ pub fn compiler_of(unit: &Compiled) -> (String, String) {
 /// A loop's features, less those of the loops inside it.
 pub fn loop_features(site: &Region) -> Features {
     let (mut pieces, mut from) = (Vec::new(), site.range.start);
-    for inner in site.file.loops[site.file.loops_in(&site.range)].iter().filter(|inner| inner.tokens != site.range) {
+    for inner in site.loops().iter().filter(|inner| inner.tokens != site.range) {
         pieces.extend(site.file.tokens.get(from..inner.tokens.start));
         from = from.max(inner.tokens.end);
     }
@@ -101,7 +101,7 @@ pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
     copies.iter().any(|copy| copy.is_by_vectorizer)
 }
 
-fn packed_lines<'f>(sites: &'f FunctionSites) -> impl Iterator<Item = &'f Region> {
+fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
     let is_in_vector_loop = |line: &Region| {
         sites.loops.iter().any(|(site, copies)| {
             copies.iter().any(|copy| copy.is_by_vectorizer && !copy.is_unrolled) && site.overlaps(line)
@@ -111,7 +111,12 @@ fn packed_lines<'f>(sites: &'f FunctionSites) -> impl Iterator<Item = &'f Region
         let mut working = copies.iter().filter(|copy| copy.has_arithmetic && !copy.is_in_vector_loop).peekable();
         working.peek().is_some() && working.all(|copy| copy.width.is_some())
     });
-    packed.map(|(line, _)| line).filter(move |line| !is_in_vector_loop(line))
+    let packed = packed.map(|(line, _)| line.clone()).filter(move |line| !is_in_vector_loop(line));
+    // The start of an unrolled loop still names its work when the body is rewritten.
+    packed.flat_map(|line| {
+        let around = innermost_loop(&line).filter(|around| sites.loops.get(around).is_some_and(Vec::is_empty));
+        around.map(|around| around.line()).into_iter().chain([line])
+    })
 }
 
 impl Guarded {
@@ -171,6 +176,13 @@ impl Guarded {
         }
         guarded.functions.sort_by(|a, b| (&a.file, &a.name).cmp(&(&b.file, &b.name)));
         guarded
+    }
+
+    /// Whether the build has no code for one of the functions, under its old name.
+    pub fn is_partly_absent(&self, build: &Build) -> bool {
+        let name = |region: &Region| (region.file.path.clone(), region.function_name());
+        let present: BTreeSet<_> = build.functions.keys().map(name).collect();
+        self.functions.iter().any(|function| !present.contains(&(function.file.clone(), function.name.clone())))
     }
 
     pub fn is_empty(&self) -> bool {
