@@ -131,8 +131,10 @@ mod system {
 #[cfg(not(linux))]
 #[expect(unsafe_code, reason = "the standard library has no safe way to set a child's umask or limits")]
 mod system {
-    use std::io;
+    use std::fs::File;
+    use std::io::{self, Read};
     use std::os::unix::process::CommandExt;
+    use std::path::Path;
     use std::process::Command;
 
     use bstr::ByteSlice;
@@ -141,6 +143,9 @@ mod system {
     use super::{GroupId, Launch, Process, prepare_child};
 
     pub fn start(launch: &Launch, group: GroupId, _is_traced: bool) -> io::Result<Process> {
+        if is_plain_text(&launch.folder.join(launch.path)) {
+            return Err(io::Error::from_raw_os_error(libc::ENOEXEC));
+        }
         let mut command = Command::new(launch.path);
         command.arg0(launch.words[0].to_os_str_lossy()).current_dir(launch.folder).env_clear();
         command.args(launch.words[1..].iter().map(|word| word.to_os_str_lossy()));
@@ -151,6 +156,13 @@ mod system {
         // SAFETY: between fork and exec, the closure only makes system calls; it takes no lock and allocates nothing.
         unsafe { command.pre_exec(move || Ok(prepare_child(&limits, group)?)) };
         spawn(&mut command)
+    }
+
+    /// The standard library would give a script with no `#!` to `sh`, where lit fails.
+    fn is_plain_text(path: &Path) -> bool {
+        let mut head = Vec::new();
+        let is_read = File::open(path).and_then(|file| file.take(64).read_to_end(&mut head)).is_ok();
+        is_read && !head.starts_with(b"#!") && !head.contains(&0)
     }
 
     fn spawn(command: &mut Command) -> io::Result<Process> {
