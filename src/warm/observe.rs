@@ -162,7 +162,8 @@ impl Tracee {
             }
             let number = call.number as c_long;
             let path = WITH_PATHS.iter().find(|(known, _)| *known == number);
-            let path = path.map(|&(_, index)| self.path_at(call.arguments[index])).filter(|path| !path.is_empty());
+            let path =
+                path.map(|&(_, index)| self.path_at(call.arguments[index])).filter(|path| !path.as_os_str().is_empty());
             match path {
                 _ if number == libc::SYS_close && call.arguments[0] as i32 == LOADED => return Ok(paths),
                 Some(path) if !loader.contains(&call.instruction) && !reads_settings(&call, &path) => {

@@ -9,12 +9,14 @@ use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_size};
 use super::pairing::{NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
-use crate::remarks::names::readable;
+use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallSite, INDIRECT, Region};
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
+/// gcc's code has these as calls, even where they become a few instructions.
+const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
 
 type Call<'b> = (&'b Region, &'b CallSite<'b>, CallState);
 /// A function's guarded calls, by callee.
@@ -29,7 +31,7 @@ struct Totals {
 
 impl Totals {
     fn with(mut self, states: impl IntoIterator<Item = CallState>) -> Self {
-        states.into_iter().for_each(|state| if state == CallState::Real { self.real += 1 } else { self.inlined += 1 });
+        states.into_iter().for_each(|state| if state.is_real() { self.real += 1 } else { self.inlined += 1 });
         self
     }
 }
@@ -78,7 +80,12 @@ fn guarded_calls<'b>(function: &NewFunction<'b>, has_all_calls: bool) -> Calls<'
 }
 
 fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
-    calls.iter().filter(|call| call.2 == CallState::Real)
+    calls.iter().filter(|call| call.2.is_real())
+}
+
+/// Whether a site calls more than one instance of a template.
+fn has_several_callees(site: &CallSite) -> bool {
+    site.real.iter().map(|(copy, _)| split_clone(&copy.callee).0).collect::<BTreeSet<_>>().len() > 1
 }
 
 impl CallComparison<'_> {
@@ -90,9 +97,13 @@ impl CallComparison<'_> {
             let then = was.calls.get(word).map_or(&[][..], Vec::as_slice);
             if then.len() == now.len() {
                 for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
-                    match (state, call.2) {
-                        (_, CallState::Real) => lose(function, call, None, findings),
-                        (CallState::Real, _) => findings.gained.push(change(function, call.0, word)),
+                    match (state.is_real(), call.2.is_real()) {
+                        (false, true) => lose(function, call, None, findings),
+                        // The inlined copy may only have gone with its caller, unless a further callee has come.
+                        (true, true) if *state == CallState::Mixed && has_several_callees(call.1) => {
+                            lose(function, call, None, findings)
+                        }
+                        (true, false) => findings.gained.push(change(function, call.0, word)),
                         _ => {}
                     }
                 }
@@ -113,7 +124,8 @@ impl CallComparison<'_> {
         };
         let vanished: Vec<_> = was.calls.keys().filter(vanished).collect();
         // A callee that was never inlined may have a new name, or have been merged with its wrapper.
-        let own_real = vanished.iter().filter(|word| before(word).real > after(word).real).count();
+        let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
+        let own_real = functions.filter(|word| before(word).real > after(word).real).count();
         let wrappers = vanished.iter().filter(|word| self.was_wrapper(word)).count();
         let mut replaced: Vec<_> =
             vanished.iter().filter(|word| was.calls[**word].contains(&CallState::Inlined)).collect();
@@ -157,8 +169,7 @@ impl CallComparison<'_> {
 
     /// Whether an inlined function made a real call of its own, and is gone.
     fn was_wrapper(&self, word: &str) -> bool {
-        let makes_call =
-            |function: &GuardedFunction| function.calls.values().flatten().any(|state| *state == CallState::Real);
+        let makes_call = |function: &GuardedFunction| function.calls.values().flatten().any(|state| state.is_real());
         !self.by_word.contains_key(word)
             && self.old.functions.iter().any(|function| last_word(&function.name) == word && makes_call(function))
     }
@@ -178,7 +189,10 @@ impl CallComparison<'_> {
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start);
         let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
-        let is_like_rest = callee.share_that(|mark| caller.hot_features.contains(mark) || left.contains(mark)) >= 0.25;
+        let was_there = |mark: &Mark| caller.hot_features.contains(mark) || left.contains(mark);
+        // Nothing shows what an indirect call does, so there the shrinking decides alone.
+        let is_like_rest =
+            size == 0 || callee.share_that(was_there).max(was.sketch.sample(&callee).share_that(was_there)) >= 0.25;
         (taken >= 2 && 2 * taken >= left.len()) || (is_like_rest && removed >= (size / 2).max(SMALLEST_WORK))
     }
 }

@@ -14,7 +14,15 @@ pub enum CallState {
     Inlined,
     /// A library's function was inlined. Which of those a loop uses changes with any edit.
     LibraryInlined,
+    /// Some copies are inlined, and some are real.
+    Mixed,
     Real,
+}
+
+impl CallState {
+    pub fn is_real(self) -> bool {
+        matches!(self, Self::Mixed | Self::Real)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -88,10 +96,10 @@ pub fn hot_size(sites: &FunctionSites) -> usize {
 
 /// `None` for a call that is not guarded.
 pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has_all_calls: bool) -> Option<CallState> {
-    if site.real.iter().any(|(_, is_hot)| *is_hot || has_all_calls) {
-        return Some(CallState::Real);
-    }
     let mut inlined = site.copies.iter().filter(|copy| copy.is_inlined && copy.is_followed).peekable();
+    if site.real.iter().any(|(_, is_hot)| *is_hot || has_all_calls) {
+        return Some(if inlined.any(|copy| !copy.is_to_library) { CallState::Mixed } else { CallState::Real });
+    }
     inlined.peek().filter(|_| has_all_calls || function.hot_lines.contains(&place.line()))?;
     let is_library = inlined.any(|copy| copy.is_to_library);
     Some(if is_library { CallState::LibraryInlined } else { CallState::Inlined })

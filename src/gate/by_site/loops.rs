@@ -114,9 +114,10 @@ fn edited_pairs(
             let has_same_copy =
                 is.copies.iter().any(|copy| guarded.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)));
             let is_in_new_helper = is.function.old.is_none() && callees.contains(last_word(&is.function.name));
+            // A function's only loop is the same one however it was rewritten, unless the old one is found unedited.
+            let similarity = similarity.max(if is_only_one && is_home(is) { MOVED } else { 0.0 });
             let least = match is_home(is) || has_same_copy {
                 _ if is_in_new_helper => EDITED,
-                true if is_only_one && is_home(is) => 0.0,
                 true if has_more_scalar || is_vectorized(is.copies) => EDITED,
                 _ => MOVED,
             };

@@ -7,13 +7,13 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called)\tpacked lines\tscalar loops\tparameters\tsize\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines\tscalar loops\tparameters\tsize\tsketch
 # loop\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
 const SCALAR: &str = "scalar";
-const LETTERS: [(char, CallState); 3] =
-    [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('c', CallState::Real)];
+const LETTERS: [(char, CallState); 4] =
+    [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('m', CallState::Mixed), ('c', CallState::Real)];
 
 fn marks<'m>(marks: impl IntoIterator<Item = &'m Mark>) -> String {
     marks.into_iter().map(Mark::to_string).collect()

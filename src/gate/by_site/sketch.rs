@@ -94,12 +94,18 @@ impl Features {
 pub struct Sketch(pub Vec<Mark>);
 
 impl Sketch {
+    /// Those of `features` that it would have kept, had they been its own.
+    pub fn sample(&self, features: &Features) -> Features {
+        Features(self.sampled(features).copied().collect())
+    }
+
+    fn sampled<'f>(&self, features: &'f Features) -> impl Iterator<Item = &'f Mark> + use<'f> {
+        features.0.range(..=self.0.get(KEPT - 1).copied().unwrap_or(Mark(u32::MAX)))
+    }
+
     /// An estimate of the share of their features that the two have in common.
     pub fn similarity(&self, other: &Features) -> f32 {
-        let sampled = match self.0.get(KEPT - 1) {
-            Some(last) => other.0.range(..=last).count(),
-            None => other.0.len(),
-        };
+        let sampled = self.sampled(other).count();
         let shared = self.0.iter().filter(|mark| other.contains(mark)).count();
         shared as f32 / (self.0.len() + sampled).saturating_sub(shared).max(1) as f32
     }
