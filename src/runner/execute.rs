@@ -92,7 +92,7 @@ impl Execution<'_> {
         let mut outcome = if settings.no_execute {
             Outcome { code: Code::Pass, ..Outcome::default() }
         } else {
-            self.run_script(&script, remark_check.is_some())?
+            self.run_script(&script, &bytes, remark_check.is_some())?
         };
         if expects_failure {
             outcome.code = outcome.code.against_xfail();
@@ -120,7 +120,7 @@ impl Execution<'_> {
         Some(Outcome { missing_features, ..Outcome::because(Code::Unsupported, reason) })
     }
 
-    fn run_script(&self, script: &Script, has_remark_checks: bool) -> Result<Outcome, ScriptError> {
+    fn run_script(&self, script: &Script, text: &[u8], has_remark_checks: bool) -> Result<Outcome, ScriptError> {
         let Self { test, settings, job, .. } = *self;
         let (source, exec_folder) = (test.source(), test.exec_folder());
         let is_in_runfiles = || test.suite.exec_root.iter().any(|part| part.as_encoded_bytes().ends_with(b".runfiles"));
@@ -151,7 +151,7 @@ impl Execution<'_> {
             shell.act_as_bash();
         }
         let parsed =
-            (!needs_bash).then(|| ParsedLines::parse(&lines, test, settings, shell.state.dialect)).transpose()?;
+            (!needs_bash).then(|| ParsedLines::parse(&lines, text, test, settings, shell.state.dialect)).transpose()?;
         let allowed = script.retries.or(test.config.retries).unwrap_or(settings.retries).saturating_add(1);
         for attempt in 1..=allowed {
             let logs = parsed.as_ref().map_or_else(

@@ -33,6 +33,7 @@ impl<'a> ParsedLines<'a> {
     /// As in lit, a syntax error on any line stops the test before its first.
     pub fn parse(
         lines: &'a [RunLine],
+        text: &[u8],
         test: &'a Test,
         settings: &'a Settings,
         dialect: Dialect,
@@ -47,7 +48,7 @@ impl<'a> ParsedLines<'a> {
             Ok(ParsedLine { line, pipelines, is_independent })
         };
         let lines = lines.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
-        let may_compare = may_compare(lines.iter().map(|line| &line.pipelines[..]), &test.source());
+        let may_compare = may_compare(lines.iter().map(|line| &line.pipelines[..]), &test.source(), text);
         Ok(Self { lines, may_compare, test, settings })
     }
 
