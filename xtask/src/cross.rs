@@ -64,16 +64,19 @@ fn emulated(tools: &Tools) -> Result<()> {
         (EMULATOR[0], "qemu-user"),
     ])?;
     let target = Target { triple: "aarch64-unknown-linux-gnu", linker: Some(LINKER) };
-    // The skipped test would take the emulator minutes.
+    // QEMU 7 can deadlock in a fork while another thread holds a lock of GLib's allocator.
+    let plain_allocator = [("G_SLICE", "always-malloc")];
+    // The skipped tests would take the emulator minutes.
     let sysroot = format!("--sysroot={}", target.core_sysroot()?.display());
     run(target
         .cargo("test --lib")?
-        .args(["--", "--skip=every_edit"])
+        .args(["--", "--test-threads=1", "--skip=every_edit", "--skip=spared_bash"])
+        .envs(plain_allocator)
         .env(target.variable("RUSTFLAGS"), &sysroot)
         .env(target.variable("RUNNER"), EMULATOR.join(" ")))?;
     run(target.cargo("build")?.env(target.variable("RUSTFLAGS"), &sysroot))?;
     // An emulated program cannot start another, so these are the tests that call remarklit only as a built-in.
     let mut runner = tools.command(EMULATOR[0]);
-    runner.args(&EMULATOR[1..]).arg(target.output("debug").join("remarklit"));
-    run(runner.args(["--succinct", "lit-tests/filecheck", "lit-tests/remarks/inline", "--filter-out=errors"]))
+    runner.envs(plain_allocator).args(&EMULATOR[1..]).arg(target.output("debug").join("remarklit"));
+    run(runner.args(["--succinct", "-j1", "lit-tests/filecheck", "lit-tests/remarks/inline", "--filter-out=errors"]))
 }
