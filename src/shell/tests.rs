@@ -122,9 +122,11 @@ fn a_line_that_is_spared_bash_does_as_bash_does() {
                 (result.is_ok_and(|status| status.succeeded()), files.collect::<std::collections::BTreeMap<_, _>>());
             passed.then(|| (bstr::concat(log.iter().map(|command| &command.stdout)), files))
         };
-        // In both shells, a writer whose reader never reads gets SIGPIPE or not by timing. Such a line has two outcomes.
+        // In both shells, a writer whose reader never reads gets SIGPIPE or not by timing. Only that is tried again.
         let outcomes = || (run(false), run(true));
-        let (ours, bash) = (0..20).map(|_| outcomes()).find(|(ours, bash)| ours == bash).unwrap_or_else(outcomes);
+        let may_have_raced =
+            |(ours, bash): &(Option<_>, Option<_>)| line.syntax().contains('|') && ours.is_some() != bash.is_some();
+        let (ours, bash) = (0..20).map(|_| outcomes()).find(|both| !may_have_raced(both)).unwrap_or_else(outcomes);
         assert_eq!(ours, bash, "{line}");
         compared += 1;
     }
