@@ -13,46 +13,10 @@ use crate::gate::baseline::Baseline;
 use crate::gate::by_count::{self, Counts, Decisions, UnitReader};
 use crate::gate::by_site::{self, Guarded};
 use crate::gate::{Changes, guards, output};
-use crate::outline::Language;
-use crate::project::{CargoOptions, Depth, Project, Revision, is_project};
+use crate::project::{CargoOptions, Project, Revision, is_project};
 use crate::report::{self, github};
-use crate::sites::{Build, Sources, UnitSites, find_sites, merge_second_build};
+use crate::sites::{Build, ProjectSites, Region, Sources};
 use crate::{files, remarks, terminal};
-
-fn compile(project: &Project, sources: &Sources) -> Result<Vec<UnitSites>> {
-    compile_to(Depth::Code, project, sources)
-}
-
-fn compile_to(depth: Depth, project: &Project, sources: &Sources) -> Result<Vec<UnitSites>> {
-    project.compile(depth, scratch_folder()?.path(), &|unit| find_sites(unit, sources))
-}
-
-/// Compiles a Cargo project a second time only if the first verdict is not `is_final`.
-fn judge<T>(
-    project: &Project,
-    sources: &Sources,
-    mut units: Vec<UnitSites>,
-    verdict: impl Fn(&Build) -> T,
-    is_final: impl Fn(&T, &Build) -> bool,
-) -> Result<T> {
-    let build = Build::new(&Vec::from_iter(&units));
-    let first = verdict(&build);
-    if project.language() != Language::Rust || is_final(&first, &build) {
-        return Ok(first);
-    }
-    merge_second_build(&mut units, compile_to(Depth::Gate, project, sources)?);
-    Ok(verdict(&Build::new(&Vec::from_iter(&units))))
-}
-
-/// All that there is to guard.
-fn sites_of(project: &Project) -> Result<Vec<UnitSites>> {
-    let sources = Sources::new(&project.tree);
-    let mut units = compile(project, &sources)?;
-    if project.language() == Language::Rust {
-        merge_second_build(&mut units, compile_to(Depth::Gate, project, &sources)?);
-    }
-    Ok(units)
-}
 
 fn warn_of_unjudged_loops(build: &Build) {
     let unjudged: Vec<_> = build.uncompiled.iter().filter(|function| !function.loops().is_empty()).collect();
@@ -68,16 +32,13 @@ fn warn_of_unjudged_loops(build: &Build) {
 }
 
 /// Says what was compared, since a pass prints nothing else.
-fn compare_sites(old: &Guarded, project: &Project, sources: &Sources, units: Vec<UnitSites>) -> Result<Changes> {
+fn compare_sites(old: &Guarded, new: ProjectSites, sources: &Sources) -> Result<Changes> {
     let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
     eprintln!(
         "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
         old.functions.len()
     );
-    let is_final = |changes: &Changes, build: &Build| {
-        changes.lost.is_empty() && changes.gone.is_empty() && !old.is_partly_absent(build)
-    };
-    judge(project, sources, units, |build| by_site::compare(old, build, sources), is_final)
+    new.judge(|build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
 }
 
 /// Other passes have no sites to follow, so with them a project is compared by its remarks.
@@ -85,8 +46,9 @@ fn baseline_of(inputs: &Inputs, has_all_passes: bool) -> Result<Baseline> {
     let Some(project) = inputs.project()?.filter(|_| !has_all_passes) else {
         return Ok(Baseline::Counts(Counts::Build { decisions: inputs.decisions(has_all_passes)?, has_all_passes }));
     };
-    let units = sites_of(&project)?;
-    let build = Build::new(&Vec::from_iter(&units));
+    let sources = Sources::new(&project.tree);
+    let sites = ProjectSites::compile(&project, &sources, scratch_folder()?, &|_| !inputs.queries.is_empty())?;
+    let build = sites.build();
     warn_of_unjudged_loops(&build);
     inputs.filtered(|select| Baseline::Sites(Guarded::of(&build, select)))
 }
@@ -199,7 +161,11 @@ impl DiffOptions {
         match (old, project) {
             (Baseline::Sites(old), Some(project)) => {
                 let sources = Sources::new(&project.tree);
-                compare_sites(&old, project, &sources, compile(project, &sources)?)
+                compare_sites(
+                    &old,
+                    ProjectSites::compile(project, &sources, scratch_folder()?, &|_| old.has_all_calls)?,
+                    &sources,
+                )
             }
             (Baseline::Sites(_), None) => bail!(
                 "{} was made from a project; compare it with a compile_commands.json or a Cargo.toml",
@@ -249,17 +215,20 @@ impl DiffOptions {
         let scratch = scratch_folder()?;
         let revision = Revision::check_out(project, name, scratch.path())?;
         let sources = Sources::new(&project.tree);
-        let units = compile(project, &sources)?;
-        let read_by: Vec<_> = units.iter().map(|sites| &sites.unit.dependencies[..]).collect();
+        let is_wanted = |_: &Region| !self.queries.is_empty();
+        let new = ProjectSites::compile(project, &sources, scratch_folder()?, &is_wanted)?;
+        let read_by: Vec<_> = new.units.iter().map(|sites| &sites.unit.dependencies[..]).collect();
         let (earlier, is_same) = revision.project(project, &read_by)?;
-        let differing = sites_of(&earlier).with_context(|| format!("at {name}"))?;
+        let earlier_sources = Sources::new(&earlier.tree);
+        let differing = ProjectSites::compile(&earlier, &earlier_sources, scratch_folder()?, &is_wanted);
+        let differing = differing.with_context(|| format!("at {name}"))?.units;
         differing.iter().try_for_each(|sites| revision.refuse_mixed(&sites.unit.dependencies))?;
-        let same = units.iter().zip(is_same).filter(|(_, is_same)| *is_same).map(|(unit, _)| unit);
+        let same = new.units.iter().zip(is_same).filter(|(_, is_same)| *is_same).map(|(unit, _)| unit);
         let old = Build::new(&same.chain(&differing).collect::<Vec<_>>());
         warn_of_unjudged_loops(&old);
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");
-        compare_sites(&old, project, &sources, units)
+        compare_sites(&old, new, &sources)
     }
 }
 
@@ -299,17 +268,21 @@ impl GuardOptions {
             .iter()
             .try_for_each(|output| refuse_input(output, guarded_files.iter().chain([&self.project])))?;
         project.keep_readers_of(&guarded_files)?;
-        let units = if guards.is_empty() { Vec::new() } else { compile(&project, &sources)? };
         let home = project.cmake_home();
+        let none_below = |folder: &Path| {
+            format!("no guards below {}; write `// remarklit: vectorized` above a loop", folder.display())
+        };
+        ensure!(!guards.is_empty(), none_below(home.as_ref().unwrap_or(&project.tree.root)));
+        let is_guarded = |function: &Region| guards.iter().any(|guard| guard.is_in(function));
+        let sites = ProjectSites::compile(&project, &sources, scratch_folder()?, &is_guarded)?;
         if let Some(home) = &home {
-            let read: HashSet<_> = units.iter().flat_map(|sites| &sites.unit.dependencies).collect();
+            let read: HashSet<_> = sites.units.iter().flat_map(|sites| &sites.unit.dependencies).collect();
             guards.retain(|guard| guard.path.starts_with(home) || read.contains(&guard.path));
+            ensure!(!guards.is_empty(), none_below(home));
         }
-        let home = home.as_ref().unwrap_or(&project.tree.root).display();
-        ensure!(!guards.is_empty(), "no guards below {home}; write `// remarklit: vectorized` above a loop");
         let check = |build: &Build| Vec::from_iter(guards.iter().map(|guard| (guard, guard.check(build))));
         let has_failure = |verdicts: &Vec<(_, Result<_, _>)>| verdicts.iter().any(|(_, verdict)| verdict.is_err());
-        let verdicts = judge(&project, &sources, units, check, |verdicts, _| !has_failure(verdicts))?;
+        let verdicts = sites.judge(check, has_failure)?;
         terminal::print(&report::guards::text(&verdicts, !self.succinct));
         if let Some(path) = &self.xunit_xml_output {
             save(path, &report::guards::junit(&verdicts)?)?;

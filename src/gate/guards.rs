@@ -14,7 +14,7 @@ use crate::outline::{Comment, Language, SourceFile};
 use crate::remarks::names::readable;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, CallCopy, FunctionSites, INDIRECT, LineCopy, LoopCopy, Region, Sources};
+use crate::sites::{Build, CallCopy, FunctionSites, INDIRECT, LineCopy, LoopCopy, Region, Sources, callee_word};
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a fixed regex is valid")
@@ -105,6 +105,10 @@ impl Guard {
         if failures.is_empty() { Ok(()) } else { Err(failures) }
     }
 
+    pub fn is_in(&self, function: &Region) -> bool {
+        self.code().is_some_and(|line| line.overlaps(function))
+    }
+
     /// Its own line, or else the next that has code.
     fn code(&self) -> Option<Region> {
         let first = self.file.tokens_on(self.line).start;
@@ -145,10 +149,7 @@ fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Ve
     for (region, of_loop) in regions {
         let lines = function.lines.iter().filter(|(other, _)| other.overlaps(region)).flat_map(|(_, copies)| copies);
         let has_loop = |line: &LineCopy| of_loop.iter().any(|copy| Arc::ptr_eq(&copy.host, &line.host));
-        // A loop's first line only counts its steps, if the body has lines of its own.
-        let is_header = |other: &LineCopy| {
-            other.site == *line && other.site.tokens().last().is_some_and(|last| &*last.text == "{") && region != line
-        };
+        let is_header = |other: &LineCopy| other.site != *region && only_counts_steps(&other.site);
         copies.extend(
             lines.filter(|line| line.has_arithmetic && !has_loop(line) && !is_header(line)).map(|copy| line_copy(copy)),
         );
@@ -165,6 +166,12 @@ fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Ve
     }
     let unmet = meet(terms, &records)?.into_iter().zip(descriptions).filter(|(is_met, _)| !is_met);
     Ok(unmet.map(|(_, description)| format!("{description}, which is not {terms}")).collect())
+}
+
+/// Rust works out the header of a `for` once, unless it has a closure.
+fn only_counts_steps(line: &Region) -> bool {
+    let words: Vec<_> = line.tokens().iter().map(|token| &*token.text).collect();
+    matches!(words[..], ["for", .., "{"]) && words.contains(&"in") && !words.contains(&"|")
 }
 
 /// What a copy became, as a remark and in words.
@@ -195,6 +202,18 @@ fn line_copy(copy: &LineCopy) -> (Record, String) {
     (record, format!("line {} in {} {outcome}", copy.site.start().line, copy.host.description()))
 }
 
+fn call_record(call: &CallCopy, callee: &str) -> Record {
+    let named = [("Callee", callee.into()), ("Caller", call.host.symbol.clone())];
+    Record::stated(Kind::Passed, INLINE, "Inlined", &call.host.symbol, call.site.location(), &named)
+}
+
+/// A callee is named in full, or without its scopes, as the guarded line may spell it.
+fn chosen(terms: &str, calls: &[&CallCopy]) -> Result<Vec<bool>, String> {
+    let spellings = |call: &&CallCopy| [call_record(call, &call.callee), call_record(call, &callee_word(&call.callee))];
+    let is_met = meet(terms, &calls.iter().flat_map(spellings).collect::<Vec<_>>())?;
+    Ok(is_met.chunks(2).map(|either| either.contains(&true)).collect())
+}
+
 fn inlined(line: &Region, function: &FunctionSites, terms: &str) -> Result<Vec<String>, String> {
     let sites = function.calls.iter().filter(|((place, _), _)| place.overlaps(line));
     let mut calls: Vec<&CallCopy> = Vec::new();
@@ -212,15 +231,14 @@ fn inlined(line: &Region, function: &FunctionSites, terms: &str) -> Result<Vec<S
         return Err(if has_code { "this line makes no call" } else { NOT_COMPILED }.into());
     }
     let record = |call: &&CallCopy| {
-        let named = [("Callee", call.callee.clone()), ("Caller", call.host.symbol.clone())];
-        let stated =
-            || Record::stated(Kind::Passed, INLINE, "Inlined", &call.host.symbol, call.site.location(), &named);
-        call.remark.clone().filter(|_| call.is_inlined).unwrap_or_else(stated)
+        call.remark.clone().filter(|_| call.is_inlined).unwrap_or_else(|| call_record(call, &call.callee))
     };
     // A term on the callee chooses among the line's calls. An indirect call may be to any.
     let choice: Vec<_> = CALLEE_TERM.find_iter(terms).map(|term| term.as_str()).collect();
-    let mut is_chosen = meet(&choice.join(" "), &calls.iter().map(record).collect::<Vec<_>>())?.into_iter();
+    let mut is_chosen = chosen(&choice.join(" "), &calls)?.into_iter();
     calls.retain(|call| is_chosen.next() == Some(true) || call.callee == INDIRECT);
+    let terms = CALLEE_TERM.replace_all(terms, "");
+    let terms = terms.trim();
     let describe = |call: &CallCopy, outcome: String| match &*call.callee {
         INDIRECT => format!("the copy in {} makes an indirect call", call.host.description()),
         callee => format!(

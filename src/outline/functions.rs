@@ -18,6 +18,10 @@ pub struct SourceFunction {
     pub body: usize,
     /// Whether Rust compiles it only for tests.
     pub is_test: bool,
+    /// Whether Rust may let other crates call it.
+    pub is_public: bool,
+    /// Whether Rust makes code for it only when it is given types or constants.
+    pub is_generic: bool,
 }
 
 pub fn functions(tokens: &[SourceToken], language: Language) -> Vec<SourceFunction> {
@@ -54,6 +58,8 @@ impl Finder<'_> {
                             tokens: start..end + 1,
                             body: index,
                             is_test: false,
+                            is_public: false,
+                            is_generic: false,
                         }),
                         None if depth < limits::NESTING => {
                             let name = self.scope_name(&header).map(|name| format!("{name}::")).unwrap_or_default();
@@ -61,8 +67,8 @@ impl Finder<'_> {
                         }
                         None => {}
                     }
-                    if header.iter().any(|&index| self.is_test_attribute(index)) {
-                        self.found[first_found..].iter_mut().for_each(|function| function.is_test = true);
+                    if self.language == Language::Rust {
+                        self.apply_rust_header(&header, first_found);
                     }
                     header.clear();
                 }
@@ -71,9 +77,39 @@ impl Finder<'_> {
         }
     }
 
+    /// Marks the functions from `first` on, which are those that `header` opens or encloses.
+    fn apply_rust_header(&mut self, header: &[usize], first: usize) {
+        let has = |word: &str| header.iter().any(|&index| self.text(index) == word);
+        let is_test = header.iter().any(|&index| self.is_test_attribute(index));
+        let is_marked_public = header.iter().any(|&index| self.text(index) == "pub" && self.text(index + 1) != "(");
+        let is_public = if has("fn") { is_marked_public } else { has("impl") && has("for") };
+        let is_generic = has("trait") || header.iter().any(|&index| self.declares_type_parameter(index));
+        for function in &mut self.found[first..] {
+            function.is_test |= is_test;
+            function.is_public |= is_public;
+            function.is_generic |= is_generic;
+        }
+    }
+
     fn is_test_attribute(&self, index: usize) -> bool {
         let has = |word: &str| (index..self.tokens[index].end).any(|inside| self.text(inside) == word);
-        self.language == Language::Rust && self.text(index) == "[" && (has("test") || has("bench")) && !has("not")
+        self.text(index) == "[" && (has("test") || has("bench")) && !has("not")
+    }
+
+    /// At `impl` or `fn`: whether more than lifetimes are in its angle brackets, or a parameter's type is `impl Trait`.
+    fn declares_type_parameter(&self, keyword: usize) -> bool {
+        let after = match self.text(keyword) {
+            "impl" => keyword + 1,
+            "fn" => keyword + 2,
+            _ => return false,
+        };
+        let listed = (after + 1..self.tokens.len()).take_while(|&index| self.text(index) != ">");
+        let is_type = |index: usize| self.tokens[index].is_word() && self.text(index - 1) != "'";
+        let parameters = (after..self.tokens.len()).find(|&index| matches!(self.text(index), "(" | "{"));
+        let mut parameters =
+            parameters.filter(|&open| self.text(open) == "(").into_iter().flat_map(|open| open..self.tokens[open].end);
+        (self.text(after) == "<" && listed.into_iter().any(is_type))
+            || parameters.any(|index| self.text(index) == "impl")
     }
 
     /// Whether a brace after `header` is that of `Type() : member{`.

@@ -7,6 +7,7 @@ mod source_file;
 #[cfg(test)]
 mod tests;
 
-pub use self::lexer::{Comment, Language, Position, SourceToken};
+pub use self::functions::SourceFunction;
+pub use self::lexer::{Comment, Language, Position, SourceToken, top_level};
 pub use self::loops::SourceLoop;
 pub use self::source_file::SourceFile;

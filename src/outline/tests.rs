@@ -27,6 +27,21 @@ fn functions_have_their_scopes() {
 }
 
 #[test]
+fn a_rust_function_is_public_or_generic_by_all_that_encloses_it() {
+    for (text, is_public, is_generic) in [
+        ("pub fn f<'a, 'b: 'a>(x: &'a Vec<u8>) -> impl Iterator<Item = u8> {}", true, false),
+        ("pub(crate) fn f<'a, const N: usize>() {}", false, true),
+        ("pub mod m { fn f(x: impl Into<u8>) {} }", false, true),
+        ("impl From<u8> for S { fn f() {} }", true, false),
+        ("impl<T> S<T> { pub fn f() {} }", true, true),
+        ("pub trait T { fn f(&self) {} }", false, true),
+    ] {
+        let found = SourceFile::parse(String::new(), text.as_bytes(), Language::Rust).functions.remove(0);
+        assert_eq!((found.is_public, found.is_generic), (is_public, is_generic), "{text}");
+    }
+}
+
+#[test]
 fn a_loop_ends_with_its_statement() {
     for (body, expected) in [
         ("for (;;) if (a) b(); else c(); d();", &["for (;;) if (a) b(); else c();"][..]),

@@ -10,14 +10,16 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::codegen_units;
-use super::model::{CargoOptions, Compiled, Depth, Tree};
-use super::rustc_wrapper::{OUTPUT_VARIABLE, PASSES_VARIABLE, USED_VARIABLE, WHOLE_VARIABLE, WRAPPER_NAME};
+use super::model::{CargoOptions, Depth, Digest, Tree, Unused};
+use super::rustc_wrapper::{Layout, PLAN_VARIABLE, Plan, WRAPPER_NAME};
 use crate::files::Canonical;
 use crate::os;
 use crate::programs::output_of;
 
 pub const FILE_NAME: &str = "Cargo.toml";
 const LOCK_FILE: &str = "Cargo.lock";
+/// In the cache: the unused functions that were wanted last.
+const WANTED_FILE: &str = "wanted.json";
 
 #[derive(Deserialize)]
 struct CargoMetadata {
@@ -39,11 +41,14 @@ struct Package {
 struct PackageDependency {
     name: String,
     path: Option<PathBuf>,
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct CargoTarget {
     kind: Vec<String>,
+    #[serde(default, rename = "required-features")]
+    required_features: Vec<String>,
 }
 
 pub struct Workspace {
@@ -104,11 +109,29 @@ impl Workspace {
         self.chosen_packages().map(|package| package.manifest_path.with_file_name("")).collect()
     }
 
-    pub fn compile<T: Send>(
+    /// Which unused functions are wanted is known only from the build that ships. It is seldom different from the
+    /// last time, so those are built beside it.
+    pub fn compile<T: Send>(&self, depth: Depth, scratch: &Path, digest: Digest<T>) -> Result<Vec<T>> {
+        let wanted_last = || serde_json::from_slice(&fs::read(self.cache.join(WANTED_FILE)).ok()?).ok();
+        let (layout, unused) = match depth {
+            Depth::Code => (Layout::Shipped, wanted_last().unwrap_or_default()),
+            Depth::Gate | Depth::AllPasses => (Layout::Whole, Unused::new()),
+        };
+        self.build(depth, Some(layout), unused, scratch, digest)
+    }
+
+    pub fn compile_unused<T: Send>(&self, unused: &Unused, scratch: &Path, digest: Digest<T>) -> Result<Vec<T>> {
+        fs::write(self.cache.join(WANTED_FILE), serde_json::to_vec(unused)?)?;
+        if unused.is_empty() { Ok(Vec::new()) } else { self.build(Depth::Gate, None, unused.clone(), scratch, digest) }
+    }
+
+    fn build<T: Send>(
         &self,
         depth: Depth,
+        layout: Option<Layout>,
+        unused: Unused,
         scratch: &Path,
-        digest: &(dyn Fn(&Compiled) -> Result<T> + Sync),
+        digest: Digest<T>,
     ) -> Result<Vec<T>> {
         fs::create_dir_all(&self.cache).with_context(|| format!("cannot make {}", self.cache.display()))?;
         let lock = File::create(self.cache.join("lock"))?;
@@ -124,8 +147,8 @@ impl Workspace {
                 .arg(shadow.join(self.manifest.strip_prefix(root).unwrap_or(Path::new(FILE_NAME))));
             command.arg("--target-dir").arg(self.cache.join("target")).args(["--profile", self.profile()]);
             command.env("CARGO_BUILD_BUILD_DIR", self.cache.join("target"));
-            // With the same wrapper each time, Cargo keeps what it has asked rustc about itself.
-            command.env("RUSTC_WORKSPACE_WRAPPER", &wrapper).env("RUSTC_WRAPPER", "");
+            // The second displaces a launcher. Were it empty, Cargo would not keep what it asks rustc about itself.
+            command.env("RUSTC_WORKSPACE_WRAPPER", &wrapper).env("RUSTC_WRAPPER", &wrapper);
             command
         };
         // Cargo goes by times, and our own crates must be compiled whatever those say.
@@ -140,7 +163,14 @@ impl Workspace {
         );
         let version = String::from_utf8_lossy(&cleaned.and(version)?).into_owned();
         let mut build = command("build");
-        self.configure(&mut build, depth, output.path())?;
+        self.choose_targets(&mut build);
+        let passes: &[_] =
+            if depth == Depth::AllPasses { &["all"] } else { &["inline", "loop-vectorize", "slp-vectorizer"] };
+        let passes = passes.iter().map(|pass| pass.to_string()).collect();
+        let plan = Plan { output: output.path().into(), passes, uses: self.uses(), layout, unused };
+        let plan_file = self.cache.join("plan.json");
+        fs::write(&plan_file, serde_json::to_vec(&plan)?)?;
+        build.env(PLAN_VARIABLE, plan_file).env("CARGO_INCREMENTAL", "0");
         // Cargo draws its own progress bar, and prints the compiler's errors.
         if !build.stdout(Stdio::null()).status().context("cannot run cargo")?.success() {
             bail!("{} does not compile", self.manifest.display());
@@ -161,7 +191,7 @@ impl Workspace {
         self.options.profile.as_deref().unwrap_or("release")
     }
 
-    fn configure(&self, build: &mut Command, depth: Depth, output: &Path) -> Result<()> {
+    fn choose_targets(&self, build: &mut Command) {
         let CargoOptions { features, all_features, no_default_features, package, exclude, examples, benches, .. } =
             &self.options;
         build.args(features.iter().flat_map(|list| ["--features", list]));
@@ -172,28 +202,35 @@ impl Workspace {
         if package.is_empty() && self.is_root() && self.metadata.packages.len() > 1 {
             build.arg("--workspace").args(exclude.iter().flat_map(|name| ["--exclude", name]));
         }
-        let has_further_targets = *examples || *benches;
-        if has_further_targets {
+        if *examples || *benches {
             let mut kinds = self.chosen_packages().flat_map(|package| &package.targets).flat_map(|target| &target.kind);
             build.arg("--bins").args(kinds.any(|kind| kind.ends_with("lib")).then_some("--lib"));
             build.args(examples.then_some("--examples")).args(benches.then_some("--benches"));
         }
         build.args((!std::io::IsTerminal::is_terminal(&std::io::stderr())).then_some("--quiet"));
-        let packages = &self.metadata.packages;
-        let is_used = |package: &&Package| {
-            has_further_targets
-                || package.targets.iter().any(|target| target.kind == ["bin"])
-                || packages
-                    .iter()
-                    .flat_map(|other| &other.dependencies)
-                    .any(|dependency| dependency.name == package.name)
-        };
-        let used: Vec<_> = packages.iter().filter(is_used).map(|package| &*package.name).collect();
-        build.env("CARGO_INCREMENTAL", "0");
-        build.env(OUTPUT_VARIABLE, output).env(USED_VARIABLE, used.join(" "));
-        let passes = if depth == Depth::AllPasses { "all" } else { "inline loop-vectorize slp-vectorizer" };
-        build.env(PASSES_VARIABLE, passes).env(WHOLE_VARIABLE, if depth == Depth::Code { "" } else { "1" });
-        Ok(())
+    }
+
+    /// For each use of a package's library by another crate of the build, the features that the use needs.
+    fn uses(&self) -> Vec<(String, Vec<String>)> {
+        let has_further_targets = self.options.examples || self.options.benches;
+        let (mut uses, mut pending) = (Vec::new(), Vec::new());
+        for package in self.chosen_packages() {
+            let programs = package.targets.iter().filter(|target| target.kind == ["bin"]);
+            uses.extend(programs.map(|program| (package.name.clone(), program.required_features.clone())));
+            uses.extend(has_further_targets.then(|| (package.name.clone(), Vec::new())));
+            pending.push(package);
+        }
+        while let Some(package) = pending.pop() {
+            let built =
+                package.dependencies.iter().filter(|used| has_further_targets || used.kind.as_deref() != Some("dev"));
+            for used in built.map(|used| (used.name.clone(), Vec::new())) {
+                if !uses.contains(&used) {
+                    pending.extend(self.metadata.packages.iter().find(|member| member.name == used.0));
+                    uses.push(used);
+                }
+            }
+        }
+        uses
     }
 
     /// Links to the workspace's files, around a lock file of our own, so that Cargo never writes the user's.

@@ -1,5 +1,6 @@
 //! Reads what rustc wrote for one crate: the IR and the remarks of each of its codegen units.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use rayon::prelude::*;
 
 use super::compile::prerequisites;
 use super::model::Compiled;
-use super::rustc_wrapper::ARGUMENTS_FILE;
+use super::rustc_wrapper::{ARGUMENTS_FILE, UNUSED_FILE, is_rust_library};
 
 /// `version` is what `rustc -vV` printed, and `workspace` the folder that rustc ran in.
 pub fn read(folder: &Path, version: &str, workspace: &Path) -> Result<Vec<Compiled>> {
@@ -21,7 +22,9 @@ pub fn read(folder: &Path, version: &str, workspace: &Path) -> Result<Vec<Compil
     };
     if let Some((code, _)) = ending_in(".ll").next() {
         let remarks = ending_in(".opt.yaml").map(|(file, _)| file.clone()).collect();
-        return Ok(vec![Compiled { code: code.clone(), remarks, ..whole }]);
+        let unused =
+            fs::read(folder.join(UNUSED_FILE)).map_or(Ok(BTreeSet::new()), |text| serde_json::from_slice(&text))?;
+        return Ok(vec![Compiled { code: code.clone(), remarks, unused, ..whole }]);
     }
     let (rules, _) = ending_in(".d").next().with_context(|| format!("rustc listed no sources for {}", whole.name))?;
     let dependencies = prerequisites(fs::read(rules)?.lines().next().unwrap_or_default(), workspace);
@@ -60,6 +63,11 @@ fn describe_crate(arguments: &str, version: &str, workspace: &Path) -> Compiled 
         compiler: format!("rustc {} {target}", release.rsplit_once('.').map_or(&*release, |(minor, _)| minor)),
         target_options: settings().filter(is_about_target).collect::<Vec<_>>().join(" "),
         lacks_remarks: last("codegen-units=") != Some("1"),
+        is_rust_library: arguments
+            .split("--crate-type\n")
+            .skip(1)
+            .filter_map(|rest| rest.lines().next())
+            .any(is_rust_library),
         handicap: (!matches!(level, "2" | "3")).then(|| format!("opt-level={level}")),
         ..Compiled::default()
     }

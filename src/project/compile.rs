@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::arguments::CompileCommand;
-use super::model::{Compiled, Depth, Tree};
+use super::model::{Compiled, Depth, Digest, Tree};
 use crate::files::{Canonical, normalized};
 use crate::os;
 use crate::terminal::shown_path;
@@ -68,7 +68,7 @@ pub fn compile_all<T: Send>(
     tree: &Tree,
     depth: Depth,
     scratch: &Path,
-    digest: &(dyn Fn(&Compiled) -> Result<T> + Sync),
+    digest: Digest<T>,
 ) -> Result<Vec<T>> {
     let mut compilers = BTreeMap::new();
     for command in commands {
@@ -122,9 +122,9 @@ fn compile(
         is_gimple: !identity.is_clang,
         remarks: Vec::from_iter(remarks.exists().then_some(remarks)),
         handicap: command.handicap(),
-        lacks_remarks: false,
         uses_lto: command.uses_lto,
         dependencies: prerequisites(&std::fs::read(dependencies).unwrap_or_default(), &command.folder),
+        ..Compiled::default()
     })
 }
 

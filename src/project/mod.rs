@@ -12,7 +12,7 @@ mod open;
 mod revision;
 mod rustc_wrapper;
 
-pub use self::model::{CargoOptions, Compiled, Depth, Tree};
+pub use self::model::{CargoOptions, Compiled, Depth, Tree, Unused};
 pub use self::open::{Project, is_project};
 pub use self::revision::Revision;
 pub use self::rustc_wrapper::{WRAPPER_NAME, run_rustc};

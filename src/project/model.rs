@@ -1,5 +1,6 @@
 //! What compiling a project gives.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::files::{Canonical, normalized};
@@ -13,6 +14,12 @@ pub enum Depth {
     Gate,
     AllPasses,
 }
+
+/// Is given each unit, on any thread, while its files last.
+pub type Digest<'d, T> = &'d (dyn Fn(&Compiled) -> anyhow::Result<T> + Sync);
+
+/// By crate, the names of functions that are to get code though nothing in the build uses them.
+pub type Unused = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "For a Cargo.toml")]
@@ -85,6 +92,10 @@ pub struct Compiled {
     pub remarks: Vec<PathBuf>,
     /// rustc optimizes a crate's codegen units against each other, and makes no remarks while it does.
     pub lacks_remarks: bool,
+    /// Whether it is of a crate whose functions other crates can inline.
+    pub is_rust_library: bool,
+    /// If there are any, it does not ship, and has only these functions and what they call.
+    pub unused: BTreeSet<String>,
     /// An option that keeps it from being optimized, such as `-O0`.
     pub handicap: Option<String>,
     /// Whether its real build leaves calls between files to the linker to inline.

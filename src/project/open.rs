@@ -10,7 +10,7 @@ use super::cargo::{self, Workspace};
 use super::cmake::CmakeBuild;
 use super::compile::{compile_all, dependencies};
 use super::database;
-use super::model::{CargoOptions, Compiled, Depth, Tree};
+use super::model::{CargoOptions, Depth, Digest, Tree, Unused};
 use crate::files::Canonical;
 use crate::outline::Language;
 
@@ -46,16 +46,18 @@ impl Project {
         Ok(Self { path: path.into(), tree: database::tree(path, &commands), system: BuildSystem::Database(commands) })
     }
 
-    /// `digest` is given each unit, on any thread, while its files last.
-    pub fn compile<T: Send>(
-        &self,
-        depth: Depth,
-        scratch: &Path,
-        digest: &(dyn Fn(&Compiled) -> Result<T> + Sync),
-    ) -> Result<Vec<T>> {
+    pub fn compile<T: Send>(&self, depth: Depth, scratch: &Path, digest: Digest<T>) -> Result<Vec<T>> {
         match &self.system {
             BuildSystem::Database(commands) => compile_all(commands, &self.tree, depth, scratch, digest),
             BuildSystem::Cargo(workspace) => workspace.compile(depth, scratch, digest),
+        }
+    }
+
+    /// Gives code to Rust functions that the build does not use.
+    pub fn compile_unused<T: Send>(&self, unused: &Unused, scratch: &Path, digest: Digest<T>) -> Result<Vec<T>> {
+        match &self.system {
+            BuildSystem::Database(_) => Ok(Vec::new()),
+            BuildSystem::Cargo(workspace) => workspace.compile_unused(unused, scratch, digest),
         }
     }
 

@@ -42,10 +42,13 @@ pub struct Build<'u> {
 impl<'u> Build<'u> {
     pub fn new(units: &[&'u UnitSites]) -> Self {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
-        let own: HashSet<&str> =
-            lines().map(|line| &*line.host.symbol).filter(|symbol| !Symbol::parse(symbol).is_library()).collect();
-        let uncompiled = uncompiled::functions(units);
-        let hot = hot_hosts(units, called_from_uncompiled_loops(&own, &uncompiled));
+        let own = own_symbols(units);
+        let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
+        let mut uncompiled = uncompiled::functions(&shipped);
+        let hot = hot_hosts(units, called_from_uncompiled_loops(&shipped, &uncompiled));
+        let apart = units.iter().filter(|sites| !sites.unit.unused.is_empty());
+        let apart: BTreeSet<_> = apart.flat_map(|sites| sites.functions()).collect();
+        uncompiled.retain(|function| !apart.iter().any(|compiled| compiled.overlaps(function)));
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let mut build =
             Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new(), uncompiled };
@@ -128,11 +131,19 @@ impl<'u> Build<'u> {
     }
 }
 
+fn own_symbols<'u>(units: &[&'u UnitSites]) -> HashSet<&'u str> {
+    let symbols: HashSet<_> = units.iter().flat_map(|unit| &unit.lines).map(|line| &*line.host.symbol).collect();
+    symbols.into_iter().filter(|symbol| !Symbol::parse(symbol).is_library()).collect()
+}
+
 /// The source names a callee by one word, so it is known only if no other symbol has that word.
-fn called_from_uncompiled_loops<'u>(symbols: &HashSet<&'u str>, uncompiled: &[Region]) -> Vec<&'u str> {
+fn called_from_uncompiled_loops<'u>(units: &[&'u UnitSites], uncompiled: &[Region]) -> Vec<&'u str> {
     let names = uncompiled::names_called_in_loops(uncompiled);
+    if names.is_empty() {
+        return Vec::new();
+    }
     let mut by_word: HashMap<String, Vec<&str>> = HashMap::default();
-    for symbol in symbols.iter().filter(|_| !names.is_empty()) {
+    for symbol in own_symbols(units) {
         by_word.entry(callee_word(symbol)).or_default().push(symbol);
     }
     names.into_iter().filter_map(|name| by_word.remove(name)).filter(|found| found.len() == 1).flatten().collect()

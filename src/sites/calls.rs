@@ -119,15 +119,13 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
         remarks.calls.iter().flat_map(|(site, records)| records.iter().map(move |record| (site, record)))
     {
         let Some(Decision { is_made, callee: Some(callee), .. }) = Decision::of(record) else { continue };
+        // A call to another codegen unit is refused at first, and inlined later with no remark.
+        if !(is_made || (sites.unit.lacks_remarks && record.name() == Some("NoDefinition"))) {
+            continue;
+        }
         let is_library =
             Symbol::parse(callee).is_library() || remarks.library_callees.contains(callee) || callee.starts_with("_mm");
-        // A call to another codegen unit is refused at first, and inlined later with no remark.
-        let is_inlined_later = || {
-            sites.unit.lacks_remarks
-                && record.name() == Some("NoDefinition")
-                && !is_library
-                && !still_called.contains(&callee_word(callee))
-        };
+        let is_inlined_later = || !is_library && !still_called.contains(&callee_word(callee));
         let function = record.function().unwrap_or_default();
         if !(is_made || is_inlined_later()) || !seen.insert((site, callee, function)) {
             continue;

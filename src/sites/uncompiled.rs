@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::model::UnitSites;
 use super::region::Region;
+use crate::outline::{SourceFile, SourceToken, top_level};
 
 pub fn functions(units: &[&UnitSites]) -> Vec<Region> {
     let files = units.iter().flat_map(|unit| &unit.rust_files);
@@ -14,20 +15,45 @@ pub fn functions(units: &[&UnitSites]) -> Vec<Region> {
         return Vec::new();
     }
     let compiled: BTreeSet<_> = units.iter().flat_map(|unit| unit.functions()).collect();
-    let written = files.into_values().flat_map(|file| {
+    let mut absent = Vec::new();
+    for file in files.into_values() {
+        let region = |range| Region { file: Arc::clone(file), range };
         let shipped = file.functions.iter().filter(|function| !function.is_test);
-        shipped.map(|function| Region { file: Arc::clone(file), range: function.tokens.clone() })
-    });
-    written.filter(|function| !compiled.contains(function)).collect()
+        absent
+            .extend(shipped.map(|function| region(function.tokens.clone())).filter(|found| !compiled.contains(found)));
+        // Each line of these counts as a function.
+        let has_code = |found: &Region| {
+            compiled
+                .range(region(found.range.start..found.range.start + 1).line()..)
+                .next()
+                .is_some_and(|first| first.overlaps(found))
+        };
+        absent.extend(named_by_macros(file).map(region).filter(|found| !has_code(found)));
+    }
+    absent
+}
+
+/// The functions that are written as `fn $name`.
+fn named_by_macros(file: &SourceFile) -> impl Iterator<Item = Range<usize>> {
+    let text = |index: usize| &*file.tokens[index].text;
+    let names =
+        (1..file.tokens.len()).filter(move |&index| text(index - 1) == "fn" && matches!(text(index), "$" | "["));
+    names.filter(|&name| file.function_at(name).is_none()).filter_map(move |name| {
+        let body = top_level(&file.tokens, name..file.tokens.len()).find(|&index| matches!(text(index), "{" | ";"))?;
+        (text(body) == "{").then(|| name..file.tokens[body].end + 1)
+    })
+}
+
+/// The names that some of a function's tokens call.
+pub fn called(function: &Region, range: Range<usize>) -> impl Iterator<Item = &str> {
+    let is_call = |[name, next, after]: &&[SourceToken; 3]| {
+        name.is_word() && matches!([&*next.text, &*after.text], ["(", _] | ["::", "<"])
+    };
+    function.file.tokens[range].array_windows().filter(is_call).map(|[name, ..]| &*name.text)
 }
 
 /// The names that their loops call, directly or through one another.
 pub fn names_called_in_loops(functions: &[Region]) -> BTreeSet<&str> {
-    fn called(function: &Region, range: Range<usize>) -> impl Iterator<Item = &str> {
-        let calls =
-            function.file.tokens[range].array_windows().filter(|[name, next]| name.is_word() && &*next.text == "(");
-        calls.map(|[name, _]| &*name.text)
-    }
     let (mut pending, mut by_name) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for function in functions {
         by_name.entry(&*function.tokens()[0].text).or_default().push(function);

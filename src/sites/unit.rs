@@ -19,7 +19,9 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let code = if unit.is_gimple { code::read_gimple(&text) } else { code::read_llvm_ir(&text) };
     let files: Vec<_> = code.files.iter().map(|file| sources.own(&unit.folder.join(file))).collect();
     let places: Vec<_> = code.frames.iter().map(|frame| Region::at(files[frame.file].as_ref()?, frame.at)).collect();
-    let remarks = UnitRemarks::read(unit, &code, sources)?;
+    // A codegen unit may hold nothing but a library's generic code, with most of a crate's remarks.
+    let is_foreign = unit.lacks_remarks && files.iter().all(Option::is_none);
+    let remarks = if is_foreign { UnitRemarks::default() } else { UnitRemarks::read(unit, &code, sources)? };
     let rust_files = unit.dependencies.iter().filter(|file| Language::of(file) == Some(Language::Rust));
     let rust_files = rust_files.filter_map(|file| sources.own(file)).collect();
     let mut sites = UnitSites { unit: Arc::new(unit.clone()), rust_files, ..UnitSites::default() };

@@ -9,6 +9,7 @@ use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_size};
 use super::pairing::{NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
+use crate::outline::top_level;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallSite, INDIRECT, Region};
@@ -188,7 +189,8 @@ impl CallComparison<'_> {
         // A sketch can miss a small piece, or one whose like stays behind. The loops then shrink by about its size.
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start);
-        let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
+        let setup_size = if size == 0 { setup_size(call, caller) } else { 0 };
+        let removed = (was.size + call_size + setup_size).saturating_sub(hot_size(caller.sites));
         let was_there = |mark: &Mark| caller.hot_features.contains(mark) || left.contains(mark);
         // Nothing shows what an indirect call does, so there the shrinking decides alone.
         let is_like_rest =
@@ -197,11 +199,25 @@ impl CallComparison<'_> {
     }
 }
 
+/// How many of the caller's hot tokens are in the earlier statements that give an indirect call its target.
+fn setup_size(call: &Region, caller: &NewFunction) -> usize {
+    let tokens = &call.file.tokens;
+    let Some(pointer) = tokens[call.range.start..].iter().find(|token| token.is_word()) else { return 0 };
+    let mentions = (caller.region.range.start..call.line().range.start).filter(|&at| tokens[at].text == pointer.text);
+    let statement = |start: usize| {
+        let end = top_level(tokens, start..call.range.start).find(|&at| &*tokens[at].text == ";");
+        Some(call.with(start..end? + 1))
+    };
+    let statements: Vec<_> = mentions.filter_map(statement).collect();
+    let lines = caller.sites.hot_lines.iter().filter(|line| statements.iter().any(|setup| setup.overlaps(line)));
+    lines.filter(|line| !line.overlaps(call)).map(|line| line.range.len()).sum()
+}
+
 fn change(function: &NewFunction, place: &Region, callee: &str) -> Change {
     Change {
         pass: INLINE.into(),
         function: Some(function.name.clone()),
-        callee: Some(readable(callee).into()),
+        callee: Some(readable(split_clone(callee).0).into()),
         location: Some(place.location().to_string()),
         ..Change::default()
     }

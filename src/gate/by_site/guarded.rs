@@ -186,13 +186,6 @@ impl Guarded {
         guarded
     }
 
-    /// Whether the build has no code for one of the functions, under its old name.
-    pub fn is_partly_absent(&self, build: &Build) -> bool {
-        let name = |region: &Region| (region.file.path.clone(), region.function_name());
-        let present: BTreeSet<_> = build.functions.keys().map(name).collect();
-        self.functions.iter().any(|function| !present.contains(&(function.file.clone(), function.name.clone())))
-    }
-
     pub fn is_empty(&self) -> bool {
         self.functions.is_empty()
     }

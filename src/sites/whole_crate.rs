@@ -1,29 +1,15 @@
-//! What a crate gives when it is built again as one codegen unit: remarks, and code for its small public functions.
+//! rustc gives few remarks on a crate as it ships. Built again as one codegen unit, it gives the reasons.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::calls::callee_word;
 use super::model::{CallCopy, LoopCopy, UnitSites};
-use super::region::Region;
 
 const SPLIT_LOOP: &str = "it is vectorized only if the crate is one codegen unit; mark what it calls #[inline]";
 const SPLIT_CALL: &str = "it is inlined only if the crate is one codegen unit; mark it #[inline]";
 
-/// `units` are the build that ships, and `whole` the second. That one is judged only where the first has no code.
-pub fn merge_second_build(units: &mut Vec<UnitSites>, whole: Vec<UnitSites>) {
-    explain(units, &whole);
-    let shipped: BTreeSet<_> = units.iter().flat_map(UnitSites::functions).collect();
-    let is_absent = |site: &Region| !shipped.contains(&site.last_token().function());
-    for UnitSites { unit, mut loops, mut calls, mut lines, .. } in whole {
-        loops.retain(|copy| is_absent(&copy.site));
-        calls.retain(|copy| is_absent(&copy.site));
-        lines.retain(|copy| is_absent(&copy.site));
-        units.push(UnitSites { unit, loops, calls, lines, ..UnitSites::default() });
-    }
-}
-
 /// A copy takes the remark of one that came out the same in `whole`. What it became is left as it is.
-fn explain(units: &mut [UnitSites], whole: &[UnitSites]) {
+pub fn explain(units: &mut [UnitSites], whole: &[UnitSites]) {
     let (mut loops, mut calls) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for unit in whole {
         unit.loops.iter().for_each(|copy| loops.entry(&copy.site).or_default().push(copy));

@@ -1,0 +1,72 @@
+//! Compiles a project for its sites. A Rust project may take further builds.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::build::Build;
+use super::model::UnitSites;
+use super::region::{Region, Sources};
+use super::unit::find_sites;
+use super::{unused, whole_crate};
+use crate::outline::Language;
+use crate::project::{Depth, Project, Unused};
+
+pub struct ProjectSites<'p> {
+    project: &'p Project,
+    sources: &'p Sources,
+    scratch: TempDir,
+    pub units: Vec<UnitSites>,
+}
+
+impl<'p> ProjectSites<'p> {
+    /// Beside what ships, it has the unused Rust functions that may hold a site, and any others that are wanted.
+    pub fn compile(
+        project: &'p Project,
+        sources: &'p Sources,
+        scratch: TempDir,
+        is_wanted: &dyn Fn(&Region) -> bool,
+    ) -> Result<Self> {
+        let digest = &|unit: &_| find_sites(unit, sources);
+        let mut units = project.compile(Depth::Code, scratch.path(), digest)?;
+        let mut apart: Vec<_> = units.extract_if(.., |sites| !sites.unit.unused.is_empty()).collect();
+        let guessed: Unused = apart.iter().map(|sites| (sites.unit.name.clone(), sites.unit.unused.clone())).collect();
+        let wanted = unused::functions(&units, is_wanted);
+        if wanted != guessed {
+            apart = project.compile_unused(&wanted, scratch.path(), digest)?;
+        }
+        add_where_absent(&mut units, apart);
+        Ok(Self { project, sources, scratch, units })
+    }
+
+    pub fn build(&self) -> Build<'_> {
+        Build::new(&Vec::from_iter(&self.units))
+    }
+
+    /// Rust is built once more for its remarks, only if the verdict has a failure to explain.
+    pub fn judge<T>(mut self, verdict: impl Fn(&Build) -> T, has_failure: impl Fn(&T) -> bool) -> Result<T> {
+        let first = verdict(&self.build());
+        if self.project.language() != Language::Rust || !has_failure(&first) {
+            return Ok(first);
+        }
+        let whole = self.project.compile(Depth::Gate, self.scratch.path(), &|unit| find_sites(unit, self.sources))?;
+        whole_crate::explain(&mut self.units, &whole);
+        Ok(verdict(&self.build()))
+    }
+}
+
+/// A function that has code in the build that ships is judged by that alone.
+fn add_where_absent(units: &mut Vec<UnitSites>, apart: Vec<UnitSites>) {
+    if apart.is_empty() {
+        return;
+    }
+    let shipped: BTreeSet<_> = units.iter().flat_map(UnitSites::functions).collect();
+    let is_absent = |site: &Region| !shipped.contains(&site.last_token().function());
+    for mut sites in apart {
+        sites.loops.retain(|copy| is_absent(&copy.site));
+        sites.calls.retain(|copy| is_absent(&copy.site));
+        sites.lines.retain(|copy| is_absent(&copy.site));
+        units.push(sites);
+    }
+}
