@@ -15,10 +15,10 @@ use crate::tools::filecheck::Arguments;
 const PRODUCERS: &str = "opt llc clang clang++ clang-cl lld ld.lld ld64.lld lld-link wasm-ld ld.gold mlir-opt \
     mlir-translate yaml2obj obj2yaml llvm-ar llvm-as llvm-bcanalyzer llvm-dis llvm-dwarfdump llvm-link llvm-lto llvm-lto2 \
     llvm-mc llvm-mca llvm-nm llvm-objcopy llvm-objdump llvm-opt-report llvm-profdata llvm-readelf llvm-readobj \
-    llvm-strip cat";
+    llvm-remarkutil llvm-strip cat";
 const BYSTANDERS: &str = "cd chmod count echo export false mkdir rm split-file test touch true";
 /// The word after one of these is no file whose content goes into the output.
-const OPTIONS_WITH_VALUES: &str = "-o -x -triple -mtriple -aux-triple -target -target-abi -target-cpu -target-feature \
+const OPTIONS_WITH_VALUES: &str = "-o -x -arch -triple -mtriple -aux-triple -target -target-abi -target-cpu -target-feature \
     -internal-isystem -ferror-limit -filetype -run-pass -fopenmp-host-ir-file-path -main-file-name -m -plugin \
     -exported-symbol --opt-remarks-filename --opt-remarks-format --opt-remarks-passes";
 
@@ -28,7 +28,7 @@ fn is_listed(list: &str, word: &[u8]) -> bool {
 
 /// `source` is the test's path, and `text` its content.
 pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path, text: &[u8]) -> bool {
-    let (mut joins_outputs, mut origins) = (false, Origins::default());
+    let (mut joins_outputs, mut origins) = (false, Origins { source, text, outputs: Vec::new() });
     for pipeline in lines.flatten() {
         let mut piped = None;
         for command in &pipeline.commands {
@@ -36,17 +36,20 @@ pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Pat
             let invocation = Invocation::of(&words);
             let is_harmless = match invocation.tool() {
                 _ if command.reads_file_into_word() => false,
-                _ if invocation.is_filecheck() => Arguments::parse(invocation.words, b"", Path::new(""))
-                    .is_ok_and(|parsed| parsed.check_file.is_some_and(|file| file.to_path_lossy() == source)),
+                _ if invocation.is_filecheck() => {
+                    Arguments::parse(invocation.words, b"", Path::new("")).is_ok_and(|parsed| {
+                        parsed.check_file.is_some_and(|file| file.to_path_lossy() == source || *file == *b"/dev/null")
+                    })
+                }
                 tool if is_listed(PRODUCERS, tool) => {
-                    let inputs = origins.of_inputs(command, &invocation, source, piped);
+                    let inputs = origins.of_inputs(command, &invocation, piped);
                     let made = Vec::from_iter(inputs.iter().filter(|input| !matches!(input, Origin::CheckedIn(_))));
                     let appends =
                         command.redirects.iter().any(|redirect| redirect.operator == RedirectOperator::Append);
                     let has_twins = made.iter().enumerate().any(|(index, one)| made[..index].contains(one));
                     joins_outputs |= made.len() > 1;
                     piped = Some(origins.add_outputs(command, &invocation, &inputs));
-                    !(has_twins || appends || command.has_glob())
+                    !(has_twins || appends || command.has_glob_operand())
                 }
                 tool => is_listed(BYSTANDERS, tool),
             };
@@ -69,44 +72,57 @@ enum Origin {
     Unknown,
 }
 
-/// The outputs that a test's commands have named so far.
-#[derive(Default)]
-struct Origins(Vec<(BString, Origin)>);
+struct Origins<'t> {
+    source: &'t Path,
+    text: &'t [u8],
+    /// Those that the test's commands have named so far.
+    outputs: Vec<(BString, Origin)>,
+}
 
-impl Origins {
-    fn of_inputs(
-        &self,
-        command: &Command,
-        invocation: &Invocation,
-        source: &Path,
-        piped: Option<Origin>,
-    ) -> Vec<Origin> {
+impl Origins<'_> {
+    fn of_inputs(&self, command: &Command, invocation: &Invocation, piped: Option<Origin>) -> Vec<Origin> {
         let operands = invocation.words.array_windows().filter(|[previous, word]| is_operand(previous, word));
         let files = operands.map(|[_, word]| word.clone()).chain(redirected(command, RedirectOperator::Read));
-        files.map(|file| self.of_file(&file, source)).chain(piped).collect()
+        files.map(|file| self.of_file(&file)).chain(piped).collect()
     }
 
-    fn of_file(&self, file: &BString, source: &Path) -> Origin {
-        let (path, folder) = (file.to_path_lossy(), source.with_file_name(""));
-        let is_checked_in = (path == source || path == folder || path.starts_with(folder.join("Inputs")))
+    fn of_file(&self, file: &BString) -> Origin {
+        let (path, folder) = (file.to_path_lossy(), self.source.with_file_name(""));
+        let is_checked_in = (path == self.source || path == folder || path.starts_with(folder.join("Inputs")))
             && !path.components().any(|part| part == Component::ParentDir);
         if is_checked_in {
             return Origin::CheckedIn(hash(file));
         }
-        self.0.iter().rfind(|(output, _)| output == file).map_or(Origin::Unknown, |(_, origin)| *origin)
+        // An output may have taken a part's name, under another spelling of its folder.
+        let name = base_name(file);
+        match self.outputs.iter().rfind(|(output, _)| base_name(output) == name) {
+            Some((output, origin)) if output == file => *origin,
+            None if self.has_part(name) => Origin::CheckedIn(hash(name)),
+            _ => Origin::Unknown,
+        }
+    }
+
+    /// Whether `split-file` makes a file of this name from the test.
+    fn has_part(&self, name: &[u8]) -> bool {
+        let after_marks = self.text.find_iter("--- ").map(|at| &self.text[at + 4..]);
+        after_marks.filter_map(|rest| rest.lines().next()).any(|part| part.trim() == name)
     }
 
     fn add_outputs(&mut self, command: &Command, invocation: &Invocation, inputs: &[Origin]) -> Origin {
         let origin = Origin::Made(hash((invocation.tool(), inputs)));
         let named = invocation.words.array_windows().filter(|[option, _]| option == "-o").map(|[_, file]| file.clone());
-        self.0.extend(named.chain(redirected(command, RedirectOperator::Write)).map(|file| (file, origin)));
+        self.outputs.extend(named.chain(redirected(command, RedirectOperator::Write)).map(|file| (file, origin)));
         origin
     }
 }
 
+fn base_name(path: &[u8]) -> &[u8] {
+    path.rsplit_str("/").next().unwrap_or_default()
+}
+
 fn is_operand(previous: &[u8], word: &[u8]) -> bool {
     // To a linker `-r` is a flag, and to llvm-lto2 it comes before `file,symbol,flags`.
-    let is_resolution = previous == b"-r" && word.rsplit_str("/").next().is_some_and(|name| name.contains(&b','));
+    let is_resolution = previous == b"-r" && base_name(word).contains(&b',');
     !(word.starts_with(b"-") || is_listed(OPTIONS_WITH_VALUES, previous) || is_resolution)
 }
 
@@ -139,6 +155,11 @@ fn only_listed_commands_cannot_compare() {
         ("llvm-opt-report -r / /Inputs/a.yaml /Inputs/b.yaml | FileCheck /a.ll", "[[X:.*]]", false),
         ("clang -triple x86_64 -x c -include-pch 1 /a.ll | FileCheck /a.ll", "[[X:.*]]", false),
         ("clang -triple x86_64 -x ir 1 2 | FileCheck /a.ll", "[[X:.*]]", true),
+        ("opt /a.ll -pass-remarks=.* | FileCheck /dev/null --implicit-check-not x", "", false),
+        ("opt /a.ll -o 1.bc && llvm-link *.bc", "", true),
+        ("llvm-mc t/a.s -o 1 && llvm-mc t/b.s -o 2 && ld.lld 1 2", "#--- a.s\n#--- b.s\n", false),
+        ("llvm-mc t/a.s -o 1 && llvm-mc ./a.s -o 2 && ld.lld 1 2", "#--- a.s\n#--- b.s\n", true),
+        ("opt /a.ll -o t/a.s && opt /a.ll -o t/b.s && cat a.s b.s", "#--- a.s\n#--- b.s\n", true),
         ("opt /a.ll -o 1 && test -s 1", "", false),
         ("llvm-nm /Inputs/../Output/1 /Inputs/../Output/2 | FileCheck /a.ll", "[[X:.*]]", true),
         ("opt /a.ll >> t && opt /a.ll >> t && FileCheck /a.ll < t", "[[X:.*]]", true),

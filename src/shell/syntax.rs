@@ -38,6 +38,11 @@ impl Command {
         self.words.iter().any(|word| word.is_glob)
     }
 
+    /// As `has_glob`, less an option such as `-pass-remarks=.*`, which names no file.
+    pub fn has_glob_operand(&self) -> bool {
+        self.words.iter().any(|word| word.is_glob && !word.text.syntax().starts_with('-'))
+    }
+
     pub fn reads_file_into_word(&self) -> bool {
         self.words.iter().any(|word| word.text.syntax().contains("%{readfile"))
     }

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use bstr::BString;
 use elf::ElfStream;
 use elf::abi::{DT_NEEDED, PT_INTERP};
 use elf::endian::NativeEndian;
 
 use super::cold::Cold;
-use crate::os::Environment;
+use crate::os::{Environment, Launch};
 
 const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 /// For builds that link LLVM into each tool.
@@ -29,14 +30,15 @@ pub enum Trust {
 }
 
 /// Passes an LLVM tool or a `named` one, if it is a plain dynamic glibc program that the shim can stop.
-pub fn check_program(path: &Path, named: &[String]) -> Result<Trust, Cold> {
+pub fn check_program(path: &Path, named: &[String], has_plugin: bool) -> Result<Trust, Cold> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_llvms = name.split('-').next().is_some_and(|stem| LLVM_TOOLS.split(' ').any(|known| known == stem));
     let is_named = is_llvms || named.iter().any(|tool| tool == name);
     let program = Executable::read(path);
-    let links_llvm = program.as_ref().is_some_and(|program| {
-        program.needed.iter().any(|library| LLVM_LIBRARIES.iter().any(|known| library.starts_with(known)))
-    });
+    let links_llvm = has_plugin
+        || program.as_ref().is_some_and(|program| {
+            program.needed.iter().any(|library| LLVM_LIBRARIES.iter().any(|known| library.starts_with(known)))
+        });
     match program {
         _ if !is_named && !links_llvm => Err(Cold::NotWanted),
         None => Err(Cold::Program("is a script, or is linked statically")),
@@ -46,6 +48,15 @@ pub fn check_program(path: &Path, named: &[String]) -> Result<Trust, Cold> {
         Some(_) if is_llvms => Ok(Trust::LlvmsOwn),
         Some(_) => Ok(if links_llvm { Trust::LinksLlvm } else { Trust::Named }),
     }
+}
+
+/// LLVM's plugin, if this is a call of gold that loads it. That takes most of the call's time.
+pub fn linker_plugin<'l>(launch: &Launch<'l>) -> Option<&'l BString> {
+    let is_plugin = |[option, path]: &&[BString; 2]| {
+        (option == "-plugin" || option == "--plugin") && path.starts_with(b"/") && path.ends_with(b"/LLVMgold.so")
+    };
+    let is_gold = launch.path.as_os_str().as_encoded_bytes().ends_with(b"ld.gold");
+    is_gold.then(|| launch.words.array_windows().find(is_plugin))?.map(|[_, path]| path)
 }
 
 struct Executable {

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 
 use super::cold::Cold;
-use super::eligibility::environment_qualifies;
+use super::eligibility::{environment_qualifies, linker_plugin};
 use super::request::WarmCall;
 use super::template::{Lease, Template};
 use super::tool::{Shared, Tool};
@@ -77,7 +77,13 @@ impl WarmTools {
         }
         let is_earned = siblings == 0 && self.shared.has_loaded_a_tool.load(Ordering::Relaxed);
         let environment = shared_variables(launch.environment).map(|(name, value)| (name.clone(), value.clone()));
-        let tool = Arc::new(Tool::new(launch.path.into(), launch.words[0].clone(), environment.collect(), is_earned));
+        let tool = Arc::new(Tool::new(
+            launch.path.into(),
+            launch.words[0].clone(),
+            environment.collect(),
+            linker_plugin(launch).cloned(),
+            is_earned,
+        ));
         for name in [name].into_iter().chain((real_name != name).then_some(real_name)) {
             tools.entry(name.into()).or_default().push(Arc::clone(&tool));
         }
@@ -117,6 +123,7 @@ fn find(tools: &ToolsByName, launch: &Launch) -> Option<Arc<Tool>> {
     let serves = |tool: &&Arc<Tool>| {
         tool.path == launch.path
             && tool.name == launch.words[0]
+            && tool.plugin.as_ref() == linker_plugin(launch)
             && shared_variables(launch.environment).eq(&tool.environment)
     };
     tools.get(file_name(launch.path))?.iter().find(serves).cloned()

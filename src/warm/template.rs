@@ -13,6 +13,7 @@ use rustix::process::Pid;
 
 use super::allowance;
 use super::cold::Cold;
+use super::eligibility::linker_plugin;
 use super::observe::{Hold, observe};
 use super::request::WarmCall;
 use super::server::{NO_ANSWER, NO_START, Place, Server};
@@ -20,6 +21,8 @@ use super::socket::{LARGEST_MESSAGE, Socket, variable_bytes};
 use crate::os::{self, Environment, Launch, Process};
 
 const GREETING: &[u8] = b"remarklit warm\0";
+/// Names a library for the shim to open, or is empty.
+const PLUGIN_VARIABLE: &str = "REMARKLIT_WARM_PLUGIN";
 /// New servers fork their calls while more than one call in this many leaves its server unfit for another.
 const CALLS_FOR_A_LOSS: u64 = 4;
 
@@ -83,6 +86,7 @@ impl Template {
         let (socket, theirs) = Socket::pair().map_err(|_| NO_START)?;
         let mut environment = environment.clone();
         environment.insert("LD_PRELOAD".into(), shim.as_os_str().as_encoded_bytes().into());
+        environment.insert(PLUGIN_VARIABLE.into(), linker_plugin(request.launch).cloned().unwrap_or_default());
         let mut words = vec![request.launch.words[0].clone()];
         words.resize(hold.words(), "".into());
         let launch = Launch { words: &words, environment: &environment, streams: [&theirs; 3], ..*request.launch };

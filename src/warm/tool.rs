@@ -43,6 +43,7 @@ pub struct Tool {
     pub path: PathBuf,
     pub name: BString,
     pub environment: Environment,
+    pub plugin: Option<BString>,
     /// Until this is set, a call runs cold, and earns a template for the next.
     is_earned: AtomicBool,
     is_claimed: AtomicBool,
@@ -53,9 +54,15 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn new(path: PathBuf, name: BString, environment: Environment, is_earned: bool) -> Self {
+    pub fn new(
+        path: PathBuf,
+        name: BString,
+        environment: Environment,
+        plugin: Option<BString>,
+        is_earned: bool,
+    ) -> Self {
         let (is_claimed, last_call, loading, templates) = Default::default();
-        Self { path, name, environment, is_earned: is_earned.into(), is_claimed, last_call, loading, templates }
+        Self { path, name, environment, plugin, is_earned: is_earned.into(), is_claimed, last_call, loading, templates }
     }
 
     fn templates(&self) -> RwLockReadGuard<'_, Vec<Arc<Template>>> {
@@ -94,7 +101,7 @@ impl Tool {
     }
 
     fn start_first_template(&self, request: &WarmCall, shared: &Shared) -> Result<Loading, Cold> {
-        let trust = check_program(&self.path, request.named_tools)?;
+        let trust = check_program(&self.path, request.named_tools, self.plugin.is_some())?;
         // A program that a test has built is no tool, even under a tool's name.
         Stamp::of(&self.path).filter(|stamp| stamp.changed < shared.started).ok_or(Cold::Changed(self.path.clone()))?;
         shared.has_loaded_a_tool.store(true, Ordering::Relaxed);

@@ -13,7 +13,7 @@ mod snapshot;
 
 use core::ffi::c_int;
 
-use libc::{__errno_location, _exit, RTLD_NEXT, close, dlsym, environ};
+use libc::{__errno_location, _exit, RTLD_NEXT, RTLD_NOW, close, dlopen, dlsym, environ, getenv};
 
 /// A tool that is started with this many words is held at `main`.
 const WORDS_FOR_MAIN: c_int = 233;
@@ -71,6 +71,11 @@ unsafe fn hold(own_count: c_int, own_arguments: *mut *mut u8) -> (c_int, *mut *m
     // vector is never freed.
     unsafe {
         let errno = *__errno_location();
+        // The tool opens it in the same way, and then finds it loaded.
+        let plugin = getenv(c"REMARKLIT_WARM_PLUGIN".as_ptr());
+        if plugin.as_ref().is_some_and(|&first| first != 0) && dlopen(plugin, RTLD_NOW).is_null() {
+            _exit(127);
+        }
         // This tells the runner, if it is watching, that loading is over.
         close(-2);
         let Some((count, arguments)) = serve::until_called() else { _exit(127) };

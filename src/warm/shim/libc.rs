@@ -24,6 +24,7 @@ pub const PR_SET_MM_MAP: usize = 14;
 pub const PR_GET_TID_ADDRESS: c_int = 40;
 pub const SS_DISABLE: c_int = 2;
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
+pub const RTLD_NOW: c_int = 2;
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 const WRITE_ONLY: c_int = 1;
 const READ_WRITE: c_int = 3;
@@ -93,6 +94,8 @@ unsafe extern "C" {
     pub fn clone(run: unsafe extern "C" fn() -> c_int, stack: *mut u8, flags: c_int, argument: usize, ...) -> c_int;
     pub fn close(descriptor: c_int) -> c_int;
     pub fn dl_iterate_phdr(visit: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int, data: *mut c_void);
+    pub fn getenv(name: *const c_char) -> *const c_char;
+    pub fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fchdir(descriptor: c_int) -> c_int;
