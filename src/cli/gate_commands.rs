@@ -19,7 +19,8 @@ use crate::sites::{Build, ProjectSites, Region, Sources};
 use crate::{files, remarks, terminal};
 
 fn warn_of_unjudged_loops(build: &Build) {
-    let unjudged: Vec<_> = build.uncompiled.iter().filter(|function| !function.loops().is_empty()).collect();
+    let unjudged: Vec<_> =
+        build.uncompiled.iter().filter(|function| function.is_generic() && !function.loops().is_empty()).collect();
     if let Some(largest) = unjudged.iter().max_by_key(|function| function.range.len()) {
         eprintln!(
             "not guarded: the build has no code for {} of the functions with loops, such as '{}' in {}. \
@@ -34,9 +35,11 @@ fn warn_of_unjudged_loops(build: &Build) {
 /// Says what was compared, since a pass prints nothing else.
 fn compare_sites(old: &Guarded, new: ProjectSites, sources: &Sources) -> Result<Changes> {
     let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
+    let (functions, ending) = (old.functions.len(), |count| if count == 1 { "" } else { "s" });
     eprintln!(
-        "guarded: {loops} vectorized loops, and the calls and work in the loops of {} functions",
-        old.functions.len()
+        "guarded: {loops} vectorized loop{}, and the calls and work in the loops of {functions} function{}",
+        ending(loops),
+        ending(functions)
     );
     new.judge(|build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
 }

@@ -106,7 +106,8 @@ impl Inputs {
         let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
         ensure!(
             found_any,
-            "{}: no remarks; ask the compiler for them, as with -fsave-optimization-record",
+            "{}: no remarks; ask the compiler for them, as with -fsave-optimization-record. \
+             A project's file must be named compile_commands.json or Cargo.toml",
             names.join(", ")
         );
         Ok(())

@@ -112,12 +112,12 @@ fn loops_nest_and_an_unlikely_path_is_cold() {
         edges: edges.iter().map(|&(to, is_unlikely)| Edge { to, is_unlikely }).collect(),
         ..Block::default()
     };
-    let flow = Flow::of(&Function { symbol: String::new(), blocks: edges.map(block).into() });
+    let flow = Flow::of(&Function { blocks: edges.map(block).into(), ..Function::default() });
     assert_eq!(flow.depth, [0, 1, 2, 1, 1, 0]);
     assert_eq!(flow.is_cold, [false, false, false, false, true, false]);
 
     let edges: [&[(usize, bool)]; 5] = [&[(1, false)], &[(2, false)], &[(3, false), (4, false)], &[], &[]];
-    let mut function = Function { symbol: String::new(), blocks: edges.map(block).into() };
+    let mut function = Function { blocks: edges.map(block).into(), ..Function::default() };
     (function.blocks[1].is_cold, function.blocks[3].is_cold) = (true, true);
     assert_eq!(Flow::of(&function).is_cold, [false, true, false, true, false]);
 }

@@ -76,7 +76,7 @@ impl GimpleReader {
         for (from, name, is_unlikely) in body.edges {
             body.blocks[from].edges.extend(body.numbers.get(&name).map(|&to| Edge { to, is_unlikely }));
         }
-        Function { symbol, blocks: body.blocks }
+        Function { symbol, is_exported: false, blocks: body.blocks }
     }
 
     /// Returns whether the block can still run on into the next.

@@ -105,6 +105,7 @@ impl<'t> IrReader<'t> {
     fn function(&mut self, definition: &'t str) -> Function {
         let (signature, body) = definition.split_once('\n').unwrap_or((definition, ""));
         let symbol = unescape(signature.split_once('@').map_or("", |(_, rest)| name(rest).0));
+        let is_exported = !matches!(signature.split(' ').next(), Some("internal" | "private" | "hidden"));
         // Each block's label and instructions. The entry block may have no label.
         let mut blocks: Vec<(&str, Vec<&str>)> = Vec::new();
         let mut lines = body
@@ -126,7 +127,11 @@ impl<'t> IrReader<'t> {
         }
         let numbers: HashMap<&str, usize> =
             blocks.iter().enumerate().map(|(number, (label, _))| (*label, number)).collect();
-        Function { symbol, blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect() }
+        Function {
+            symbol,
+            is_exported,
+            blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect(),
+        }
     }
 
     fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>) -> Block {

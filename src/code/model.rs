@@ -62,6 +62,8 @@ pub struct Block {
 #[derive(Debug, Default)]
 pub struct Function {
     pub symbol: String,
+    /// Whether LLVM's IR lets other libraries and programs call it.
+    pub is_exported: bool,
     /// The first is the entry.
     pub blocks: Vec<Block>,
 }

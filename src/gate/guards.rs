@@ -1,6 +1,6 @@
 //! Guards: comments such as `// remarklit: vectorized width>=4`, which state what the code beside them must become.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, anyhow};
@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::check::remark::with_filter;
 use crate::files::{self, Canonical, walk_failure};
-use crate::outline::{Comment, Language, SourceFile};
+use crate::outline::{Comment, Language, SourceFile, SourceToken};
 use crate::remarks::names::readable;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
@@ -95,8 +95,9 @@ impl Guard {
         }
         let line = self.code().ok_or_else(|| vec!["no code follows this guard".into()])?;
         let function = build.functions.get(&line.last_token().function());
-        let function =
-            function.or_else(|| build.functions.get(&line.function())).ok_or_else(|| vec![NOT_COMPILED.into()])?;
+        let function = function
+            .or_else(|| build.functions.get(&line.function()))
+            .ok_or_else(|| vec![why_no_code(&line).into()])?;
         let failures =
             if verb == "inlined" { inlined(&line, function, terms) } else { vectorized(&line, function, terms) };
         let mut failures = failures.unwrap_or_else(|cause| vec![cause]);
@@ -117,8 +118,14 @@ impl Guard {
     }
 }
 
-const NOT_COMPILED: &str =
-    "the build has no code for this line; it is not compiled, not used or instantiated, or optimized away";
+fn why_no_code(line: &Region) -> &'static str {
+    let is_macro = |[name, mark]: &[SourceToken; 2]| name.is_word() && &*mark.text == "!" && &*name.text != "if";
+    if Language::of(Path::new(&line.file.path)) == Some(Language::Rust) && line.tokens().array_windows().any(is_macro) {
+        "the build has no code for this line; rustc counts a macro's code where the macro is defined, so guard it there"
+    } else {
+        "the build has no code for this line; it is not compiled, not used or instantiated, or optimized away"
+    }
+}
 
 /// Which of the records the terms take.
 fn meet(terms: &str, records: &[Record]) -> Result<Vec<bool>, String> {
@@ -148,7 +155,11 @@ fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Ve
     // Where a loop was unrolled, or there is none, its arithmetic must be packed.
     for (region, of_loop) in regions {
         let lines = function.lines.iter().filter(|(other, _)| other.overlaps(region)).flat_map(|(_, copies)| copies);
-        let has_loop = |line: &LineCopy| of_loop.iter().any(|copy| Arc::ptr_eq(&copy.host, &line.host));
+        let has_loop = |line: &LineCopy| {
+            of_loop.iter().any(|copy| {
+                Arc::ptr_eq(&copy.host, &line.host) || (copy.is_by_vectorizer && copy.host.symbol.is_empty())
+            })
+        };
         let is_header = |other: &LineCopy| other.site != *region && only_counts_steps(&other.site);
         copies.extend(
             lines.filter(|line| line.has_arithmetic && !has_loop(line) && !is_header(line)).map(|copy| line_copy(copy)),
@@ -156,7 +167,7 @@ fn vectorized(line: &Region, function: &FunctionSites, terms: &str) -> Result<Ve
     }
     if copies.is_empty() {
         let has_code = function.lines.keys().any(|known| known.overlaps(line));
-        return Err(if has_code { "no loop or arithmetic is left of this line" } else { NOT_COMPILED }.into());
+        return Err(if has_code { "no loop or arithmetic is left of this line" } else { why_no_code(line) }.into());
     }
     let (records, descriptions): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
     let scalar = records.iter().zip(&descriptions).filter(|(record, _)| record.kind == Some(Kind::Missed));
@@ -228,7 +239,7 @@ fn inlined(line: &Region, function: &FunctionSites, terms: &str) -> Result<Vec<S
     }
     if calls.is_empty() {
         let has_code = function.lines.keys().any(|known| known.overlaps(line));
-        return Err(if has_code { "this line makes no call" } else { NOT_COMPILED }.into());
+        return Err(if has_code { "this line makes no call" } else { why_no_code(line) }.into());
     }
     let record = |call: &&CallCopy| {
         call.remark.clone().filter(|_| call.is_inlined).unwrap_or_else(|| call_record(call, &call.callee))

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -57,6 +58,7 @@ pub struct Workspace {
     options: CargoOptions,
     /// Where it is built. Every revision of one workspace shares this.
     pub cache: PathBuf,
+    has_built: AtomicBool,
 }
 
 fn cargo(folder: &Path) -> Command {
@@ -78,13 +80,13 @@ impl Workspace {
         }
         let name = foldhash::quality::FixedState::default().hash_one(&metadata.workspace_root);
         let cache = os::cache_folder().unwrap_or_else(std::env::temp_dir).join(format!("remarklit/cargo/{name:016x}"));
-        Ok(Self { manifest, metadata, options: options.clone(), cache })
+        Ok(Self { manifest, metadata, options: options.clone(), cache, has_built: false.into() })
     }
 
     /// The same workspace in another copy of its sources.
     pub fn moved(&self, from: &Path, to: &Path) -> Result<Self> {
         let manifest = to.join(self.manifest.strip_prefix(from)?);
-        Ok(Self { cache: self.cache.clone(), ..Self::open(&manifest, &self.options)? })
+        Ok(Self { cache: self.cache.clone(), has_built: true.into(), ..Self::open(&manifest, &self.options)? })
     }
 
     pub fn tree(&self) -> Tree {
@@ -171,9 +173,16 @@ impl Workspace {
         let plan_file = self.cache.join("plan.json");
         fs::write(&plan_file, serde_json::to_vec(&plan)?)?;
         build.env(PLAN_VARIABLE, plan_file).env("CARGO_INCREMENTAL", "0");
-        // Cargo draws its own progress bar, and prints the compiler's errors.
-        if !build.stdout(Stdio::null()).status().context("cannot run cargo")?.success() {
-            bail!("{} does not compile", self.manifest.display());
+        // Cargo draws its own progress bar, and prints the compiler's errors. Its warnings are wanted only once.
+        let failure = || {
+            let advice =
+                if self.chosen_packages().count() > 1 { "; --package or --exclude leaves a member out" } else { "" };
+            format!("{} does not compile{advice}", self.manifest.display())
+        };
+        if self.has_built.swap(true, Ordering::Relaxed) {
+            output_of(&mut build).with_context(failure)?;
+        } else {
+            ensure!(build.stdout(Stdio::null()).status().context("cannot run cargo")?.success(), failure());
         }
         let mut folders = fs::read_dir(output.path())?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
         folders.sort();

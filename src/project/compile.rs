@@ -108,7 +108,9 @@ fn compile(
         added.push(joined("-foptimization-record-file=", &remarks));
         added.extend((depth != Depth::AllPasses).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
     } else {
-        added.extend(["-g0".into(), joined("-o", &folder.join("assembly.s"))]);
+        // gcc writes no dump for a file with no functions, and none for a function that it merges with its twin.
+        std::fs::write(&code, "")?;
+        added.extend(["-g0".into(), "-fno-ipa-icf".into(), joined("-o", &folder.join("assembly.s"))]);
         added.push(joined("-fdump-tree-optimized-lineno=", &code));
         added.push(joined("-fopt-info-optall-optimized-missed=", &remarks));
     }

@@ -142,6 +142,8 @@ impl Crate<'_> {
         let mut command = unstable(self.rustc);
         command.args(arguments).arg("--out-dir").arg(folder.path());
         command.args(["-Cdebuginfo=line-tables-only", "-Cstrip=none", "-Cembed-bitcode=no", "--cap-lints=allow"]);
+        // This last step would leave only one of two functions that came out the same.
+        command.arg("-Zmerge-functions=disabled");
         command.arg(format!("-Zremark-dir={}", folder.path().display()));
         command.args(self.plan.passes.iter().map(|pass| format!("-Cremark={pass}")));
         let outcome = command.output().context("cannot run rustc")?;

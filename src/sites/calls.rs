@@ -130,9 +130,9 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
         if !(is_made || is_inlined_later()) || !seen.insert((site, callee, function)) {
             continue;
         }
-        let host = hosts
-            .entry(function)
-            .or_insert_with(|| Arc::new(Host { symbol: function.into(), unit: Arc::clone(&sites.unit) }));
+        let host = hosts.entry(function).or_insert_with(|| {
+            Arc::new(Host { symbol: function.into(), unit: Arc::clone(&sites.unit), is_exported: false })
+        });
         let is_costly =
             record.argument("Cost").and_then(|cost| cost.parse::<i64>().ok()).is_some_and(|cost| cost >= TRIVIAL_COST);
         sites.calls.push(CallCopy {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::host_view::HostView;
-use super::model::{Host, LoopCopy, UnitSites};
+use super::model::LoopCopy;
 use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote};
 use super::region::Region;
-use super::unit_remarks::{LoopRemark, UnitRemarks};
+use super::unit_remarks::LoopRemark;
 use crate::code::{CodeLoop, Operation};
 use crate::remarks::decision::{Decision, Width};
 use crate::remarks::names::{Symbol, without_closure_numbers};
@@ -219,31 +219,4 @@ fn remark<'u>(view: &HostView<'u>, parts: &[&CodeLoop], site: &Region, is_made: 
             .is_some_and(|other| other != *site && other.function() == site.function())
     };
     loop_remarks(view, parts).filter(|remark| !is_elsewhere(remark)).find(|remark| remark.is_made == is_made)
-}
-
-/// In gcc's code, two copies in one function look like one. Its remarks count them.
-pub fn add_from_gcc_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
-    let mut unclaimed: BTreeMap<(Region, bool), usize> = BTreeMap::new();
-    sites.loops.iter().for_each(|copy| *unclaimed.entry((copy.site.clone(), copy.is_by_vectorizer)).or_default() += 1);
-    let vectorized = sites.loops.iter().filter(|copy| copy.is_by_vectorizer);
-    let vectorized: BTreeMap<_, _> = vectorized.map(|copy| (copy.site.clone(), copy.width)).collect();
-    for remark in remarks.loops.get("").into_iter().flatten().filter(|_| sites.unit.is_gimple) {
-        let site = remark.site.as_ref().and_then(innermost_loop);
-        let Some((site, width)) = site.and_then(|site| vectorized.get_key_value(&site)) else { continue };
-        if let Some(count) = unclaimed.get_mut(&(site.clone(), remark.is_made)).filter(|count| **count > 0) {
-            *count -= 1;
-            continue;
-        }
-        sites.loops.push(LoopCopy {
-            site: site.clone(),
-            host: Arc::new(Host { symbol: String::new(), unit: Arc::clone(&sites.unit) }),
-            name: sites.unit.name.clone(),
-            outermost_call: None,
-            width: width.filter(|_| remark.is_made),
-            is_by_vectorizer: remark.is_made,
-            is_unrolled: false,
-            reason: (!remark.is_made).then(|| remark.reason.clone()),
-            remark: Some(remark.record.clone()),
-        });
-    }
 }

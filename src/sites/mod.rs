@@ -2,6 +2,7 @@
 
 mod build;
 mod calls;
+mod gcc_loops;
 mod host_view;
 mod loops;
 mod model;

@@ -18,6 +18,7 @@ pub const INDIRECT: &str = "*";
 pub struct Host {
     pub symbol: String,
     pub unit: Arc<Compiled>,
+    pub is_exported: bool,
 }
 
 impl Host {

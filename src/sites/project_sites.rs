@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use foldhash::HashSet;
 use tempfile::TempDir;
 
 use super::build::Build;
-use super::model::UnitSites;
+use super::calls::callee_word;
+use super::model::{CallCopy, UnitSites};
 use super::region::{Region, Sources};
 use super::unit::find_sites;
 use super::{unused, whole_crate};
 use crate::outline::Language;
 use crate::project::{Depth, Project, Unused};
+use crate::remarks::names::readable;
 
 pub struct ProjectSites<'p> {
     project: &'p Project,
@@ -63,10 +66,29 @@ fn add_where_absent(units: &mut Vec<UnitSites>, apart: Vec<UnitSites>) {
     }
     let shipped: BTreeSet<_> = units.iter().flat_map(UnitSites::functions).collect();
     let is_absent = |site: &Region| !shipped.contains(&site.last_token().function());
+    let hosts = units.iter().flat_map(|sites| &sites.hosts);
+    let exported: HashSet<_> =
+        hosts.filter(|host| host.is_exported).map(|host| readable(&host.symbol).into_owned()).collect();
     for mut sites in apart {
         sites.loops.retain(|copy| is_absent(&copy.site));
         sites.calls.retain(|copy| is_absent(&copy.site));
         sites.lines.retain(|copy| is_absent(&copy.site));
+        undo_inlining_of(&exported, &mut sites);
         units.push(sites);
     }
+}
+
+/// An unused function gets its code in another crate, which can only call what this one has compiled and exported.
+fn undo_inlining_of(exported: &HashSet<String>, sites: &mut UnitSites) {
+    let key = |call: &CallCopy| (call.site.clone(), callee_word(&call.callee));
+    let mut barred: Vec<_> =
+        sites.calls.extract_if(.., |call| call.is_inlined && exported.contains(&*readable(&call.callee))).collect();
+    let keys: BTreeSet<_> = barred.iter().map(key).collect();
+    sites.calls.retain(|call| !(call.is_inlined && keys.contains(&key(call))));
+    let looping: BTreeSet<_> = sites.lines.iter().filter(|line| line.is_in_loop).map(|line| &line.site).collect();
+    for call in &mut barred {
+        (call.is_inlined, call.is_in_loop) = (false, looping.contains(&call.site.line()));
+        (call.reason, call.remark) = (Some("other crates cannot inline it; mark it #[inline]".into()), None);
+    }
+    sites.calls.extend(barred);
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use crate::outline::{Language, Position, SourceFile, SourceLoop, SourceToken};
+use crate::outline::{Language, Position, SourceFile, SourceFunction, SourceLoop, SourceToken};
 use crate::project::Tree;
 use crate::remarks::Location;
 
@@ -49,8 +49,16 @@ impl Region {
 
     /// A function that a macro defines is the line that uses the macro.
     pub fn function(&self) -> Self {
-        let function = self.file.function_at(self.range.start);
-        function.map_or_else(|| self.line(), |index| self.with(self.file.functions[index].tokens.clone()))
+        self.written_function().map_or_else(|| self.line(), |function| self.with(function.tokens.clone()))
+    }
+
+    /// `None` outside any function, and in one that a macro names.
+    pub fn written_function(&self) -> Option<&SourceFunction> {
+        self.file.function_at(self.range.start).map(|index| &self.file.functions[index])
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.written_function().is_some_and(|function| function.is_generic)
     }
 
     /// The loops that start inside it.
@@ -59,8 +67,7 @@ impl Region {
     }
 
     pub fn function_name(&self) -> String {
-        let function = self.file.function_at(self.range.start);
-        function.map_or_else(|| self.line().excerpt(), |index| self.file.functions[index].name.clone())
+        self.written_function().map_or_else(|| self.line().excerpt(), |function| function.name.clone())
     }
 
     pub fn excerpt(&self) -> String {

@@ -8,7 +8,7 @@ use super::host_view::HostView;
 use super::model::{Host, UnitSites};
 use super::region::{Region, Sources};
 use super::unit_remarks::UnitRemarks;
-use super::{calls, loops};
+use super::{calls, gcc_loops, loops};
 use crate::code::{self, Flow};
 use crate::outline::Language;
 use crate::project::Compiled;
@@ -26,7 +26,11 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let rust_files = rust_files.filter_map(|file| sources.own(file)).collect();
     let mut sites = UnitSites { unit: Arc::new(unit.clone()), rust_files, ..UnitSites::default() };
     for function in &code.functions {
-        let host = Arc::new(Host { symbol: function.symbol.clone(), unit: Arc::clone(&sites.unit) });
+        let host = Arc::new(Host {
+            symbol: function.symbol.clone(),
+            unit: Arc::clone(&sites.unit),
+            is_exported: function.is_exported,
+        });
         let view =
             HostView { code: &code, places: &places, remarks: &remarks, function, flow: Flow::of(function), host };
         let (loops, vector_blocks) = loops::copies(&view);
@@ -36,6 +40,8 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
         sites.hosts.push(view.host);
     }
     calls::add_from_remarks(&remarks, &code, &mut sites);
-    loops::add_from_gcc_remarks(&remarks, &mut sites);
+    if unit.is_gimple {
+        gcc_loops::add_from_remarks(&remarks, &mut sites);
+    }
     Ok(sites)
 }

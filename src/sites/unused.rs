@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::UnitSites;
 use super::region::Region;
 use super::uncompiled::{self, called};
-use crate::outline::{SourceFunction, SourceToken};
+use crate::outline::SourceToken;
 use crate::project::Unused;
 
 const OPERATORS: [&str; 10] = ["+", "-", "*", "/", "%", "^", "&", "|", "<", ">"];
@@ -28,15 +28,19 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
         }
     }
     chosen.retain(|function| {
-        written(function)
+        function
+            .written_function()
             .is_none_or(|found| !found.is_generic && (found.is_public || callers.contains_key(name(function))))
     });
     let mut unused = Unused::new();
     for sites in units.iter().filter(|sites| sites.unit.is_rust_library) {
         let paths: BTreeSet<_> = sites.rust_files.iter().map(|file| &file.path).collect();
         for function in chosen.iter().filter(|function| paths.contains(&function.file.path)) {
-            let names =
-                if written(function).is_some() { vec![name(function)] } else { macro_arguments(function, sites) };
+            let names = if function.written_function().is_some() {
+                vec![name(function)]
+            } else {
+                macro_arguments(function, sites)
+            };
             unused.entry(sites.unit.name.clone()).or_default().extend(names.into_iter().map(String::from));
         }
     }
@@ -68,13 +72,8 @@ fn macro_arguments<'s>(function: &Region, sites: &'s UnitSites) -> Vec<&'s str> 
     words
 }
 
-/// `None` for a function that a macro names.
-fn written(function: &Region) -> Option<&SourceFunction> {
-    function.file.function_at(function.range.start).map(|index| &function.file.functions[index])
-}
-
 fn body(function: &Region) -> Region {
-    function.with(written(function).map_or(function.range.start, |found| found.body)..function.range.end)
+    function.with(function.written_function().map_or(function.range.start, |found| found.body)..function.range.end)
 }
 
 /// A site needs a loop, which a closure or a macro may hide, or one operation done twice, which may be packed.

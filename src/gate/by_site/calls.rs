@@ -5,23 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::findings::Findings;
-use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_size};
-use super::pairing::{NewFunction, last_word};
+use super::guarded::{CallState, Guarded, GuardedFunction, hot_size};
+use super::pairing::{Call, Calls, NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
 use crate::outline::top_level;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallSite, INDIRECT, Region};
+use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
 /// gcc's code has these as calls, even where they become a few instructions.
 const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
-
-type Call<'b> = (&'b Region, &'b CallSite<'b>, CallState);
-/// A function's guarded calls, by callee.
-type Calls<'b> = BTreeMap<&'b str, Vec<Call<'b>>>;
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -38,18 +34,22 @@ impl Totals {
 }
 
 struct CallComparison<'b> {
-    old: &'b Guarded,
     /// By callee, over the whole project.
     old_totals: HashMap<&'b str, Totals>,
     new_totals: HashMap<&'b str, Totals>,
     /// The new build's functions, by their own names.
     by_word: HashMap<&'b str, Vec<&'b NewFunction<'b>>>,
+    /// The old functions that are gone, and made a real call.
+    gone_wrappers: Vec<&'b GuardedFunction>,
 }
 
 pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
-    let calls: Vec<_> = functions.iter().map(|function| guarded_calls(function, old.has_all_calls)).collect();
+    let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
     let (old_totals, new_totals, by_word) = Default::default();
-    let mut comparison = CallComparison { old, old_totals, new_totals, by_word };
+    let kept: BTreeSet<_> = functions.iter().filter_map(|function| function.old).collect();
+    let gone = old.functions.iter().enumerate().filter(|(index, _)| !kept.contains(index)).map(|(_, was)| was);
+    let gone_wrappers = gone.filter(|was| was.calls.values().flatten().any(|state| state.is_real())).collect();
+    let mut comparison = CallComparison { old_totals, new_totals, by_word, gone_wrappers };
     for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
         let totals = comparison.old_totals.entry(word).or_default();
         *totals = totals.with(states.iter().copied());
@@ -68,16 +68,6 @@ pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Fi
             None => {}
         }
     }
-}
-
-fn guarded_calls<'b>(function: &NewFunction<'b>, has_all_calls: bool) -> Calls<'b> {
-    let mut calls = Calls::new();
-    for ((place, word), site) in &function.sites.calls {
-        if let Some(state) = call_state(place, site, function.sites, has_all_calls) {
-            calls.entry(word).or_default().push((place, site, state));
-        }
-    }
-    calls
 }
 
 fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
@@ -99,6 +89,7 @@ impl CallComparison<'_> {
             if then.len() == now.len() {
                 for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
                     match (state.is_real(), call.2.is_real()) {
+                        (false, true) if self.wrapped_its_overload(word) => {}
                         (false, true) => lose(function, call, None, findings),
                         // The inlined copy may only have gone with its caller, unless a further callee has come.
                         (true, true) if *state == CallState::Mixed && has_several_callees(call.1) => {
@@ -135,9 +126,10 @@ impl CallComparison<'_> {
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
             // An intrinsic becomes a call where the function lacks its processor feature.
-            if was.packed_lines.contains(&Mark::of_shape(call.0.line().tokens()))
-                && call.1.real.iter().any(|(copy, _)| copy.is_to_library)
-            {
+            let was_packed = was.packed_lines.contains(&Mark::of_shape(call.0.line().tokens()));
+            let is_intrinsic =
+                |copy: &CallCopy| copy.is_to_library && (was_packed || copy.callee.contains("core_arch"));
+            if call.1.real.iter().any(|(copy, _)| is_intrinsic(copy)) {
                 lose(function, call, None, findings);
                 continue;
             }
@@ -170,9 +162,13 @@ impl CallComparison<'_> {
 
     /// Whether an inlined function made a real call of its own, and is gone.
     fn was_wrapper(&self, word: &str) -> bool {
-        let makes_call = |function: &GuardedFunction| function.calls.values().flatten().any(|state| state.is_real());
-        !self.by_word.contains_key(word)
-            && self.old.functions.iter().any(|function| last_word(&function.name) == word && makes_call(function))
+        !self.by_word.contains_key(word) && self.gone_wrappers.iter().any(|was| last_word(&was.name) == word)
+    }
+
+    fn wrapped_its_overload(&self, word: &str) -> bool {
+        let calls_namesake =
+            |was: &GuardedFunction| was.calls.get(word).is_some_and(|states| states == &[CallState::Real]);
+        self.gone_wrappers.iter().any(|was| last_word(&was.name) == word && calls_namesake(was))
     }
 
     /// Whether much of what has left the caller's loops is now in the callee.
@@ -187,8 +183,9 @@ impl CallComparison<'_> {
             sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
         let taken = left.iter().filter(|mark| callee.contains(mark)).count();
         // A sketch can miss a small piece, or one whose like stays behind. The loops then shrink by about its size.
+        // If the call does new work, it has most likely brought a line of its own.
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
-        let call_size = arguments.map_or(0, |open| open.end - call.range.start);
+        let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
         let setup_size = if size == 0 { setup_size(call, caller) } else { 0 };
         let removed = (was.size + call_size + setup_size).saturating_sub(hot_size(caller.sites));
         let was_there = |mark: &Mark| caller.hot_features.contains(mark) || left.contains(mark);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::calls::compare_calls;
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedFunction, is_vectorized};
+use super::guarded::{Guarded, GuardedFunction, hot_size, is_vectorized};
 use super::loops::compare_loops;
-use super::pairing::{NewFunction, pair_functions};
+use super::pairing::{NewFunction, last_word, pair_functions};
 use super::sketch::Mark;
 use crate::gate::{Change, Changes};
 use crate::remarks::passes::SLP;
@@ -22,8 +22,12 @@ pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     compare_loops(old, &functions, &mut findings);
     compare_calls(old, &functions, &mut findings);
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
+    let has_vectors =
+        |function: &&NewFunction| function.sites.lines.values().flatten().any(|copy| copy.width.is_some());
+    let packing: BTreeSet<_> = functions.iter().filter(has_vectors).map(|function| last_word(&function.name)).collect();
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
-        function.old.into_iter().for_each(|was| compare_packing(&old.functions[was], function, &mut findings));
+        let Some(was) = function.old.map(|was| &old.functions[was]) else { continue };
+        compare_packing(was, function, &packing, &mut findings);
     }
     find_compiled_out(old, new, &functions, sources, &mut findings);
     Changes::new(findings.lost, findings.gained, findings.gone)
@@ -66,7 +70,8 @@ fn find_compiled_out(
 }
 
 /// Which statements get packed shifts with any edit, so it is a loss only when none of a function's are.
-fn compare_packing(was: &GuardedFunction, function: &NewFunction, findings: &mut Findings) {
+/// `packing` names the functions that have vector code now.
+fn compare_packing(was: &GuardedFunction, function: &NewFunction, packing: &BTreeSet<&str>, findings: &mut Findings) {
     let lines = &function.sites.lines;
     let is_still_written = |line: &Region| was.packed_lines.contains(&Mark::of_shape(line.tokens()));
     let is_in_vector_loop =
@@ -84,9 +89,14 @@ fn compare_packing(was: &GuardedFunction, function: &NewFunction, findings: &mut
             && !lines.keys().any(|known| known.start().line == line[0].at.line)
     });
     let is_in_same_loop = |line: &Region| innermost_loop(line).is_some_and(|around| is_still_written(&around.line()));
+    // Its vector code has not been deleted, nor handed to a callee.
+    let is_rewritten = was.packed_lines.len() >= MUCH_PACKED
+        && 4 * hot_size(function.sites) >= 3 * was.size
+        && !function.sites.calls.keys().any(|(_, word)| packing.contains(&**word))
+        && !function.sites.loops.values().any(|copies| is_vectorized(copies));
     let Some(copy) = scalar()
         .find(|copy| is_still_written(&copy.site) || is_in_same_loop(&copy.site))
-        .or_else(|| scalar().next().filter(|_| compiled_out))
+        .or_else(|| scalar().next().filter(|_| compiled_out || is_rewritten))
     else {
         return;
     };

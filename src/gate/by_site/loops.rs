@@ -1,5 +1,7 @@
 //! Follows each vectorized loop into the new build, and judges its copies there.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
@@ -16,6 +18,7 @@ const EDITED: f32 = 0.1;
 const MOVED: f32 = 0.5;
 /// Decides between two loops that are about as similar.
 const SAME_FUNCTION: f32 = 0.35;
+const STRANGER: f32 = -1.0;
 
 struct NewLoop<'b> {
     site: &'b Region,
@@ -53,15 +56,39 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
     pairs.extend(edited_pairs(&old, &new, functions, &pairs));
     let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
         pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
+    let kept = |(was, is): (&usize, &usize)| Some(departed_copies(old[*was].guarded?, new[*is].copies));
+    let departed: Vec<_> = new_of.iter().filter_map(kept).filter(|was| !was.copies.is_empty()).collect();
+    let unpaired = old.iter().enumerate().filter(|(index, _)| !new_of.contains_key(index));
+    let edited: HashSet<_> = unpaired.map(|(_, was)| was.function).collect();
+    let may_be_edited = |is: &NewLoop| is.function.old.is_some_and(|function| edited.contains(&function));
     for (index, is) in new.iter().enumerate() {
         match old_of.get(&index).and_then(|&was| old[was].guarded) {
             Some(was) => judge(was, is, findings),
             None if is_vectorized(is.copies) && !guarded.has_all_calls => findings.gained.push(change(is)),
+            None if !old_of.contains_key(&index) && !may_be_edited(is) => {
+                departed.iter().filter(|was| is_written_out(was, is)).take(1).for_each(|was| judge(was, is, findings))
+            }
             None => {}
         }
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
     findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
+}
+
+/// The loop, with only the vectorized copies whose names it no longer has.
+fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
+    let names: BTreeSet<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
+    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !names.contains(name));
+    GuardedLoop { copies: departed.copied().collect(), sketch: was.sketch.clone(), ..GuardedLoop::default() }
+}
+
+/// Whether a new loop stands where a copy of a macro's or a helper's loop was.
+fn is_written_out(was: &GuardedLoop, is: &NewLoop) -> bool {
+    has_same_copy(was, is) && was.sketch.similarity(&is.features) >= EDITED
+}
+
+fn has_same_copy(was: &GuardedLoop, is: &NewLoop) -> bool {
+    is.copies.iter().any(|copy| was.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)))
 }
 
 /// Loops of one shape in one function are paired by their names, and then in order.
@@ -111,8 +138,7 @@ fn edited_pairs(
             home.flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
         for &(other, is) in &new {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
-            let has_same_copy =
-                is.copies.iter().any(|copy| guarded.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)));
+            let has_same_copy = has_same_copy(guarded, is);
             let is_in_new_helper = is.function.old.is_none() && callees.contains(last_word(&is.function.name));
             // A function's only loop is the same one however it was rewritten, unless the old one is found unedited.
             let similarity = similarity.max(if is_only_one && is_home(is) { MOVED } else { 0.0 });
@@ -121,7 +147,12 @@ fn edited_pairs(
                 true if has_more_scalar || is_vectorized(is.copies) => EDITED,
                 _ => MOVED,
             };
-            let bonus = if is_home(is) || has_same_copy { SAME_FUNCTION } else { 0.0 };
+            let bonus = match is_home(is) || has_same_copy {
+                true => SAME_FUNCTION,
+                // A loop elsewhere that is not vectorized may always have been there, unguarded.
+                false if !is_in_new_helper && !is_vectorized(is.copies) => STRANGER,
+                false => 0.0,
+            };
             scored.extend((similarity >= least).then_some((similarity + bonus, index, other)));
         }
     }

@@ -1,15 +1,17 @@
 //! Finds each function of the old build in the new one, whether it was edited, renamed or moved.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::guarded::{Guarded, GuardedFunction, hot_features, parameters};
+use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_features, parameters};
 use super::sketch::{Features, Mark};
-use crate::sites::{Build, FunctionSites, Region};
+use crate::sites::{Build, CallSite, FunctionSites, Region};
 
 /// The least similarity at which a function with another name is the same one.
 const RENAMED: f32 = 0.3;
-/// What it counts for to keep the last word of the name, or the file and the parameters.
+/// What it counts for to keep the last word of the name, or the file and the parameters, or a place in a caller.
 const SIGN: f32 = 0.29;
 
 pub struct NewFunction<'b> {
@@ -20,6 +22,22 @@ pub struct NewFunction<'b> {
     parameters: Mark,
     /// Its index in the baseline.
     pub old: Option<usize>,
+}
+
+pub type Call<'b> = (&'b Region, &'b CallSite<'b>, CallState);
+/// A function's guarded calls, by callee.
+pub type Calls<'b> = BTreeMap<&'b str, Vec<Call<'b>>>;
+
+impl<'b> NewFunction<'b> {
+    pub fn guarded_calls(&self, has_all_calls: bool) -> Calls<'b> {
+        let mut calls = Calls::new();
+        for ((place, word), site) in &self.sites.calls {
+            if let Some(state) = call_state(place, site, self.sites, has_all_calls) {
+                calls.entry(word).or_default().push((place, site, state));
+            }
+        }
+        calls
+    }
 }
 
 pub fn last_word(name: &str) -> &str {
@@ -61,10 +79,13 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     let named = best_pairs(scored);
     named.iter().for_each(|&(was, is)| new[is].old = Some(was));
     let found: HashSet<_> = named.iter().map(|(was, _)| *was).collect();
+    let substitutes = substitutes(old, &new);
     let candidates = |(index, was): (usize, &GuardedFunction)| {
         let score = |(other, is): (usize, &NewFunction)| {
             let has_same_parameters = is.parameters == was.parameters && is.region.file.path == was.file;
-            let signs = f32::from(last_word(&is.name) == last_word(&was.name)) + f32::from(has_same_parameters);
+            let words = (last_word(&was.name), last_word(&is.name));
+            let is_substitute = substitutes.iter().any(|(gone, come)| (*gone, &**come) == words);
+            let signs = f32::from(words.0 == words.1 || is_substitute) + f32::from(has_same_parameters);
             (was.sketch.similarity(&is.hot_features) + signs * SIGN, index, other)
         };
         new.iter()
@@ -83,4 +104,17 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         .collect();
     best_pairs(scored).into_iter().for_each(|(was, is)| new[is].old = Some(was));
     new
+}
+
+/// Where a function has dropped one callee and gained one, the two names.
+fn substitutes<'g>(old: &'g Guarded, new: &[NewFunction]) -> Vec<(&'g str, String)> {
+    let substitute = |function: &NewFunction| {
+        let before = &old.functions[function.old?].calls;
+        let now = function.guarded_calls(old.has_all_calls);
+        let gone: Vec<_> = before.keys().filter(|word| !now.contains_key(word.as_str())).collect();
+        let come: Vec<_> = now.keys().filter(|word| !before.contains_key(**word)).collect();
+        let ([gone], [come]) = (&gone[..], &come[..]) else { return None };
+        Some((gone.as_str(), come.to_string()))
+    };
+    new.iter().filter_map(substitute).collect()
 }
