@@ -9,13 +9,14 @@ use super::guarded::{CallState, Guarded, GuardedFunction, hot_size};
 use super::pairing::{Call, Calls, NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
-use crate::outline::top_level;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
+use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop};
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
+/// How many lines may come with a new call, on either side of it.
+const ADDED_LINES: u32 = 4;
 /// gcc's code has these as calls, even where they become a few instructions.
 const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
 
@@ -142,6 +143,9 @@ impl CallComparison<'_> {
                     || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
                 match replaced.first().filter(|_| takes_over) {
                     Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
+                    None if word == INDIRECT && is_more_than_added(call.0, was) => {
+                        Some("it may do work that the loop did itself".into())
+                    }
                     None => (takes_over && self.holds_former_work(word, call.0, was, function))
                         .then(|| "it does work that the loop did itself".into()),
                 }
@@ -186,8 +190,7 @@ impl CallComparison<'_> {
         // If the call does new work, it has most likely brought a line of its own.
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
-        let setup_size = if size == 0 { setup_size(call, caller) } else { 0 };
-        let removed = (was.size + call_size + setup_size).saturating_sub(hot_size(caller.sites));
+        let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
         let was_there = |mark: &Mark| caller.hot_features.contains(mark) || left.contains(mark);
         // Nothing shows what an indirect call does, so there the shrinking decides alone.
         let is_like_rest =
@@ -196,18 +199,19 @@ impl CallComparison<'_> {
     }
 }
 
-/// How many of the caller's hot tokens are in the earlier statements that give an indirect call its target.
-fn setup_size(call: &Region, caller: &NewFunction) -> usize {
-    let tokens = &call.file.tokens;
-    let Some(pointer) = tokens[call.range.start..].iter().find(|token| token.is_word()) else { return 0 };
-    let mentions = (caller.region.range.start..call.line().range.start).filter(|&at| tokens[at].text == pointer.text);
-    let statement = |start: usize| {
-        let end = top_level(tokens, start..call.range.start).find(|&at| &*tokens[at].text == ";");
-        Some(call.with(start..end? + 1))
+/// Whether a call is written in a loop that is not an old one with a few more lines around the call.
+fn is_more_than_added(call: &Region, was: &GuardedFunction) -> bool {
+    let Some(around) = innermost_loop(call) else { return false };
+    let is_old_without = |first: u32, last: u32| {
+        let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
+        let shape = Mark::of_shape(&rest.cloned().collect::<Vec<_>>());
+        was.scalar_loops.contains(&shape) || was.loops.iter().any(|found| found.shape == shape)
     };
-    let statements: Vec<_> = mentions.filter_map(statement).collect();
-    let lines = caller.sites.hot_lines.iter().filter(|line| statements.iter().any(|setup| setup.overlaps(line)));
-    lines.filter(|line| !line.overlaps(call)).map(|line| line.range.len()).sum()
+    let line = call.start().line;
+    let is_added = (line.saturating_sub(ADDED_LINES)..=line)
+        .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
+    let is_new_loop = call.function().loops().len() > was.scalar_loops.len() + was.loops.len();
+    !is_added && !is_new_loop
 }
 
 fn change(function: &NewFunction, place: &Region, callee: &str) -> Change {
