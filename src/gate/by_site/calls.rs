@@ -35,22 +35,18 @@ impl Totals {
 }
 
 struct CallComparison<'b> {
+    old: &'b Guarded,
     /// By callee, over the whole project.
     old_totals: HashMap<&'b str, Totals>,
     new_totals: HashMap<&'b str, Totals>,
     /// The new build's functions, by their own names.
     by_word: HashMap<&'b str, Vec<&'b NewFunction<'b>>>,
-    /// The old functions that are gone, and made a real call.
-    gone_wrappers: Vec<&'b GuardedFunction>,
 }
 
 pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
     let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
     let (old_totals, new_totals, by_word) = Default::default();
-    let kept: BTreeSet<_> = functions.iter().filter_map(|function| function.old).collect();
-    let gone = old.functions.iter().enumerate().filter(|(index, _)| !kept.contains(index)).map(|(_, was)| was);
-    let gone_wrappers = gone.filter(|was| was.calls.values().flatten().any(|state| state.is_real())).collect();
-    let mut comparison = CallComparison { old_totals, new_totals, by_word, gone_wrappers };
+    let mut comparison = CallComparison { old, old_totals, new_totals, by_word };
     for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
         let totals = comparison.old_totals.entry(word).or_default();
         *totals = totals.with(states.iter().copied());
@@ -166,13 +162,19 @@ impl CallComparison<'_> {
 
     /// Whether an inlined function made a real call of its own, and is gone.
     fn was_wrapper(&self, word: &str) -> bool {
-        !self.by_word.contains_key(word) && self.gone_wrappers.iter().any(|was| last_word(&was.name) == word)
+        let makes_call = |function: &GuardedFunction| function.calls.values().flatten().any(|state| state.is_real());
+        !self.by_word.contains_key(word) && self.old_named(word).any(makes_call)
     }
 
+    /// Whether a function made a real call to another of its own name, and none does now.
     fn wrapped_its_overload(&self, word: &str) -> bool {
-        let calls_namesake =
-            |was: &GuardedFunction| was.calls.get(word).is_some_and(|states| states == &[CallState::Real]);
-        self.gone_wrappers.iter().any(|was| last_word(&was.name) == word && calls_namesake(was))
+        let did = |was: &GuardedFunction| was.calls.get(word).is_some_and(|states| states == &[CallState::Real]);
+        let does = |is: &&NewFunction| is.sites.calls.keys().any(|(_, callee)| callee == word);
+        self.old_named(word).any(did) && !self.by_word.get(word).into_iter().flatten().any(does)
+    }
+
+    fn old_named(&self, word: &str) -> impl Iterator<Item = &GuardedFunction> {
+        self.old.functions.iter().filter(move |function| last_word(&function.name) == word)
     }
 
     /// Whether much of what has left the caller's loops is now in the callee.
