@@ -157,7 +157,8 @@ pub fn examine(lines: &[&[u8]], usage: &Usage) -> Vec<Lint> {
                 unknowns.entry(base).or_insert(UnknownPrefix { always_in_comment: true, ..UnknownPrefix::default() });
             unknown.lines.push(index + 1);
             unknown.has_suffix |= has_suffix || rest[0] == b'{';
-            unknown.has_pattern_syntax |= rest.contains_str("{{") || rest.contains_str("[[");
+            let is_sentence = PROSE.contains(&word) && is_prose(&rest[1..]);
+            unknown.has_pattern_syntax |= !is_sentence && (rest.contains_str("{{") || rest.contains_str("[["));
             unknown.always_in_comment &= in_comment;
             unknown.is_among_checks |= beside_directive
                 && rest.trim_ascii().len() > 1

@@ -42,6 +42,7 @@ fn what_is_meant_is_left_alone() {
         ("", "CHECK: a\nCOM: CHECK-NXT: b"),
         ("", "// CHECK: a\nCHECKS: return 0;"),
         ("", "CHECK: a\n; NOTE: prose"),
+        ("", "CHECK: a\n; NOTE: the {{^}} keeps a comment from matching"),
         ("", "; CHECK: a\n; ISD::ADD is the node\n; CHECK is what we look for here"),
         ("", "CHECK: ((a<<31))&~63)|(b&2)>>30"),
         ("", "RUN: tool | FileCheck %s --check-prefix=CHECK-N\nCHECK: a\nCHECK-NEXT: b\nCHECK-N: c"),

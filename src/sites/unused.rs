@@ -41,7 +41,9 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
             } else {
                 macro_arguments(function, sites)
             };
-            unused.entry(sites.unit.name.clone()).or_default().extend(names.into_iter().map(String::from));
+            names
+                .into_iter()
+                .for_each(|name| _ = unused.entry(sites.unit.name.clone()).or_default().insert(name.into()));
         }
     }
     unused
