@@ -1,13 +1,13 @@
 //! The copies of a loop that only gcc's remarks show.
 //!
-//! In its code, two copies in one function look like one. A loop is not found there at all if it was unrolled, or if
-//! all of its body was inlined.
+//! In its code, two copies in one function look like one. A loop is not found there at all if it was unrolled, if
+//! all of its body was inlined, or if a macro wrote it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::model::{Host, LoopCopy, UnitSites};
-use super::origin::innermost_loop;
+use super::origin::remarked_loop;
 use super::region::Region;
 use super::unit_remarks::{LoopRemark, UnitRemarks};
 use crate::remarks::decision::{Decision, Width};
@@ -15,7 +15,7 @@ use crate::remarks::decision::{Decision, Width};
 pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
     let (mut by_site, mut in_code) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for remark in remarks.loops.get("").into_iter().flatten() {
-        remark.site.iter().filter_map(innermost_loop).for_each(|site| by_site.entry(site).or_default().push(remark));
+        remark.site.iter().map(remarked_loop).for_each(|site| by_site.entry(site).or_default().push(remark));
     }
     sites.loops.drain(..).for_each(|copy| in_code.entry(copy.site.clone()).or_default().push(copy));
     let host = Arc::new(Host { symbol: String::new(), unit: Arc::clone(&sites.unit), is_exported: false });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::host_view::HostView;
 use super::model::LoopCopy;
-use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote};
+use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote, remarked_loop};
 use super::region::Region;
 use super::unit_remarks::LoopRemark;
 use crate::code::{CodeLoop, Operation};
@@ -83,11 +83,13 @@ struct Remains<'u> {
 
 fn remains<'u>(view: &HostView<'u>, looping: &Groups) -> BTreeMap<Origin, Remains<'u>> {
     let (code, mut found) = (view.code, BTreeMap::<_, Remains>::new());
+    let remarks = view.remarks.loops.get(&view.host.symbol).into_iter().flatten();
+    let remarked: BTreeSet<_> = remarks.filter_map(|remark| remark.site.as_ref().map(remarked_loop)).collect();
+    let loop_at = |place: &Region| innermost_loop(place).or_else(|| remarked.get(&place.line()).cloned());
     let blocks = view.function.blocks.iter().zip(&view.flow.is_cold).filter(|(_, is_cold)| !**is_cold);
     for instruction in blocks.flat_map(|(block, _)| &block.instructions) {
         let Some(frame) = instruction.frame else { continue };
-        let origin =
-            view.own_frames(frame).find_map(|(own, place)| Some((innermost_loop(place)?, code.frames[own].caller)));
+        let origin = view.own_frames(frame).find_map(|(own, place)| Some((loop_at(place)?, code.frames[own].caller)));
         let Some(origin) = origin.filter(|origin| !looping.contains_key(origin)) else { continue };
         let Remains { widths, files } = found.entry(origin).or_default();
         instruction.width.into_iter().for_each(|width| *widths.entry(width).or_default() += 1);
@@ -122,9 +124,7 @@ fn unrolled_copies(view: &HostView, looping: &Groups) -> Vec<(Origin, LoopCopy)>
         let width_of =
             |remark: &LoopRemark| Decision::of(&remark.record)?.width.filter(|width| widths.contains_key(width));
         let is_own = |remark: &&LoopRemark| match &remark.site {
-            Some(place) => {
-                innermost_loop(place).as_ref() == Some(&origin.0) && (!remark.is_made || width_of(remark).is_some())
-            }
+            Some(place) => remarked_loop(place) == origin.0 && (!remark.is_made || width_of(remark).is_some()),
             None => {
                 has_spare_remark
                     && width_of(remark).is_some()

@@ -22,6 +22,11 @@ pub fn innermost_loop(place: &Region) -> Option<Region> {
     loops_around(place).next().map(|found| place.with(found.tokens.clone()))
 }
 
+/// The loop that a remark at this place is about. One from a macro is known by its line.
+pub fn remarked_loop(place: &Region) -> Region {
+    innermost_loop(place).unwrap_or_else(|| place.line())
+}
+
 pub fn origin(view: &HostView, found: &CodeLoop) -> Option<Origin> {
     let caller = |frame: FrameId| view.code.frames[frame].caller;
     let start = found.latches.iter().find_map(|&latch| view.function.blocks[latch].loop_start);

@@ -88,7 +88,7 @@ fn undo_inlining_of(exported: &HashSet<String>, sites: &mut UnitSites) {
     let looping: BTreeSet<_> = sites.lines.iter().filter(|line| line.is_in_loop).map(|line| &line.site).collect();
     for call in &mut barred {
         (call.is_inlined, call.is_in_loop) = (false, looping.contains(&call.site.line()));
-        (call.reason, call.remark) = (Some("other crates cannot inline it; mark it #[inline]".into()), None);
+        (call.reason, call.remark) = (Some(whole_crate::OTHER_CRATE.into()), None);
     }
     sites.calls.extend(barred);
 }

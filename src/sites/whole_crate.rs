@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::calls::callee_word;
 use super::model::{CallCopy, LoopCopy, UnitSites};
+use crate::remarks::Record;
 
 const SPLIT_LOOP: &str = "it is vectorized only if the crate is one codegen unit; mark what it calls #[inline]";
 const SPLIT_CALL: &str = "it is inlined only if the crate is one codegen unit; mark it #[inline]";
+pub const OTHER_CRATE: &str = "other crates cannot inline it; mark it #[inline]";
 
 /// A copy takes the remark of one that came out the same in `whole`. What it became is left as it is.
 pub fn explain(units: &mut [UnitSites], whole: &[UnitSites]) {
@@ -39,6 +41,9 @@ fn explain_call(copy: &mut CallCopy, others: &[&CallCopy]) {
     let others: Vec<_> = others.iter().filter(|other| callee_word(&other.callee) == word).collect();
     let alike = others.iter().filter(|other| other.is_inlined == copy.is_inlined);
     match alike.max_by_key(|other| (other.remark.is_some(), other.host.symbol == copy.host.symbol)) {
+        Some(other) if !copy.is_to_library && other.remark.as_ref().and_then(Record::name) == Some("NoDefinition") => {
+            copy.reason = Some(OTHER_CRATE.into())
+        }
         Some(other) => (copy.reason, copy.remark) = (other.reason.clone(), other.remark.clone()),
         None if !copy.is_inlined && !others.is_empty() => copy.reason = Some(SPLIT_CALL.into()),
         None => {}

@@ -9,12 +9,15 @@ use super::guarded::{CallState, Guarded, GuardedFunction, hot_size};
 use super::pairing::{Call, Calls, NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
+use crate::outline::SourceToken;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop};
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
+/// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
+const SMALL_BODY: usize = 40;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
 /// gcc's code has these as calls, even where they become a few instructions.
@@ -36,6 +39,8 @@ impl Totals {
 
 struct CallComparison<'b> {
     old: &'b Guarded,
+    /// The old functions that the new build still has.
+    paired: BTreeSet<usize>,
     /// By callee, over the whole project.
     old_totals: HashMap<&'b str, Totals>,
     new_totals: HashMap<&'b str, Totals>,
@@ -46,7 +51,8 @@ struct CallComparison<'b> {
 pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
     let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
     let (old_totals, new_totals, by_word) = Default::default();
-    let mut comparison = CallComparison { old, old_totals, new_totals, by_word };
+    let paired = functions.iter().filter_map(|function| function.old).collect();
+    let mut comparison = CallComparison { old, paired, old_totals, new_totals, by_word };
     for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
         let totals = comparison.old_totals.entry(word).or_default();
         *totals = totals.with(states.iter().copied());
@@ -115,10 +121,10 @@ impl CallComparison<'_> {
         // A callee that was never inlined may have a new name, or have been merged with its wrapper.
         let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
         let own_real = functions.filter(|word| before(word).real > after(word).real).count();
-        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word)).count();
+        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, calls)).count();
         let mut replaced: Vec<_> =
             vanished.iter().filter(|word| was.calls[**word].contains(&CallState::Inlined)).collect();
-        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word));
+        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, calls));
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
@@ -139,11 +145,12 @@ impl CallComparison<'_> {
                     || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
                 match replaced.first().filter(|_| takes_over) {
                     Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
-                    None if word == INDIRECT && is_more_than_added(call.0, was) => {
-                        Some("it may do work that the loop did itself".into())
+                    None if !takes_over => None,
+                    None if self.holds_former_work(word, call.0, was, function) => {
+                        Some("it does work that the loop did itself".into())
                     }
-                    None => (takes_over && self.holds_former_work(word, call.0, was, function))
-                        .then(|| "it does work that the loop did itself".into()),
+                    None => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
+                        .then(|| "it may do work that the loop did itself".into()),
                 }
             });
             verdict.iter().for_each(|why| lose(function, call, Some(why), findings));
@@ -160,30 +167,44 @@ impl CallComparison<'_> {
         }
     }
 
-    /// Whether an inlined function made a real call of its own, and is gone.
-    fn was_wrapper(&self, word: &str) -> bool {
-        let makes_call = |function: &GuardedFunction| function.calls.values().flatten().any(|state| state.is_real());
-        !self.by_word.contains_key(word) && self.old_named(word).any(makes_call)
+    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if its
+    /// caller, with these `calls`, now makes that call.
+    fn was_wrapper(&self, word: &str, calls: &Calls) -> bool {
+        let is_gone = |(index, was): (usize, &GuardedFunction)| {
+            let mut real = was.calls.iter().filter(|(_, states)| states.iter().any(|state| state.is_real()));
+            real.any(|(callee, _)| !self.paired.contains(&index) || calls.contains_key(callee.as_str()))
+        };
+        !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
     }
 
     /// Whether a function made a real call to another of its own name, and none does now.
     fn wrapped_its_overload(&self, word: &str) -> bool {
-        let did = |was: &GuardedFunction| was.calls.get(word).is_some_and(|states| states == &[CallState::Real]);
+        let did = |(_, was): (usize, &GuardedFunction)| {
+            was.calls.get(word).is_some_and(|states| states == &[CallState::Real])
+        };
         let does = |is: &&NewFunction| is.sites.calls.keys().any(|(_, callee)| callee == word);
         self.old_named(word).any(did) && !self.by_word.get(word).into_iter().flatten().any(does)
     }
 
-    fn old_named(&self, word: &str) -> impl Iterator<Item = &GuardedFunction> {
-        self.old.functions.iter().filter(move |function| last_word(&function.name) == word)
+    fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {
+        self.old.functions.iter().enumerate().filter(move |(_, function)| last_word(&function.name) == word)
+    }
+
+    fn bodies(&self, word: &str) -> impl Iterator<Item = &[SourceToken]> {
+        self.by_word.get(word).into_iter().flatten().map(|function| {
+            let tokens = function.region.tokens();
+            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
+        })
+    }
+
+    /// 0 for an indirect call.
+    fn body_size(&self, word: &str) -> usize {
+        self.bodies(word).map(<[_]>::len).max().unwrap_or(0)
     }
 
     /// Whether much of what has left the caller's loops is now in the callee.
     fn holds_former_work(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
-        let bodies = self.by_word.get(callee).into_iter().flatten().map(|function| {
-            let tokens = function.region.tokens();
-            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
-        });
-        let (size, callee) = (bodies.clone().map(<[_]>::len).max().unwrap_or(0), Features::of(bodies));
+        let (size, callee) = (self.body_size(callee), Features::of(self.bodies(callee)));
         let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch]);
         let left: BTreeSet<_> =
             sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
