@@ -121,10 +121,10 @@ impl CallComparison<'_> {
         // A callee that was never inlined may have a new name, or have been merged with its wrapper.
         let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
         let own_real = functions.filter(|word| before(word).real > after(word).real).count();
-        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, calls)).count();
+        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, &added)).count();
         let mut replaced: Vec<_> =
             vanished.iter().filter(|word| was.calls[**word].contains(&CallState::Inlined)).collect();
-        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, calls));
+        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
@@ -167,12 +167,12 @@ impl CallComparison<'_> {
         }
     }
 
-    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if its
-    /// caller, with these `calls`, now makes that call.
-    fn was_wrapper(&self, word: &str, calls: &Calls) -> bool {
+    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
+    /// call is among those `added` to its caller.
+    fn was_wrapper(&self, word: &str, added: &[(&str, &Call)]) -> bool {
         let is_gone = |(index, was): (usize, &GuardedFunction)| {
             let mut real = was.calls.iter().filter(|(_, states)| states.iter().any(|state| state.is_real()));
-            real.any(|(callee, _)| !self.paired.contains(&index) || calls.contains_key(callee.as_str()))
+            real.any(|(callee, _)| !self.paired.contains(&index) || added.iter().any(|(new, _)| new == callee))
         };
         !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
     }
