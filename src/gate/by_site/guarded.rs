@@ -105,11 +105,11 @@ pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has
     Some(if is_library { CallState::LibraryInlined } else { CallState::Inlined })
 }
 
-/// A crate's examples and benchmarks are built for the generic code that they instantiate.
-fn only_uses_crate(function: &Region) -> bool {
+/// A crate's examples and benchmarks are built for the generic code that they instantiate. Only `--where` takes theirs.
+pub fn is_compared(function: &Region, has_all_calls: bool) -> bool {
     let path = &function.file.path;
     let is_in = |name| path.split('/').any(|folder| folder == name);
-    path.ends_with(".rs") && (is_in("examples") || is_in("benches")) && !is_in("src")
+    has_all_calls || !path.ends_with(".rs") || is_in("src") || !(is_in("examples") || is_in("benches"))
 }
 
 pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
@@ -143,7 +143,7 @@ impl Guarded {
             has_all_calls,
             functions: Vec::new(),
         };
-        for (region, sites) in build.functions.iter().filter(|(region, _)| has_all_calls || !only_uses_crate(region)) {
+        for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, has_all_calls)) {
             let name = region.function_name();
             let mut is_selected = |pass, remark, place: &Region, arguments: &[(&str, String)]| {
                 select.as_mut().is_none_or(|select| {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_features, parameters};
+use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_features, is_compared, parameters};
 use super::sketch::{Features, Mark};
 use crate::sites::{Build, CallSite, FunctionSites, Region};
 
@@ -63,7 +63,8 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         parameters: parameters(region),
         old: None,
     };
-    let mut new: Vec<_> = build.functions.par_iter().map(describe).collect();
+    let compared = build.functions.par_iter().filter(|(region, _)| is_compared(region, old.has_all_calls));
+    let mut new: Vec<_> = compared.map(describe).collect();
     let mut by_name: HashMap<&str, Vec<usize>> = HashMap::default();
     new.iter().enumerate().for_each(|(index, function)| by_name.entry(&function.name).or_default().push(index));
     let mut scored = Vec::new();
