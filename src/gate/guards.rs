@@ -218,8 +218,12 @@ fn call_record(call: &CallCopy, callee: &str) -> Record {
     Record::stated(Kind::Passed, INLINE, "Inlined", &call.host.symbol, call.site.location(), &named)
 }
 
-/// A callee is named in full, or without its scopes, as the guarded line may spell it.
+/// A callee is named in full, or without its scopes, as the guarded line may spell it. To leave one out takes its
+/// full name, since the other spelling always differs.
 fn chosen(terms: &str, calls: &[&CallCopy]) -> Result<Vec<bool>, String> {
+    if terms.contains("Callee!") {
+        return meet(terms, &calls.iter().map(|call| call_record(call, &call.callee)).collect::<Vec<_>>());
+    }
     let spellings = |call: &&CallCopy| [call_record(call, &call.callee), call_record(call, &callee_word(&call.callee))];
     let is_met = meet(terms, &calls.iter().flat_map(spellings).collect::<Vec<_>>())?;
     Ok(is_met.chunks(2).map(|either| either.contains(&true)).collect())
