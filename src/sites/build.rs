@@ -44,11 +44,8 @@ impl<'u> Build<'u> {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
         let own = own_symbols(units);
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
-        let mut uncompiled = uncompiled::functions(&shipped);
-        let hot = hot_hosts(units, called_from_uncompiled_loops(&shipped, &uncompiled));
-        let apart = units.iter().filter(|sites| !sites.unit.unused.is_empty());
-        let apart: BTreeSet<_> = apart.flat_map(|sites| sites.functions()).collect();
-        uncompiled.retain(|function| !apart.iter().any(|compiled| compiled.overlaps(function)));
+        let hot = hot_hosts(units, called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)));
+        let uncompiled = uncompiled::functions(units);
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let mut build =
             Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new(), uncompiled };

@@ -143,9 +143,9 @@ impl CallComparison<'_> {
                 }
                 let takes_over = word == INDIRECT
                     || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
-                match replaced.first().filter(|_| takes_over) {
+                match replaced.first() {
+                    _ if !takes_over => None,
                     Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
-                    None if !takes_over => None,
                     None if self.holds_former_work(word, call.0, was, function) => {
                         Some("it does work that the loop did itself".into())
                     }

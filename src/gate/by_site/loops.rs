@@ -56,8 +56,8 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
     pairs.extend(edited_pairs(&old, &new, functions, &pairs));
     let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
         pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
-    let kept = |(was, is): (&usize, &usize)| Some(departed_copies(old[*was].guarded?, new[*is].copies));
-    let departed: Vec<_> = new_of.iter().filter_map(kept).filter(|was| !was.copies.is_empty()).collect();
+    let kept = |(index, was): (usize, &OldLoop)| Some(departed_copies(was.guarded?, new[*new_of.get(&index)?].copies));
+    let departed: Vec<_> = old.iter().enumerate().filter_map(kept).filter(|was| !was.copies.is_empty()).collect();
     let unpaired = old.iter().enumerate().filter(|(index, _)| !new_of.contains_key(index));
     let edited: HashSet<_> = unpaired.map(|(_, was)| was.function).collect();
     let may_be_edited = |is: &NewLoop| is.function.old.is_some_and(|function| edited.contains(&function));
