@@ -11,7 +11,7 @@ use super::inputs::{Inputs, scratch_folder};
 use super::outputs::{refuse_input, save};
 use crate::gate::baseline::Baseline;
 use crate::gate::by_count::{self, Counts, Decisions, UnitReader};
-use crate::gate::by_site::{self, Guarded};
+use crate::gate::by_site::{self, Guarded, GuardedFunction};
 use crate::gate::{Changes, guards, output};
 use crate::project::{CargoOptions, Project, Revision, is_project};
 use crate::report::{self, github};
@@ -34,12 +34,13 @@ fn warn_of_unjudged_loops(build: &Build) {
 
 /// Says what was compared, since a pass prints nothing else.
 fn compare_sites(old: &Guarded, new: ProjectSites, sources: &Sources) -> Result<Changes> {
-    let loops: usize = old.functions.iter().map(|function| function.loops.len()).sum();
-    let (functions, ending) = (old.functions.len(), |count| if count == 1 { "" } else { "s" });
+    let total = |count: fn(&GuardedFunction) -> usize| old.functions.iter().map(count).sum();
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     eprintln!(
-        "guarded: {loops} vectorized loop{}, and the calls and work in the loops of {functions} function{}",
-        ending(loops),
-        ending(functions)
+        "guarded: {}, {}, and the calls and work in the loops of {}",
+        counted(total(|function| function.loops.len()), "vectorized loop"),
+        counted(total(|function| function.packed_lines.len()), "packed line"),
+        counted(old.functions.len(), "function")
     );
     new.judge(|build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
 }

@@ -4,6 +4,7 @@ use super::model::Function;
 use crate::limits;
 
 pub struct CodeLoop {
+    pub blocks: Vec<usize>,
     /// Its blocks, less those of the loops inside it.
     pub own_blocks: Vec<usize>,
     /// The blocks that lead back to its start.
@@ -39,7 +40,8 @@ impl Flow {
                 if depth[start] < limits::NESTING { cycles(function, &predecessors, &rest) } else { Vec::new() };
             let (latches, entries) = predecessors[start].iter().partition(|block| is_inside(block));
             let is_own = |block: &usize| inner.iter().all(|inner| inner.binary_search(block).is_err());
-            loops.push(CodeLoop { own_blocks: blocks.iter().copied().filter(is_own).collect(), latches, entries });
+            let own_blocks = blocks.iter().copied().filter(is_own).collect();
+            loops.push(CodeLoop { blocks, own_blocks, latches, entries });
             pending.extend(inner);
         }
         Self { loops, is_cold: cold_blocks(function, &depth), depth }

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::model::{Block, Callee, Code, Edge, Frame, FrameId, Function, Instruction, Operation, UNLIKELY};
+use super::model::{
+    Block, Callee, Code, Edge, Frame, FrameId, Function, Instruction, Operation, UNLIKELY, count_items,
+};
 use crate::outline::Position;
 use crate::remarks::decision::Width;
 
@@ -50,6 +52,11 @@ pub fn read(text: &str) -> Code {
     reader.code
 }
 
+/// The arguments of a call, or the parameters of a function.
+fn count_listed(text: &str) -> usize {
+    text.split_once(" (").map_or(0, |(_, list)| count_items(list))
+}
+
 impl GimpleReader {
     fn function(&mut self, definition: &str) -> Function {
         let signature = definition.split(", funcdef_no").next().unwrap_or_default();
@@ -76,7 +83,8 @@ impl GimpleReader {
         for (from, name, is_unlikely) in body.edges {
             body.blocks[from].edges.extend(body.numbers.get(&name).map(|&to| Edge { to, is_unlikely }));
         }
-        Function { symbol, is_exported: false, blocks: body.blocks }
+        let declaration = definition.lines().take_while(|line| *line != "{").last().unwrap_or_default();
+        Function { symbol, is_exported: false, parameter_count: count_listed(declaration), blocks: body.blocks }
     }
 
     /// Returns whether the block can still run on into the next.
@@ -114,9 +122,10 @@ impl GimpleReader {
             .split_once(" (")
             .map(|(callee, _)| callee)
             .filter(|callee| !callee.starts_with(['(', '&', '*', '{', '#']));
+        let indirect = || Operation::Call(Callee::Indirect { argument_count: count_listed(value) });
         let operation = match callee {
             _ if text.starts_with("if ") => Operation::Branch,
-            _ if value.starts_with("OBJ_TYPE_REF") => Operation::Call(Callee::Indirect),
+            _ if value.starts_with("OBJ_TYPE_REF") => indirect(),
             _ if ["VEC_PERM", "BIT_FIELD_REF", "VIEW_CONVERT", "{"].iter().any(|lead| value.starts_with(lead)) => {
                 Operation::Shuffle
             }
@@ -125,9 +134,10 @@ impl GimpleReader {
             Some(callee) if callee.contains(' ') && !callee.contains("operator") && !callee.contains('<') => {
                 Operation::Other
             }
-            Some(callee) if VALUE.is_match(callee) || local(callee).is_some() => Operation::Call(Callee::Indirect),
+            Some(callee) if VALUE.is_match(callee) || local(callee).is_some() => indirect(),
             Some(callee) if !callee.starts_with("MEM") && !callee.starts_with("__asm") => {
-                Operation::Call(Callee::Direct(callee.into()))
+                // Remarks name a lambda without its operator.
+                Operation::Call(Callee::Direct(callee.replace(")>::operator()", ")>")))
             }
             _ if !value.contains("MEM") && OPERATORS.iter().any(|operator| value.contains(operator)) => {
                 Operation::Arithmetic

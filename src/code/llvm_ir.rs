@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::model::{Block, Callee, Code, Edge, Frame, FrameId, Function, Instruction, Operation, UNLIKELY};
+use super::model::{
+    Block, Callee, Code, Edge, Frame, FrameId, Function, Instruction, Operation, UNLIKELY, count_items,
+};
 use crate::limits;
 use crate::outline::Position;
 use crate::remarks::decision::Width;
@@ -104,7 +106,7 @@ impl<'t> IrReader<'t> {
 
     fn function(&mut self, definition: &'t str) -> Function {
         let (signature, body) = definition.split_once('\n').unwrap_or((definition, ""));
-        let symbol = unescape(signature.split_once('@').map_or("", |(_, rest)| name(rest).0));
+        let (symbol, parameters) = signature.split_once('@').map_or(("", ""), |(_, rest)| name(rest));
         let is_exported = !matches!(signature.split(' ').next(), Some("internal" | "private" | "hidden"));
         // Each block's label and instructions. The entry block may have no label.
         let mut blocks: Vec<(&str, Vec<&str>)> = Vec::new();
@@ -128,8 +130,9 @@ impl<'t> IrReader<'t> {
         let numbers: HashMap<&str, usize> =
             blocks.iter().enumerate().map(|(number, (label, _))| (*label, number)).collect();
         Function {
-            symbol,
+            symbol: unescape(symbol),
             is_exported,
+            parameter_count: count_items(parameters.trim_start_matches('(')),
             blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect(),
         }
     }
@@ -192,7 +195,7 @@ impl<'t> IrReader<'t> {
         };
         block.is_cold |= self.cold.contains(callee) || self.has_cold_group(rest);
         match (sigil, callee.strip_prefix("llvm.")) {
-            ("%", _) => Operation::Call(Callee::Indirect),
+            ("%", _) => Operation::Call(Callee::Indirect { argument_count: count_items(&rest[1..]) }),
             (_, None) => Operation::Call(Callee::Direct(unescape(callee))),
             (_, Some(intrinsic)) if NO_ARITHMETIC.iter().any(|lead| intrinsic.starts_with(lead)) => Operation::Other,
             (_, Some(_)) => Operation::Arithmetic,
@@ -272,7 +275,7 @@ attributes #0 = { cold "target-cpu"="znver5" }
 !7 = !{!"llvm.loop.isvectorized", i32 1}"#,
     );
     let [entry, body, stop] = &code.functions[0].blocks[..] else { panic!("{code:?}") };
-    assert_eq!(entry.instructions[0].operation, Operation::Call(Callee::Indirect));
+    assert_eq!(entry.instructions[0].operation, Operation::Call(Callee::Indirect { argument_count: 1 }));
     let lines: Vec<_> =
         code.chain(entry.instructions[0].frame.unwrap()).map(|frame| code.frames[frame].at.line).collect();
     assert_eq!((lines, std::path::Path::new(&*code.files[0])), (vec![2, 9], "/p/a.c".as_ref()));

@@ -20,7 +20,7 @@ pub struct Frame {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Callee {
     Direct(String),
-    Indirect,
+    Indirect { argument_count: usize },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +64,7 @@ pub struct Function {
     pub symbol: String,
     /// Whether LLVM's IR lets other libraries and programs call it.
     pub is_exported: bool,
+    pub parameter_count: usize,
     /// The first is the entry.
     pub blocks: Vec<Block>,
 }
@@ -83,6 +84,21 @@ impl Code {
     pub fn chain(&self, innermost: FrameId) -> impl Iterator<Item = FrameId> + Clone {
         std::iter::successors(Some(innermost), |&frame| self.frames[frame].caller)
     }
+}
+
+/// How many items a list has. `text` starts after its opening parenthesis.
+pub fn count_items(text: &str) -> usize {
+    let (mut depth, mut commas) = (0, 0);
+    for byte in text.bytes() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' if depth == 0 => break,
+            b')' | b']' | b'}' => depth -= 1,
+            b',' if depth == 0 => commas += 1,
+            _ => {}
+        }
+    }
+    commas + usize::from(!text.starts_with(')'))
 }
 
 /// A branch that is taken less often than this is to a cold path, as LLVM's inliner rates it.

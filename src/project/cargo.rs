@@ -48,6 +48,7 @@ struct PackageDependency {
 #[derive(Deserialize)]
 struct CargoTarget {
     kind: Vec<String>,
+    src_path: PathBuf,
     #[serde(default, rename = "required-features")]
     required_features: Vec<String>,
 }
@@ -193,7 +194,18 @@ impl Workspace {
             self.manifest.display()
         );
         let units = folders.iter().map(|folder| codegen_units::read(folder, &version, &shadow));
-        units.collect::<Result<Vec<_>>>()?.concat().par_iter().map(digest).collect()
+        let mut units = units.collect::<Result<Vec<_>>>()?.concat();
+        units
+            .iter_mut()
+            .for_each(|unit| unit.is_example = unit.dependencies.first().is_some_and(|root| self.is_example(root)));
+        units.par_iter().map(digest).collect()
+    }
+
+    /// `root` is the real path of a crate's first file.
+    fn is_example(&self, root: &Path) -> bool {
+        let targets = self.metadata.packages.iter().flat_map(|package| &package.targets);
+        let mut examples = targets.filter(|target| target.kind == ["example"] || target.kind == ["bench"]);
+        examples.any(|target| target.src_path.canonical().is_ok_and(|path| path == root))
     }
 
     fn profile(&self) -> &str {

@@ -94,6 +94,8 @@ pub struct Compiled {
     pub lacks_remarks: bool,
     /// Whether it is of a crate whose functions other crates can inline.
     pub is_rust_library: bool,
+    /// Whether it is of a crate's example or benchmark.
+    pub is_example: bool,
     /// If there are any, it does not ship, and has only these functions and what they call.
     pub unused: BTreeSet<String>,
     /// An option that keeps it from being optimized, such as `-O0`.

@@ -9,9 +9,9 @@ use super::calls::callee_word;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites};
 use super::origin::loops_around;
 use super::region::Region;
-use super::uncompiled;
+use super::unit_remarks::call_key;
+use super::{hot, uncompiled};
 use crate::project::Compiled;
-use crate::remarks::names::Symbol;
 
 /// Every copy of one call.
 #[derive(Default)]
@@ -37,18 +37,28 @@ pub struct Build<'u> {
     pub functions: BTreeMap<Region, FunctionSites<'u>>,
     /// The Rust functions that it has no code for, less those of tests.
     pub uncompiled: Vec<Region>,
+    /// The files that only a crate's examples and benchmarks read.
+    pub example_files: BTreeSet<&'u str>,
 }
 
 impl<'u> Build<'u> {
     pub fn new(units: &[&'u UnitSites]) -> Self {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
-        let own = own_symbols(units);
+        let own_keys: HashSet<_> = own_hosts(units).map(|host| call_key(&host.symbol, &host.unit)).collect();
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
-        let hot = hot_hosts(units, called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)));
+        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)));
         let uncompiled = uncompiled::functions(units);
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
-        let mut build =
-            Self { units: units.iter().map(|unit| &*unit.unit).collect(), functions: BTreeMap::new(), uncompiled };
+        let files = |is_example| -> BTreeSet<_> {
+            let chosen = units.iter().filter(|sites| sites.unit.is_example == is_example);
+            chosen.flat_map(|sites| &sites.rust_files).map(|file| &*file.path).collect()
+        };
+        let mut build = Self {
+            units: units.iter().map(|unit| &*unit.unit).collect(),
+            functions: BTreeMap::new(),
+            uncompiled,
+            example_files: &files(true) - &files(false),
+        };
         let looping = units.iter().flat_map(|unit| &unit.loops).filter(|copy| !copy.is_unrolled);
         let looping: BTreeSet<_> = looping.map(|copy| &copy.site).collect();
         let is_in_unrolled_loop = |place: &Region| {
@@ -73,9 +83,15 @@ impl<'u> Build<'u> {
             let defined: HashSet<&str> = unit.hosts.iter().map(|host| &*host.symbol).collect();
             for call in &unit.calls {
                 let is_for_linker = unit.unit.uses_lto && call.callee != INDIRECT && !defined.contains(&*call.callee);
-                let is_library_work = call.is_by_library && call.callee != INDIRECT && !own.contains(&*call.callee);
-                let site =
-                    build.function(&call.site).calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
+                let is_callback = || {
+                    call.is_inlined || call.callee == INDIRECT || own_keys.contains(&call_key(&call.callee, &unit.unit))
+                };
+                let is_library_work = call.is_by_library && !is_callback();
+                let function = build.function(&call.site);
+                function
+                    .hot_lines
+                    .extend((call.is_by_library && call.is_in_loop && !is_library_work).then(|| call.site.line()));
+                let site = function.calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
                 site.copies.extend((!is_library_work).then_some(call));
                 if !call.is_inlined && call.is_followed && !is_for_linker && !is_library_work {
                     site.real.push((call, call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site)));
@@ -128,9 +144,8 @@ impl<'u> Build<'u> {
     }
 }
 
-fn own_symbols<'u>(units: &[&'u UnitSites]) -> HashSet<&'u str> {
-    let symbols: HashSet<_> = units.iter().flat_map(|unit| &unit.lines).map(|line| &*line.host.symbol).collect();
-    symbols.into_iter().filter(|symbol| !Symbol::parse(symbol).is_library()).collect()
+fn own_hosts<'u>(units: &[&'u UnitSites]) -> impl Iterator<Item = &'u Arc<Host>> {
+    units.iter().flat_map(|unit| &unit.hosts).filter(|host| host.is_own)
 }
 
 /// The source names a callee by one word, so it is known only if no other symbol has that word.
@@ -140,41 +155,8 @@ fn called_from_uncompiled_loops<'u>(units: &[&'u UnitSites], uncompiled: &[Regio
         return Vec::new();
     }
     let mut by_word: HashMap<String, Vec<&str>> = HashMap::default();
-    for symbol in own_symbols(units) {
+    for symbol in BTreeSet::from_iter(own_hosts(units).map(|host| &*host.symbol)) {
         by_word.entry(callee_word(symbol)).or_default().push(symbol);
     }
     names.into_iter().filter_map(|name| by_word.remove(name)).filter(|found| found.len() == 1).flatten().collect()
-}
-
-/// The functions that a loop calls, directly or not. A name means the unit's own function if it has one.
-fn hot_hosts<'u>(units: &[&'u UnitSites], known: Vec<&'u str>) -> HashSet<*const Host> {
-    let mut by_symbol: HashMap<&str, Vec<(usize, &Arc<Host>)>> = HashMap::default();
-    let mut callees: HashMap<(usize, &str), Vec<&str>> = HashMap::default();
-    let mut reached = Vec::from_iter(known.into_iter().map(|symbol| (units.len(), symbol)));
-    for (number, unit) in units.iter().enumerate() {
-        for host in &unit.hosts {
-            by_symbol.entry(&host.symbol).or_default().push((number, host));
-        }
-        for edge in &unit.edges {
-            callees.entry((number, &edge.caller)).or_default().push(&edge.callee);
-            reached.extend(edge.is_in_loop.then_some((number, &*edge.callee)));
-        }
-    }
-    // gcc's code names a callee as the source does, and not by its symbol.
-    let mut by_word: HashMap<String, Vec<(usize, &Arc<Host>)>> = HashMap::default();
-    for &(number, host) in by_symbol.values().flatten().filter(|(_, host)| host.unit.is_gimple) {
-        by_word.entry(callee_word(&host.symbol)).or_default().push((number, host));
-    }
-    let mut hot = HashSet::default();
-    while let Some((from, callee)) = reached.pop() {
-        let Some(named) = by_symbol.get(callee).or_else(|| by_word.get(&callee_word(callee))) else { continue };
-        let is_local = named.iter().any(|(number, _)| *number == from);
-        for &(number, host) in named.iter().filter(|(number, _)| !is_local || *number == from) {
-            if hot.insert(Arc::as_ptr(host)) {
-                reached
-                    .extend(callees.get(&(number, &host.symbol)).into_iter().flatten().map(|&callee| (number, callee)));
-            }
-        }
-    }
-    hot
 }

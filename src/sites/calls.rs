@@ -6,16 +6,24 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::host_view::HostView;
-use super::model::{CallCopy, CallEdge, Host, INDIRECT, UnitSites};
+use super::model::{CallCopy, CallEdge, Host, INDIRECT, LibraryCall, PointerCall, Target, UnitSites};
 use super::region::Region;
-use super::unit_remarks::UnitRemarks;
+use super::unit_remarks::{UnitRemarks, call_key};
 use crate::code::{Callee, Code, FrameId, Operation};
 use crate::remarks::Record;
 use crate::remarks::decision::{Decision, is_cold_call, reason};
-use crate::remarks::names::Symbol;
+use crate::remarks::names::{CLOSURE, Symbol};
 
 /// A library function that costs less than this to inline always will be.
 const TRIVIAL_COST: i64 = 50;
+
+/// Library functions of these names only pass their arguments on to a callback.
+const FORWARDERS: [&str; 8] =
+    [CLOSURE, "call", "call_mut", "call_once", "operator()", "__invoke", "__invoke_impl", "_M_invoke"];
+
+pub fn is_forwarder(symbol: &str) -> bool {
+    FORWARDERS.contains(&&*callee_word(symbol))
+}
 
 /// A callee's own name, which moving it or changing its parameters leaves alone.
 pub fn callee_word(callee: &str) -> String {
@@ -31,19 +39,29 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
     let mut inlined = HashSet::default();
     for (number, block) in view.function.blocks.iter().enumerate() {
         let (is_in_loop, is_cold) = (view.flow.depth[number] > 0, view.flow.is_cold[number]);
-        for instruction in &block.instructions {
+        for (index, instruction) in block.instructions.iter().enumerate() {
             for frame in instruction.frame.into_iter().flat_map(|frame| view.code.chain(frame)) {
-                let is_new = view.code.frames[frame].caller.is_some_and(|call| inlined.insert(call));
-                sites.calls.extend(is_new.then(|| inlined_call(view, frame)).flatten());
+                let Some(call) = view.code.frames[frame].caller else { continue };
+                // The project's own lines say whether their calls are in a loop. A library's lines do not.
+                let is_in_loop = is_in_loop && !is_cold && view.places[call].is_none();
+                if inlined.insert((call, is_in_loop)) {
+                    add_inlined_call(view, frame, call, is_in_loop, sites);
+                }
             }
             let Operation::Call(callee) = &instruction.operation else { continue };
-            let callee = match callee {
-                Callee::Direct(symbol) => symbol,
-                Callee::Indirect => INDIRECT,
+            let caller = instruction.frame.and_then(|frame| view.calling_place(frame, number, index));
+            let (name, target) = match *callee {
+                Callee::Direct(ref symbol) => (&**symbol, Target::Direct(symbol.clone())),
+                Callee::Indirect { argument_count } => {
+                    let line = caller.filter(|(_, is_by_library)| !is_by_library).map(|(site, _)| site.line());
+                    (INDIRECT, Target::Pointer(PointerCall { line, argument_count }))
+                }
             };
-            let call = instruction.frame.and_then(|frame| real_call(view, frame, callee, is_in_loop, is_cold));
-            if !is_cold && !is_destructor(callee) && call.as_ref().is_none_or(|call| call.is_followed) {
-                sites.edges.push(CallEdge { caller: view.host.symbol.clone(), callee: callee.into(), is_in_loop });
+            let call = caller.map(|caller| real_call(view, caller, name, is_in_loop, is_cold));
+            if !is_cold && !is_destructor(name) && call.as_ref().is_none_or(|call| call.is_followed) {
+                let is_repeated = is_in_loop || name == view.host.symbol;
+                sites.edges.push(CallEdge { caller: view.host.symbol.clone(), target, is_repeated });
+                sites.library_calls.extend(call.is_none().then(|| library_call(view, name, is_in_loop)).flatten());
             }
             sites.calls.extend(call);
         }
@@ -51,27 +69,40 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
 }
 
 /// `frame` is inside the callee.
-fn inlined_call(view: &HostView, frame: FrameId) -> Option<CallCopy> {
-    let inside = Some(&view.code.frames[frame]).filter(|inside| !inside.function.is_empty())?;
-    Some(CallCopy {
-        site: view.places[inside.caller?].clone()?,
+fn add_inlined_call(view: &HostView, frame: FrameId, call: FrameId, is_in_loop: bool, sites: &mut UnitSites) {
+    let (callee, is_to_library) = (&*view.code.frames[frame].function, view.places[frame].is_none());
+    let is_by_library = view.places[call].is_none();
+    if callee.is_empty() || (is_by_library && (is_to_library || is_destructor(callee))) {
+        return;
+    }
+    let Some((_, site)) = view.own_frames(call).next() else {
+        let (caller, callee) = (view.host.symbol.clone(), callee.into());
+        return sites.library_calls.push(LibraryCall { caller, callee, is_inlined: true, is_in_loop, reason: None });
+    };
+    sites.calls.push(CallCopy {
+        site: site.clone(),
         host: Arc::clone(&view.host),
-        callee: inside.function.to_string(),
+        callee: callee.into(),
         is_inlined: true,
-        is_followed: view.places[frame].is_some() && !is_destructor(&inside.function),
-        is_implicit: is_destructor(&inside.function),
-        is_in_loop: false,
-        is_to_library: view.places[frame].is_none(),
-        is_by_library: false,
+        is_followed: !is_to_library && !is_destructor(callee),
+        is_implicit: is_destructor(callee),
+        is_in_loop,
+        is_to_library,
+        is_by_library,
         reason: None,
         remark: None,
-    })
+    });
 }
 
-fn real_call(view: &HostView, frame: FrameId, callee: &str, is_in_loop: bool, is_cold: bool) -> Option<CallCopy> {
-    let (own, site) = view.own_frames(frame).next()?;
-    let remark = refusal(view, site, callee);
-    Some(CallCopy {
+fn real_call(
+    view: &HostView,
+    (site, is_by_library): (&Region, bool),
+    callee: &str,
+    is_in_loop: bool,
+    is_cold: bool,
+) -> CallCopy {
+    let remark = refusal(view, site, callee).or_else(|| library_refusal(view, callee).filter(|_| is_by_library));
+    CallCopy {
         site: site.clone(),
         host: Arc::clone(&view.host),
         callee: callee.into(),
@@ -81,10 +112,26 @@ fn real_call(view: &HostView, frame: FrameId, callee: &str, is_in_loop: bool, is
             || (is_cold && (Symbol::parse(callee).is_library() || callee.starts_with("__"))),
         is_in_loop,
         is_to_library: Symbol::parse(callee).is_library(),
-        is_by_library: own != frame,
+        is_by_library,
         reason: remark.map(|remark| reason(remark, &[])),
         remark: remark.cloned(),
+    }
+}
+
+/// `None` in the project's own function, where a call lacks a place only because two were merged.
+fn library_call(view: &HostView, callee: &str, is_in_loop: bool) -> Option<LibraryCall> {
+    (!view.host.is_own).then(|| LibraryCall {
+        caller: view.host.symbol.clone(),
+        callee: callee.into(),
+        is_inlined: false,
+        is_in_loop,
+        reason: library_refusal(view, callee).map(|remark| reason(remark, &[])),
     })
+}
+
+/// Other callers may have had other remarks, so one that rates the call cold says nothing of this one.
+fn library_refusal<'u>(view: &HostView<'u>, callee: &str) -> Option<&'u Record> {
+    view.remarks.library_refusals.get(&call_key(callee, &view.host.unit)).filter(|remark| !is_cold_call(remark))
 }
 
 /// The inliner's last word on this copy of a call, or else on another copy.
@@ -111,8 +158,24 @@ fn called_words(code: &Code) -> HashSet<String> {
     HashSet::from_iter(callees).into_iter().map(|symbol| callee_word(symbol)).collect()
 }
 
+/// gcc does not say whether the call was in a loop. A functor's or a comparison's is taken to be.
+fn gcc_library_call((caller, callee): &(String, String)) -> Option<LibraryCall> {
+    let is_library = Symbol::parse(callee).is_library();
+    let is_callback =
+        !is_library && (is_forwarder(callee) || ["operator<", "operator=="].contains(&&*callee_word(callee)));
+    let (caller, callee) = (caller.clone(), callee.clone());
+    (is_library || is_callback).then_some(LibraryCall {
+        caller,
+        callee,
+        is_inlined: true,
+        is_in_loop: is_callback,
+        reason: None,
+    })
+}
+
 /// Remarks add the inlined calls that left no instruction behind, and for gcc all of them.
 pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSites) {
+    sites.library_calls.extend(remarks.library_inlinings.iter().filter_map(gcc_library_call));
     let (mut hosts, mut seen) = (HashMap::default(), BTreeSet::new());
     let still_called = if sites.unit.lacks_remarks { called_words(code) } else { HashSet::default() };
     for (site, record) in
@@ -130,9 +193,7 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
         if !(is_made || is_inlined_later()) || !seen.insert((site, callee, function)) {
             continue;
         }
-        let host = hosts.entry(function).or_insert_with(|| {
-            Arc::new(Host { symbol: function.into(), unit: Arc::clone(&sites.unit), is_exported: false })
-        });
+        let host = hosts.entry(function).or_insert_with(|| Host::remarked(function, &sites.unit));
         let is_costly =
             record.argument("Cost").and_then(|cost| cost.parse::<i64>().ok()).is_some_and(|cost| cost >= TRIVIAL_COST);
         sites.calls.push(CallCopy {

@@ -18,7 +18,7 @@ pub fn add_from_remarks(remarks: &UnitRemarks, sites: &mut UnitSites) {
         remark.site.iter().map(remarked_loop).for_each(|site| by_site.entry(site).or_default().push(remark));
     }
     sites.loops.drain(..).for_each(|copy| in_code.entry(copy.site.clone()).or_default().push(copy));
-    let host = Arc::new(Host { symbol: String::new(), unit: Arc::clone(&sites.unit), is_exported: false });
+    let host = Host::remarked("", &sites.unit);
     for (site, remarks) in by_site {
         let copies = in_code.entry(site.clone()).or_default();
         if let Some(width) = copies.iter().rfind(|copy| copy.is_by_vectorizer).map(|copy| copy.width) {
@@ -54,6 +54,7 @@ fn copy_of(remark: &LoopRemark, site: &Region, host: &Arc<Host>, width: Option<W
         outermost_call: None,
         width: width.filter(|_| remark.is_made),
         is_by_vectorizer: remark.is_made,
+        has_vectors: remark.is_made,
         is_unrolled: false,
         reason: (!remark.is_made).then(|| remark.reason.clone()),
         remark: Some(remark.record.clone()),

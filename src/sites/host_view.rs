@@ -7,6 +7,8 @@ use super::model::{Host, LineCopy};
 use super::region::Region;
 use super::unit_remarks::UnitRemarks;
 use crate::code::{Code, Flow, FrameId, Function, Operation};
+use crate::remarks::Record;
+use crate::remarks::names::Symbol;
 
 pub struct HostView<'u> {
     pub code: &'u Code,
@@ -22,6 +24,33 @@ impl HostView<'_> {
     /// The frames of a chain that are in the project's own source, innermost first.
     pub fn own_frames(&self, innermost: FrameId) -> impl Iterator<Item = (FrameId, &Region)> {
         self.code.chain(innermost).filter_map(|frame| Some((frame, self.places[frame].as_ref()?)))
+    }
+
+    /// Where the project makes the call at `index` of a block, and whether a library's code makes it for that place.
+    pub fn calling_place(&self, frame: FrameId, block: usize, index: usize) -> Option<(&Region, bool)> {
+        match self.own_frames(frame).next() {
+            Some((own, place)) => Some((place, own != frame)),
+            None if self.host.unit.is_gimple && self.host.is_own => {
+                Some((self.nearest_library_call(block, index)?, true))
+            }
+            None => None,
+        }
+    }
+
+    /// gcc does not say what a statement was inlined through. The project's statements beside it give a guess.
+    fn nearest_library_call(&self, block: usize, index: usize) -> Option<&Region> {
+        let blocks = &self.function.blocks;
+        let (before, after) = blocks[block].instructions.split_at(index);
+        let earlier = blocks[..block].iter().flat_map(|block| &block.instructions).rev();
+        let later = blocks[block + 1..].iter().flat_map(|block| &block.instructions);
+        let mut nearest_first = before.iter().rev().chain(after).chain(earlier).chain(later);
+        let near = nearest_first.find_map(|instruction| self.places[instruction.frame?].as_ref())?;
+        let function = near.function();
+        let calls = self.remarks.calls.range(function.with(function.range.start..0)..=function.last_token());
+        let is_to_library =
+            |remark: &Record| remark.argument("Callee").is_some_and(|callee| Symbol::parse(callee).is_library());
+        let sites = calls.filter(|(_, remarks)| remarks.iter().any(is_to_library)).map(|(site, _)| site);
+        Some(sites.min_by_key(|site| site.start().line.abs_diff(near.start().line)).unwrap_or(near))
     }
 
     pub fn lines(&self, vector_blocks: &BTreeSet<usize>) -> impl Iterator<Item = LineCopy> {

@@ -35,6 +35,7 @@ pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
         LoopCopy {
             width: widest.map(|(_, width)| width),
             is_by_vectorizer: widest.is_some_and(|(is_by_vectorizer, _)| is_by_vectorizer),
+            has_vectors: parts.iter().any(|part| has_vectors(view, part)),
             ..scalar_copy(view, (site, caller), remark)
         }
     };
@@ -66,6 +67,7 @@ fn scalar_copy(view: &HostView, (site, caller): Origin, remark: Option<&LoopRema
         outermost_call: calls().last().map(|(_, call)| call.clone()),
         width: None,
         is_by_vectorizer: false,
+        has_vectors: false,
         is_unrolled: false,
         reason: remark.filter(|remark| !remark.is_made).map(|remark| remark.reason.clone()),
         remark: remark.map(|remark| remark.record.clone()),
@@ -144,6 +146,11 @@ fn unrolled_copies(view: &HostView, looping: &Groups) -> Vec<(Origin, LoopCopy)>
             .map(|copy| (origin.clone(), copy))
     };
     remains(view, looping).into_iter().filter_map(copy).collect()
+}
+
+fn has_vectors(view: &HostView, found: &CodeLoop) -> bool {
+    let mut all = found.blocks.iter().flat_map(|&block| &view.function.blocks[block].instructions);
+    all.any(|instruction| instruction.operation == Operation::Arithmetic && instruction.width.is_some())
 }
 
 /// Whether the vectorizer made it, as a vector loop or as the remainder of one.

@@ -1,9 +1,11 @@
 //! A project's loops and calls, each at its place in the project's own source, with what became of every copy of it.
 
 mod build;
+mod callbacks;
 mod calls;
 mod gcc_loops;
 mod host_view;
+mod hot;
 mod loops;
 mod model;
 mod origin;
@@ -16,7 +18,7 @@ mod unused;
 mod whole_crate;
 
 pub use self::build::{Build, CallSite, FunctionSites};
-pub use self::calls::callee_word;
+pub use self::calls::{callee_word, is_forwarder};
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy};
 pub use self::origin::innermost_loop;
 pub use self::project_sites::ProjectSites;

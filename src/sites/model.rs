@@ -19,9 +19,23 @@ pub struct Host {
     pub symbol: String,
     pub unit: Arc<Compiled>,
     pub is_exported: bool,
+    /// Whether the project wrote it. A library's function can hold the project's code too.
+    pub is_own: bool,
+    pub parameter_count: usize,
 }
 
 impl Host {
+    /// One that only remarks tell of.
+    pub fn remarked(symbol: &str, unit: &Arc<Compiled>) -> Arc<Self> {
+        Arc::new(Self {
+            symbol: symbol.into(),
+            unit: Arc::clone(unit),
+            is_exported: false,
+            is_own: true,
+            parameter_count: 0,
+        })
+    }
+
     pub fn description(&self) -> String {
         if self.symbol.is_empty() {
             self.unit.name.clone()
@@ -41,6 +55,8 @@ pub struct LoopCopy {
     pub width: Option<Width>,
     /// False if its vectors come from intrinsics, or from packing the statements of one iteration.
     pub is_by_vectorizer: bool,
+    /// Whether any of its arithmetic is on vectors, in the loops inside it too.
+    pub has_vectors: bool,
     pub is_unrolled: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
@@ -105,8 +121,30 @@ pub struct LineCopy {
 /// A call that is not cold, from one function of the optimized code to another.
 pub struct CallEdge {
     pub caller: String,
+    pub target: Target,
+    /// Whether it is in a loop, or to its own function.
+    pub is_repeated: bool,
+}
+
+pub enum Target {
+    Direct(String),
+    Pointer(PointerCall),
+}
+
+pub struct PointerCall {
+    /// `None` in a library.
+    pub line: Option<Region>,
+    pub argument_count: usize,
+}
+
+/// A call that a library's function makes, with no line of the project's in its chain.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct LibraryCall {
+    pub caller: String,
     pub callee: String,
+    pub is_inlined: bool,
     pub is_in_loop: bool,
+    pub reason: Option<String>,
 }
 
 #[derive(Default)]
@@ -117,6 +155,7 @@ pub struct UnitSites {
     pub calls: Vec<CallCopy>,
     pub lines: Vec<LineCopy>,
     pub edges: Vec<CallEdge>,
+    pub library_calls: Vec<LibraryCall>,
     /// The project's Rust files that it read.
     pub rust_files: Vec<Arc<SourceFile>>,
 }

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use tempfile::TempDir;
 
 use super::build::Build;
+use super::callbacks::with_callbacks;
 use super::calls::callee_word;
 use super::model::{CallCopy, UnitSites};
 use super::region::{Region, Sources};
@@ -32,12 +33,12 @@ impl<'p> ProjectSites<'p> {
         is_wanted: &dyn Fn(&Region) -> bool,
     ) -> Result<Self> {
         let digest = &|unit: &_| find_sites(unit, sources);
-        let mut units = project.compile(Depth::Code, scratch.path(), digest)?;
+        let mut units = with_callbacks(project.compile(Depth::Code, scratch.path(), digest)?);
         let mut apart: Vec<_> = units.extract_if(.., |sites| !sites.unit.unused.is_empty()).collect();
         let guessed: Unused = apart.iter().map(|sites| (sites.unit.name.clone(), sites.unit.unused.clone())).collect();
         let wanted = unused::functions(&units, is_wanted);
         if wanted != guessed {
-            apart = project.compile_unused(&wanted, scratch.path(), digest)?;
+            apart = with_callbacks(project.compile_unused(&wanted, scratch.path(), digest)?);
         }
         add_where_absent(&mut units, apart);
         Ok(Self { project, sources, scratch, units })
@@ -54,7 +55,7 @@ impl<'p> ProjectSites<'p> {
             return Ok(first);
         }
         let whole = self.project.compile(Depth::Gate, self.scratch.path(), &|unit| find_sites(unit, self.sources))?;
-        whole_crate::explain(&mut self.units, &whole);
+        whole_crate::explain(&mut self.units, &with_callbacks(whole));
         Ok(verdict(&self.build()))
     }
 }

@@ -12,6 +12,7 @@ use super::{calls, gcc_loops, loops};
 use crate::code::{self, Flow};
 use crate::outline::Language;
 use crate::project::Compiled;
+use crate::remarks::names::Symbol;
 
 pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let text = std::fs::read(&unit.code).with_context(|| format!("the compiler wrote no code for {}", unit.name))?;
@@ -26,10 +27,14 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let rust_files = rust_files.filter_map(|file| sources.own(file)).collect();
     let mut sites = UnitSites { unit: Arc::new(unit.clone()), rust_files, ..UnitSites::default() };
     for function in &code.functions {
+        let mut frames = function.blocks.iter().flat_map(|block| &block.instructions).filter_map(|found| found.frame);
+        let is_outermost_own = |frame| code.chain(frame).last().is_some_and(|outermost| places[outermost].is_some());
         let host = Arc::new(Host {
             symbol: function.symbol.clone(),
             unit: Arc::clone(&sites.unit),
             is_exported: function.is_exported,
+            is_own: frames.any(is_outermost_own) && !(unit.is_gimple && Symbol::parse(&function.symbol).is_library()),
+            parameter_count: function.parameter_count,
         });
         let view =
             HostView { code: &code, places: &places, remarks: &remarks, function, flow: Flow::of(function), host };

@@ -11,6 +11,7 @@ use crate::code::Code;
 use crate::outline::{Position, SourceFile};
 use crate::project::Compiled;
 use crate::remarks::decision::{Decision, Explanations, decision_pass, reason};
+use crate::remarks::names::{CLOSURE, Symbol};
 use crate::remarks::passes::{INLINE, VECTORIZE};
 use crate::remarks::{self, Location, Record, paths};
 use crate::spelling::Likeness;
@@ -35,6 +36,19 @@ pub struct UnitRemarks {
     pub calls: BTreeMap<Region, Vec<Record>>,
     /// The callees among them that are defined outside the project.
     pub library_callees: HashSet<String>,
+    /// By callee, its refusals of the calls that libraries make.
+    pub library_refusals: HashMap<String, Record>,
+    /// The caller and callee of each call that gcc inlined in a library.
+    pub library_inlinings: HashSet<(String, String)>,
+}
+
+/// gcc spells one function in three ways, which agree only in its scopes and its name.
+pub fn call_key(symbol: &str, unit: &Compiled) -> String {
+    if unit.is_gimple {
+        Symbol::parse(symbol).name.bare().replace("{closure}::operator()", CLOSURE)
+    } else {
+        symbol.into()
+    }
 }
 
 fn spot(record: &Record) -> Option<Spot> {
@@ -59,7 +73,7 @@ impl UnitRemarks {
         for file in &unit.remarks {
             remarks::read_file(file, &mut |record| match decision_pass(record) {
                 Some(INLINE) if Decision::of(record).is_some() => {
-                    let Some(site) = site_of(record.location()) else { return };
+                    let Some(site) = site_of(record.location()) else { return found.add_library_call(record, unit) };
                     found.calls.entry(site).or_default().push(record.clone());
                     let is_library = record.related().is_some() && site_of(record.related()).is_none();
                     found.library_callees.extend(record.argument("Callee").filter(|_| is_library).map(String::from));
@@ -71,6 +85,18 @@ impl UnitRemarks {
             })?;
         }
         Ok(found)
+    }
+
+    fn add_library_call(&mut self, record: &Record, unit: &Compiled) {
+        match Decision::of(record) {
+            Some(Decision { is_made: false, callee: Some(callee), .. }) => {
+                _ = self.library_refusals.insert(call_key(callee, unit), record.clone())
+            }
+            Some(Decision { callee: Some(callee), .. }) if unit.is_gimple => {
+                _ = self.library_inlinings.insert((record.function().unwrap_or_default().into(), callee.into()))
+            }
+            _ => {}
+        }
     }
 
     /// An analysis stands alone until a miss takes it up, since a loop that is refused early may get no miss.

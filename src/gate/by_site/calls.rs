@@ -12,7 +12,7 @@ use crate::gate::Change;
 use crate::outline::SourceToken;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop};
+use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop, is_forwarder};
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
@@ -22,6 +22,13 @@ const SMALL_BODY: usize = 40;
 const ADDED_LINES: u32 = 4;
 /// gcc's code has these as calls, even where they become a few instructions.
 const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
+/// The C library's functions that stand in for a little arithmetic. Each also has a name that ends in `f`.
+const MATH: [&str; 17] = [
+    "pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod", "round", "lround", "rint", "lrint",
+    "floor", "ceil", "ldexp",
+];
+
+const FORMER_WORK: &str = "it does work that the loop did itself";
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -66,8 +73,18 @@ pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Fi
         .for_each(|function| comparison.by_word.entry(last_word(&function.name)).or_default().push(function));
     for (function, calls) in functions.iter().zip(&calls) {
         match function.old {
-            Some(was) => comparison.compare(&old.functions[was], function, calls, findings),
-            None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
+            Some(was) => {
+                // A loop takes its calls with it to a new helper.
+                let mut calls = calls.clone();
+                for helper in comparison.new_helpers(function).filter(|_| !old.has_all_calls) {
+                    helper
+                        .guarded_calls(false)
+                        .into_iter()
+                        .for_each(|(word, more)| calls.entry(word).or_default().extend(more));
+                }
+                comparison.compare(&old.functions[was], function, &calls, findings)
+            }
+            None if !old.has_all_calls => comparison.compare_new(calls, findings),
             None => {}
         }
     }
@@ -82,7 +99,14 @@ fn has_several_callees(site: &CallSite) -> bool {
     site.real.iter().map(|(copy, _)| split_clone(&copy.callee).0).collect::<BTreeSet<_>>().len() > 1
 }
 
-impl CallComparison<'_> {
+impl<'b> CallComparison<'b> {
+    /// The callees with a loop that the old build lacks.
+    fn new_helpers(&self, function: &'b NewFunction) -> impl Iterator<Item = &'b NewFunction<'b>> {
+        let words: BTreeSet<_> = function.sites.calls.keys().map(|(_, word)| &**word).collect();
+        let callees = words.into_iter().filter_map(|word| self.by_word.get(word)).flatten().copied();
+        callees.filter(|callee| callee.old.is_none() && callee.sites.loops.values().any(|copies| !copies.is_empty()))
+    }
+
     fn compare(&self, was: &GuardedFunction, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let before = |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().copied());
         let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
@@ -93,12 +117,12 @@ impl CallComparison<'_> {
                 for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
                     match (state.is_real(), call.2.is_real()) {
                         (false, true) if self.wrapped_its_overload(word) => {}
-                        (false, true) => lose(function, call, None, findings),
+                        (false, true) => lose(call, None, findings),
                         // The inlined copy may only have gone with its caller, unless a further callee has come.
                         (true, true) if *state == CallState::Mixed && has_several_callees(call.1) => {
-                            lose(function, call, None, findings)
+                            lose(call, None, findings)
                         }
-                        (true, false) => findings.gained.push(change(function, call.0, word)),
+                        (true, false) => findings.gained.push(change(call.0, word)),
                         _ => {}
                     }
                 }
@@ -108,7 +132,7 @@ impl CallComparison<'_> {
             let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
             for (number, call) in real(now).take(more_real).enumerate() {
                 if number < fewer_inlined {
-                    lose(function, call, None, findings);
+                    lose(call, None, findings);
                 } else if before(word).real == 0 {
                     added.push((word, call));
                 }
@@ -133,7 +157,7 @@ impl CallComparison<'_> {
             let is_intrinsic =
                 |copy: &CallCopy| copy.is_to_library && (was_packed || copy.callee.contains("core_arch"));
             if call.1.real.iter().any(|(copy, _)| is_intrinsic(copy)) {
-                lose(function, call, None, findings);
+                lose(call, None, findings);
                 continue;
             }
             let verdict = verdicts.entry(word).or_insert_with(|| {
@@ -141,28 +165,33 @@ impl CallComparison<'_> {
                     excuses = fewer;
                     return None;
                 }
+                // A library's calls differ with how the compiler divided its code, which no edit of the project shows.
+                let is_by_library = call.1.real.iter().all(|(copy, _)| copy.is_by_library);
+                if !is_by_library && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
+                    return Some(FORMER_WORK.into());
+                }
                 let takes_over = word == INDIRECT
+                    || MATH.contains(&word.trim_end_matches('f'))
                     || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
-                match replaced.first() {
+                match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
                     _ if !takes_over => None,
                     Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
-                    None if self.holds_former_work(word, call.0, was, function) => {
-                        Some("it does work that the loop did itself".into())
-                    }
+                    None if self.holds_former_work(word, call.0, was, function) => Some(FORMER_WORK.into()),
+                    None if is_by_library && is_in_old_loop(call.0, was) => None,
                     None => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
                         .then(|| "it may do work that the loop did itself".into()),
                 }
             });
-            verdict.iter().for_each(|why| lose(function, call, Some(why), findings));
+            verdict.iter().for_each(|why| lose(call, Some(why), findings));
         }
     }
 
     /// A call can move to a new function in the same step that stops it being inlined.
-    fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
+    fn compare_new(&self, calls: &Calls, findings: &mut Findings) {
         for (word, now) in calls {
             let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
             if then.real == 0 && totals.inlined < then.inlined {
-                real(now).for_each(|call| lose(function, call, None, findings));
+                real(now).for_each(|call| lose(call, None, findings));
             }
         }
     }
@@ -205,7 +234,7 @@ impl CallComparison<'_> {
     /// Whether much of what has left the caller's loops is now in the callee.
     fn holds_former_work(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
         let (size, callee) = (self.body_size(callee), Features::of(self.bodies(callee)));
-        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch]);
+        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch, &was.packed_sketch]);
         let left: BTreeSet<_> =
             sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
         let taken = left.iter().filter(|mark| callee.contains(mark)).count();
@@ -214,12 +243,22 @@ impl CallComparison<'_> {
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
         let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
-        let was_there = |mark: &Mark| caller.hot_features.contains(mark) || left.contains(mark);
-        // Nothing shows what an indirect call does, so there the shrinking decides alone.
-        let is_like_rest =
-            size == 0 || callee.share_that(was_there).max(was.sketch.sample(&callee).share_that(was_there)) >= 0.25;
-        (taken >= 2 && 2 * taken >= left.len()) || (is_like_rest && removed >= (size / 2).max(SMALLEST_WORK))
+        (taken >= 2 && 2 * taken >= left.len()) || removed >= (size / 2).max(SMALLEST_WORK)
     }
+}
+
+/// Whether the compiler may have made the call out of a loop.
+fn is_idiom(word: &str) -> bool {
+    MEMORY_BUILTINS.contains(&word) || ["bcmp", "memcmp", "memchr", "strlen"].contains(&word)
+}
+
+fn is_in_old_loop(call: &Region, was: &GuardedFunction) -> bool {
+    innermost_loop(call).is_some_and(|around| was.has_loop(Mark::of_shape(around.tokens())))
+}
+
+/// Whether the code around a new call reads as it did. A macro, an operator or another callee then did the call's work.
+fn is_unedited(call: &Region, was: &GuardedFunction, function: &NewFunction) -> bool {
+    was.size == hot_size(function.sites) && (is_in_old_loop(call, was) || was.sketch == function.hot_features.sketch())
 }
 
 /// Whether a call is written in a loop that is not an old one with a few more lines around the call.
@@ -227,8 +266,7 @@ fn is_more_than_added(call: &Region, was: &GuardedFunction) -> bool {
     let Some(around) = innermost_loop(call) else { return false };
     let is_old_without = |first: u32, last: u32| {
         let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
-        let shape = Mark::of_shape(&rest.cloned().collect::<Vec<_>>());
-        was.scalar_loops.contains(&shape) || was.loops.iter().any(|found| found.shape == shape)
+        was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
     };
     let line = call.start().line;
     let is_added = (line.saturating_sub(ADDED_LINES)..=line)
@@ -237,22 +275,21 @@ fn is_more_than_added(call: &Region, was: &GuardedFunction) -> bool {
     !is_added && !is_new_loop
 }
 
-fn change(function: &NewFunction, place: &Region, callee: &str) -> Change {
+fn change(place: &Region, callee: &str) -> Change {
     Change {
         pass: INLINE.into(),
-        function: Some(function.name.clone()),
+        function: Some(place.function_name()),
         callee: Some(readable(split_clone(callee).0).into()),
         location: Some(place.location().to_string()),
         ..Change::default()
     }
 }
 
-fn lose(function: &NewFunction, (place, site, _): &Call, why: Option<&String>, findings: &mut Findings) {
+fn lose((place, site, _): &Call, why: Option<&String>, findings: &mut Findings) {
     let Some((copy, _)) = site.real.iter().max_by_key(|(copy, is_hot)| (*is_hot, copy.reason.is_some())) else {
         return;
     };
     let reasons: Vec<_> = why.into_iter().chain(&copy.reason).map(String::as_str).collect();
-    let lost =
-        Change { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..change(function, place, &copy.callee) };
+    let lost = Change { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..change(place, &copy.callee) };
     findings.lose(lost, &copy.host.unit);
 }

@@ -1,9 +1,9 @@
 //! What a comparison of projects has found so far.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::guarded::{Guarded, compiler_of};
-use crate::gate::Change;
+use crate::gate::{Change, Changes};
 use crate::project::Compiled;
 
 pub struct Findings<'g> {
@@ -14,7 +14,23 @@ pub struct Findings<'g> {
     pub gone: BTreeSet<String>,
 }
 
+/// So many lost calls to one function, for one reason, are one entry.
+const MANY_CALLS: usize = 5;
+
 impl Findings<'_> {
+    pub fn into_changes(mut self) -> Changes {
+        let cause = |change: &Change| Some(format!("'{}': {}", change.callee.as_ref()?, change.reason.as_ref()?));
+        let mut counts = BTreeMap::<_, usize>::new();
+        self.lost
+            .iter()
+            .filter_map(|(change, _)| cause(change))
+            .for_each(|cause| *counts.entry(cause).or_default() += 1);
+        for (change, shared) in self.lost.iter_mut().filter(|(_, shared)| shared.is_none()) {
+            *shared = cause(change).filter(|cause| counts[cause] >= MANY_CALLS);
+        }
+        Changes::new(self.lost, self.gained, self.gone)
+    }
+
     pub fn lose(&mut self, change: Change, unit: &Compiled) {
         let (compiler, options) = compiler_of(unit);
         let known = || self.old.compilers.iter().filter(|(other, _)| *other == compiler);

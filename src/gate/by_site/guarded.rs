@@ -29,6 +29,8 @@ impl CallState {
 pub struct GuardedLoop {
     /// How it starts, for people.
     pub text: String,
+    /// Whether its vectors come from intrinsics or from packed statements, and not from the loop vectorizer.
+    pub is_packed: bool,
     /// Each copy's name and width.
     pub copies: Vec<(Mark, Option<Width>)>,
     pub shape: Mark,
@@ -47,10 +49,17 @@ pub struct GuardedFunction {
     pub calls: BTreeMap<String, Vec<CallState>>,
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
+    pub packed_sketch: Sketch,
     /// Of the lines that run in a loop.
     pub sketch: Sketch,
     /// How many tokens those lines have.
     pub size: usize,
+}
+
+impl GuardedFunction {
+    pub fn has_loop(&self, shape: Mark) -> bool {
+        self.scalar_loops.contains(&shape) || self.loops.iter().any(|found| found.shape == shape)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -106,17 +115,15 @@ pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has
 }
 
 /// A crate's examples and benchmarks are built for the generic code that they instantiate. Only `--where` takes theirs.
-pub fn is_compared(function: &Region, has_all_calls: bool) -> bool {
-    let path = &function.file.path;
-    let is_in = |name| path.split('/').any(|folder| folder == name);
-    has_all_calls || !path.ends_with(".rs") || is_in("src") || !(is_in("examples") || is_in("benches"))
+pub fn is_compared(function: &Region, build: &Build, has_all_calls: bool) -> bool {
+    has_all_calls || !build.example_files.contains(&*function.file.path)
 }
 
 pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
     copies.iter().any(|copy| copy.is_by_vectorizer)
 }
 
-fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
+pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
     let is_in_vector_loop = |line: &Region| {
         sites.loops.iter().any(|(site, copies)| {
             copies.iter().any(|copy| copy.is_by_vectorizer && !copy.is_unrolled) && site.overlaps(line)
@@ -143,7 +150,7 @@ impl Guarded {
             has_all_calls,
             functions: Vec::new(),
         };
-        for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, has_all_calls)) {
+        for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, build, has_all_calls)) {
             let name = region.function_name();
             let mut is_selected = |pass, remark, place: &Region, arguments: &[(&str, String)]| {
                 select.as_mut().is_none_or(|select| {
@@ -162,7 +169,9 @@ impl Guarded {
                     .filter_map(|copy| copy.width)
                     .min()
                     .map(|width| ("VectorizationFactor", width.to_string()));
-                if is_vectorized(copies) && is_selected(VECTORIZE, "Vectorized", site, narrowest.as_slice()) {
+                let (pass, remark) =
+                    if is_vectorized(copies) { (VECTORIZE, "Vectorized") } else { (SLP, "VectorizedList") };
+                if narrowest.is_some() && is_selected(pass, remark, site, narrowest.as_slice()) {
                     function.loops.push(GuardedLoop::of(site, copies));
                 } else {
                     function.scalar_loops.push(Mark::of_shape(site.tokens()));
@@ -177,9 +186,11 @@ impl Guarded {
                 has_selected_call |= is_guarded;
                 function.calls.entry(word.clone()).or_default().push(if is_guarded { state } else { CallState::Real });
             }
-            let packed = packed_lines(sites).filter(|line| is_selected(SLP, "VectorizedList", line, &[]));
+            let packed: Vec<_> =
+                packed_lines(sites).filter(|line| is_selected(SLP, "VectorizedList", line, &[])).collect();
+            function.packed_sketch = Features::of(packed.iter().map(Region::tokens)).sketch();
             function.packed_lines =
-                packed.map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
+                packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
             let has_sites = has_selected_call || !function.loops.is_empty() || !function.packed_lines.is_empty();
             if has_sites
                 || (sites.loops.values().any(|copies| !copies.is_empty())
@@ -200,11 +211,13 @@ impl Guarded {
 
 impl GuardedLoop {
     fn of(site: &Region, copies: &[&LoopCopy]) -> Self {
-        let mut copies: Vec<_> =
-            copies.iter().map(|copy| (Mark::of(&copy.name), copy.width.filter(|_| copy.is_by_vectorizer))).collect();
+        let is_packed = !is_vectorized(copies);
+        let width = |copy: &LoopCopy| copy.width.filter(|_| is_packed || copy.is_by_vectorizer);
+        let mut copies: Vec<_> = copies.iter().map(|copy| (Mark::of(&copy.name), width(copy))).collect();
         copies.sort();
         Self {
             text: site.excerpt(),
+            is_packed,
             copies,
             shape: Mark::of_shape(site.tokens()),
             sketch: loop_features(site).sketch(),

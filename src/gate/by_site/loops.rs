@@ -28,6 +28,12 @@ struct NewLoop<'b> {
     features: Features,
 }
 
+impl NewLoop<'_> {
+    fn is_vector(&self) -> bool {
+        self.copies.iter().any(|copy| copy.width.is_some())
+    }
+}
+
 struct OldLoop<'g> {
     function: usize,
     shape: Mark,
@@ -61,12 +67,16 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
     let unpaired = old.iter().enumerate().filter(|(index, _)| !new_of.contains_key(index));
     let edited: HashSet<_> = unpaired.map(|(_, was)| was.function).collect();
     let may_be_edited = |is: &NewLoop| is.function.old.is_some_and(|function| edited.contains(&function));
+    let reshaped = old.iter().enumerate().filter_map(|(index, was)| Some((was, &new[*new_of.get(&index)?])));
+    let reshaped: Vec<_> = reshaped.filter(|(was, is)| was.shape != is.shape).collect();
     for (index, is) in new.iter().enumerate() {
+        let whole = || reshaped.iter().find_map(|(was, rest)| was.guarded.filter(|was| is_split_off(was, rest, is)));
         match old_of.get(&index).and_then(|&was| old[was].guarded) {
             Some(was) => judge(was, is, findings),
             None if is_vectorized(is.copies) && !guarded.has_all_calls => findings.gained.push(change(is)),
-            None if !old_of.contains_key(&index) && !may_be_edited(is) => {
-                departed.iter().filter(|was| is_written_out(was, is)).take(1).for_each(|was| judge(was, is, findings))
+            None if !old_of.contains_key(&index) => {
+                let copied = || departed.iter().find(|was| !may_be_edited(is) && is_written_out(was, is));
+                whole().or_else(copied).into_iter().for_each(|was| judge(was, is, findings))
             }
             None => {}
         }
@@ -79,12 +89,25 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
 fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
     let names: BTreeSet<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
     let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !names.contains(name));
-    GuardedLoop { copies: departed.copied().collect(), sketch: was.sketch.clone(), ..GuardedLoop::default() }
+    GuardedLoop {
+        copies: departed.copied().collect(),
+        is_packed: was.is_packed,
+        sketch: was.sketch.clone(),
+        ..GuardedLoop::default()
+    }
 }
 
 /// Whether a new loop stands where a copy of a macro's or a helper's loop was.
 fn is_written_out(was: &GuardedLoop, is: &NewLoop) -> bool {
     has_same_copy(was, is) && was.sketch.similarity(&is.features) >= EDITED
+}
+
+/// Whether a new scalar loop does most of what has left a vectorized one, whose `rest` is still there.
+fn is_split_off(was: &GuardedLoop, rest: &NewLoop, is: &NewLoop) -> bool {
+    let is_near = is.function.region == rest.function.region || is.function.old.is_none();
+    let left = || was.sketch.0.iter().filter(|mark| !rest.features.contains(mark));
+    let taken = left().filter(|mark| is.features.contains(mark)).count();
+    is_near && !is.is_vector() && !is.site.overlaps(rest.site) && taken >= 3 && 2 * taken >= left().count()
 }
 
 fn has_same_copy(was: &GuardedLoop, is: &NewLoop) -> bool {
@@ -100,7 +123,7 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
         for &other in by_shape.get(&(Some(was.function), was.shape)).into_iter().flatten() {
             let is = &new[other];
             let is_as_before = match was.guarded {
-                Some(guarded) => is_vectorized(is.copies) && worse_copy(guarded, is.copies).is_none(),
+                Some(guarded) => is.is_vector() && worse_copy(guarded, is.copies).is_none(),
                 None => !is_vectorized(is.copies),
             };
             let similarity = was.guarded.map_or(0.99, |guarded| guarded.sketch.similarity(&is.features));
@@ -129,28 +152,45 @@ fn edited_pairs(
         };
         let old_siblings = || old.iter().filter(|(_, other)| other.function == was.function);
         let new_scalar_siblings =
-            new.iter().filter(|(_, is)| is_home(is) && !is.copies.is_empty() && !is_vectorized(is.copies)).count();
+            new.iter().filter(|(_, is)| is_home(is) && !is.copies.is_empty() && !is.is_vector()).count();
         // If the function has no more scalar loops than it had, an edited one may be any of them.
         let has_more_scalar = new_scalar_siblings > old_siblings().filter(|(_, other)| other.guarded.is_none()).count();
         let is_only_one = old_siblings().count() == 1 && new.iter().filter(|(_, is)| is_home(is)).count() == 1;
-        let home = functions.iter().filter(|function| function.old == Some(was.function));
+        let home = || functions.iter().filter(|function| function.old == Some(was.function));
         let callees: HashSet<_> =
-            home.flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
+            home().flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
+        let is_in_new_helper =
+            |is: &NewLoop| is.function.old.is_none() && callees.contains(last_word(&is.function.name));
+        let is_near = |is: &NewLoop| is_home(is) || is_in_new_helper(is) || has_same_copy(guarded, is);
+        let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
+        let has_vectors_left =
+            home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
         for &(other, is) in &new {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy = has_same_copy(guarded, is);
-            let is_in_new_helper = is.function.old.is_none() && callees.contains(last_word(&is.function.name));
+            let is_in_new_helper = is_in_new_helper(is);
             // A function's only loop is the same one however it was rewritten, unless the old one is found unedited.
             let similarity = similarity.max(if is_only_one && is_home(is) { MOVED } else { 0.0 });
+            let is_heir = !has_new_vectors
+                && !is.copies.is_empty()
+                && (is_home(is) && !has_vectors_left || is.function.old.is_none());
             let least = match is_home(is) || has_same_copy {
-                _ if is_in_new_helper => EDITED,
-                true if has_more_scalar || is_vectorized(is.copies) => EDITED,
+                // Nothing shows that the vector code was deleted and not rewritten.
+                true if is_heir => 0.0,
+                _ if is_in_new_helper => {
+                    if is_heir {
+                        0.0
+                    } else {
+                        EDITED
+                    }
+                }
+                true if has_more_scalar || is.is_vector() => EDITED,
                 _ => MOVED,
             };
             let bonus = match is_home(is) || has_same_copy {
                 true => SAME_FUNCTION,
                 // A loop elsewhere that is not vectorized may always have been there, unguarded.
-                false if !is_in_new_helper && !is_vectorized(is.copies) => STRANGER,
+                false if !is_in_new_helper && !is.is_vector() => STRANGER,
                 false => 0.0,
             };
             scored.extend((similarity >= least).then_some((similarity + bonus, index, other)));
@@ -171,7 +211,9 @@ fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy]) -> Option<(&'c Loo
         // The narrowest copy that is as good as before takes each old one, widest first.
         old.retain(|(name, width)| {
             let is_as_good = |(other, copy): &(Mark, &LoopCopy)| {
-                (!by_name || other == name) && !Width::is_narrower(copy.width, *width)
+                // How much of a loop is packed, and how widely, shifts with any edit.
+                let is_kept = (was.is_packed && copy.has_vectors) || !Width::is_narrower(copy.width, *width);
+                (!by_name || other == name) && is_kept
             };
             new.iter().position(is_as_good).map(|index| new.remove(index)).is_none()
         });
@@ -197,7 +239,8 @@ fn change(is: &NewLoop) -> Change {
 fn judge(was: &GuardedLoop, is: &NewLoop, findings: &mut Findings) {
     let Some((copy, old_width)) = worse_copy(was, is.copies) else { return };
     let lost = Change {
-        reason: copy.reason.clone().filter(|_| copy.width.is_none()),
+        // The loop vectorizer's reason says nothing of why statements are not packed.
+        reason: copy.reason.clone().filter(|_| copy.width.is_none() && !was.is_packed),
         old_width: Some(old_width.to_string()),
         new_width: copy.width.map(|width| width.to_string()),
         copy: (is.copies.len() > 1).then(|| copy.description()),

@@ -5,10 +5,11 @@ mod compare;
 mod findings;
 mod guarded;
 mod loops;
+mod packing;
 mod pairing;
 mod rows;
 mod sketch;
 
 pub use self::compare::compare;
-pub use self::guarded::Guarded;
+pub use self::guarded::{Guarded, GuardedFunction};
 pub use self::rows::{FIRST_ROW, read_row, write_rows};

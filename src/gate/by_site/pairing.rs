@@ -63,7 +63,7 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         parameters: parameters(region),
         old: None,
     };
-    let compared = build.functions.par_iter().filter(|(region, _)| is_compared(region, old.has_all_calls));
+    let compared = build.functions.par_iter().filter(|(region, _)| is_compared(region, build, old.has_all_calls));
     let mut new: Vec<_> = compared.map(describe).collect();
     let mut by_name: HashMap<&str, Vec<usize>> = HashMap::default();
     new.iter().enumerate().for_each(|(index, function)| by_name.entry(&function.name).or_default().push(index));

@@ -7,10 +7,11 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines\tscalar loops\tparameters\tsize\tsketch
-# loop\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines, and their sketch\tscalar loops\tparameters\tsize\tsketch
+# loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
+const PACKED: &str = "packed";
 const SCALAR: &str = "scalar";
 const LETTERS: [(char, CallState); 4] =
     [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('m', CallState::Mixed), ('c', CallState::Real)];
@@ -23,9 +24,8 @@ pub fn write_rows(guarded: &Guarded) -> String {
     let mut text = COLUMNS.to_owned();
     text.extend(guarded.compilers.iter().map(|(compiler, options)| row(&["compiler", compiler, options])));
     text.extend(guarded.has_all_calls.then(|| row(&[ALL_CALLS])));
-    for GuardedFunction { file, name, parameters, loops, scalar_loops, calls, packed_lines, sketch, size } in
-        &guarded.functions
-    {
+    for function in &guarded.functions {
+        let GuardedFunction { file, name, parameters, loops, scalar_loops, calls, sketch, size, .. } = function;
         let letter = |state: &CallState| LETTERS.iter().find(|(_, known)| known == state).map(|(letter, _)| *letter);
         let calls: Vec<_> = calls
             .iter()
@@ -36,17 +36,24 @@ pub fn write_rows(guarded: &Guarded) -> String {
             file,
             name,
             &calls.join("; "),
-            &marks(packed_lines),
+            format!("{} {}", marks(&function.packed_lines), marks(&function.packed_sketch.0)).trim(),
             &marks(scalar_loops),
             &parameters.to_string(),
             &size.to_string(),
             &marks(&sketch.0),
         ]);
-        for GuardedLoop { text: excerpt, copies, shape, sketch } in loops {
+        for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch } in loops {
             let widths: Vec<_> =
                 copies.iter().map(|(_, width)| width.map_or(SCALAR.into(), |width| width.to_string())).collect();
             let names = marks(copies.iter().map(|(name, _)| name));
-            text += &row(&["loop", excerpt, &widths.join(", "), &names, &shape.to_string(), &marks(&sketch.0)]);
+            text += &row(&[
+                if *is_packed { PACKED } else { "loop" },
+                excerpt,
+                &widths.join(", "),
+                &names,
+                &shape.to_string(),
+                &marks(&sketch.0),
+            ]);
         }
     }
     text
@@ -60,19 +67,21 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
         ["function", rest @ ..] => {
             guarded.functions.push(function(rest).ok_or("a function's file, name, calls, marks, size and sketch")?)
         }
-        ["loop", rest @ ..] => {
+        [kind @ ("loop" | PACKED), rest @ ..] => {
             let function = guarded.functions.last_mut().ok_or("a function before its loops")?;
-            function
-                .loops
-                .push(guarded_loop(rest).ok_or("a loop's text, its copies' widths and names, a shape and a sketch")?);
+            function.loops.push(
+                guarded_loop(rest, *kind == PACKED)
+                    .ok_or("a loop's text, its copies' widths and names, a shape and a sketch")?,
+            );
         }
-        _ => return Err("`compiler`, `function` or `loop`, and its fields".into()),
+        _ => return Err("`compiler`, `function`, `loop` or `packed`, and its fields".into()),
     }
     Ok(())
 }
 
 fn function(fields: &[&str]) -> Option<GuardedFunction> {
-    let &[file, name, calls, packed_lines, scalar_loops, parameters, size, sketch] = fields else { return None };
+    let &[file, name, calls, packed, scalar_loops, parameters, size, sketch] = fields else { return None };
+    let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
     let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
     let call = |entry: &str| {
         let (callee, letters) = entry.rsplit_once(' ')?;
@@ -87,16 +96,18 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
         packed_lines: Mark::parse_all(packed_lines)?,
+        packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
 }
 
-fn guarded_loop(fields: &[&str]) -> Option<GuardedLoop> {
+fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
     let &[text, widths, names, shape, sketch] = fields else { return None };
     let width = |text| if text == SCALAR { Some(None) } else { Width::parse(text).map(Some) };
     let (widths, names) = (widths.split(", ").map(width).collect::<Option<Vec<_>>>()?, Mark::parse_all(names)?);
     Some(GuardedLoop {
         text: text.into(),
+        is_packed,
         copies: (widths.len() == names.len()).then(|| names.into_iter().zip(widths).collect())?,
         shape: *Mark::parse_all(shape)?.first()?,
         sketch: Sketch(Mark::parse_all(sketch)?),

@@ -13,6 +13,7 @@ use std::borrow::Cow;
 
 pub use self::demangle::{looks_mangled, split_clone};
 pub use self::likeness::{Declarations, likeness};
+pub use self::name::CLOSURE;
 pub use self::symbol::Symbol;
 
 /// The symbol as its author would write it, with any clone's suffix.

@@ -1,0 +1,166 @@
+//! Finds the straight-line code that was packed into vectors, and is now scalar.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::findings::Findings;
+use super::guarded::{Guarded, GuardedFunction, hot_size, is_vectorized, packed_lines};
+use super::pairing::{NewFunction, last_word};
+use super::sketch::{Features, Mark};
+use crate::gate::Change;
+use crate::remarks::passes::SLP;
+use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
+
+/// A function with so many packed lines was written for them.
+const MUCH_PACKED: usize = 3;
+/// Packed code has the place of one of its statements. An edit can make that another, up to so many lines away.
+const NEAR: u32 = 8;
+
+pub fn compare_packing(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+    let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
+    let packing = functions.iter().filter(|function| function.sites.lines.values().any(|copies| has_vectors(copies)));
+    let packing: BTreeSet<_> = packing.map(|function| last_word(&function.name)).collect();
+    for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
+        let Some(was) = function.old.map(|was| &old.functions[was]).filter(|was| !was.packed_lines.is_empty()) else {
+            continue;
+        };
+        let is_new_callee = |word: &String| !was.calls.contains_key(word) && packing.contains(&**word);
+        let calls_packed_code = function.sites.calls.keys().any(|(_, word)| is_new_callee(word));
+        let comparison = PackingComparison { was, function, calls_packed_code };
+        let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
+        let Some(copy) = lost else { continue };
+        let lost = Change {
+            pass: SLP.into(),
+            function: Some(function.name.clone()),
+            location: Some(copy.site.location().to_string()),
+            ..Change::default()
+        };
+        findings.lose(lost, &copy.host.unit);
+    }
+}
+
+fn has_vectors(copies: &[&LineCopy]) -> bool {
+    copies.iter().any(|copy| copy.width.is_some())
+}
+
+fn shape(line: &Region) -> Mark {
+    Mark::of_shape(line.tokens())
+}
+
+struct PackingComparison<'b> {
+    was: &'b GuardedFunction,
+    function: &'b NewFunction<'b>,
+    /// Whether its packed code may have been handed to a callee.
+    calls_packed_code: bool,
+}
+
+impl<'b> PackingComparison<'b> {
+    fn was_packed(&self, line: &Region) -> bool {
+        self.was.packed_lines.contains(&shape(line))
+    }
+
+    fn is_in_vector_loop(&self, line: &Region) -> bool {
+        self.function.sites.loops.iter().any(|(site, copies)| site.overlaps(line) && is_vectorized(copies))
+    }
+
+    fn vector_lines(&self) -> impl Iterator<Item = &'b Region> {
+        self.function.sites.lines.iter().filter(|(_, copies)| has_vectors(copies)).map(|(line, _)| line)
+    }
+
+    /// One copy of each line that has only scalar arithmetic.
+    fn scalar_lines(&self) -> impl Iterator<Item = &'b LineCopy> {
+        let lines = self.function.sites.lines.values().filter(|copies| !has_vectors(copies));
+        lines.filter_map(|copies| copies.iter().copied().find(|copy| copy.has_arithmetic))
+    }
+
+    fn is_still_packed(&self) -> bool {
+        self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
+    }
+
+    /// An unedited line that is now scalar, where no line nearby has taken its vectors over.
+    fn partly_lost(&self) -> Option<&'b LineCopy> {
+        let packed: Vec<_> = self.vector_lines().cloned().chain(packed_lines(self.function.sites)).collect();
+        let is_heir = |other: &Region, line: &Region| {
+            shape(other) == shape(line)
+                || (!self.was_packed(other) && other.start().line.abs_diff(line.start().line) <= NEAR)
+        };
+        let mut lost =
+            self.scalar_lines().filter(|copy| self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site));
+        let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
+        let is_new = |line: &Region| !self.was_packed(line) && !self.is_in_vector_loop(line);
+        unedited
+            .or_else(|| self.edited(&packed).filter(|_| !packed_lines(self.function.sites).any(|line| is_new(&line))))
+    }
+
+    /// The scalar line that has most of what the packed lines had, less those that are still `packed`.
+    fn edited(&self, packed: &[Region]) -> Option<&'b LineCopy> {
+        let kept = Features::of(packed.iter().map(Region::tokens));
+        let left: Vec<_> = self.was.packed_sketch.0.iter().filter(|mark| !kept.contains(mark)).collect();
+        let taken = |copy: &LineCopy| {
+            let features = Features::of([copy.site.tokens()]);
+            left.iter().filter(|mark| features.contains(mark)).count()
+        };
+        let lines = self.scalar_lines().filter(|copy| !self.calls_packed_code && !self.is_in_vector_loop(&copy.site));
+        let (count, copy) = lines.map(|copy| (taken(copy), copy)).min_by_key(|(count, _)| Reverse(*count))?;
+        (count >= 3 && 2 * count >= left.len()).then_some(copy)
+    }
+
+    /// The line that now does the work, unless the packed code was deleted or handed to a callee.
+    fn wholly_lost(&self) -> Option<&'b LineCopy> {
+        let is_in_same_loop =
+            |line: &Region| innermost_loop(line).is_some_and(|around| self.was_packed(&around.line()));
+        let unedited = self.scalar_lines().find(|copy| self.was_packed(&copy.site) || is_in_same_loop(&copy.site));
+        let sites = self.function.sites;
+        let is_rewritten = self.was.packed_lines.len() >= MUCH_PACKED
+            && 4 * hot_size(sites) >= 3 * self.was.size
+            && !self.calls_packed_code
+            && !sites.loops.values().any(|copies| is_vectorized(copies));
+        unedited
+            .or_else(|| self.edited(&[]))
+            .or_else(|| self.scalar_lines().next().filter(|_| is_rewritten || self.is_compiled_out()))
+    }
+
+    /// Whether intrinsics are still written, and have no code.
+    fn is_compiled_out(&self) -> bool {
+        let has_code = |line: u32| self.function.sites.lines.keys().any(|known| known.start().line == line);
+        let mut written = self.function.region.tokens().chunk_by(|a, b| a.at.line == b.at.line);
+        written.any(|line| self.was.packed_lines.contains(&Mark::of_shape(line)) && !has_code(line[0].at.line))
+    }
+}
+
+/// Vector code that is still written and no longer compiled. Other code does its work, or nothing does: that cannot be told.
+pub fn find_compiled_out(
+    old: &Guarded,
+    new: &Build,
+    functions: &[NewFunction],
+    sources: &Sources,
+    findings: &mut Findings,
+) {
+    let is_new = |function: &&NewFunction| function.old.is_none_or(|was| old.functions[was].name != function.name);
+    let loops = functions.iter().filter(is_new).flat_map(|function| function.sites.loops.values().flatten());
+    let fallbacks: foldhash::HashMap<_, _> =
+        loops.filter(|copy| copy.width.is_none()).map(|copy| (&copy.site.file.path, &copy.site)).collect();
+    for was in &old.functions {
+        let fallback = fallbacks.get(&was.file);
+        let is_telling = was.packed_lines.len() >= if fallback.is_some() { 1 } else { MUCH_PACKED };
+        let Some(file) = is_telling.then(|| sources.own(&sources.tree.root.join(&was.file))).flatten() else {
+            continue;
+        };
+        let written = file.functions.iter().filter(|written| written.name == was.name);
+        let written: Vec<_> =
+            written.map(|written| Region { file: Arc::clone(&file), range: written.tokens.clone() }).collect();
+        if let Some(unused) =
+            written.first().filter(|_| !written.iter().any(|region| new.functions.contains_key(region)))
+        {
+            let lost = Change {
+                pass: SLP.into(),
+                function: Some(was.name.clone()),
+                location: Some(fallback.copied().unwrap_or(unused).location().to_string()),
+                reason: Some(format!("its vector code at line {} is no longer compiled", unused.start().line)),
+                ..Change::default()
+            };
+            findings.lost.push((lost, None));
+        }
+    }
+}

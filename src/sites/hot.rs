@@ -1,0 +1,100 @@
+//! Finds the functions that run again and again: those that a loop calls, directly or through a pointer.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::calls::{callee_word, is_forwarder};
+use super::model::{Host, PointerCall, Target, UnitSites};
+use super::uncompiled::called;
+use crate::outline::SourceToken;
+
+/// A function, with the number of its unit.
+type Numbered<'u> = (usize, &'u Arc<Host>);
+
+/// `known` are the symbols that loops outside `units` call.
+pub fn hosts<'u>(units: &[&'u UnitSites], known: &[&str]) -> HashSet<*const Host> {
+    let functions = Functions::new(units);
+    let mut callees: HashMap<(usize, &str), Vec<&Target>> = HashMap::default();
+    let mut reached = Vec::new();
+    for (number, unit) in units.iter().enumerate() {
+        for edge in &unit.edges {
+            callees.entry((number, &edge.caller)).or_default().push(&edge.target);
+            reached.extend(edge.is_repeated.then_some((number, &edge.target)));
+        }
+    }
+    let mut hot = HashSet::default();
+    let mut found: Vec<_> = known.iter().flat_map(|symbol| functions.named(units.len(), symbol)).collect();
+    loop {
+        for (number, host) in found.into_iter().filter(|(_, host)| hot.insert(Arc::as_ptr(host))) {
+            reached.extend(callees.get(&(number, &host.symbol)).into_iter().flatten().map(|&target| (number, target)));
+        }
+        found = match reached.pop() {
+            Some((from, Target::Direct(symbol))) => functions.named(from, symbol),
+            Some((_, Target::Pointer(call))) => functions.behind(call),
+            None => return hot,
+        };
+    }
+}
+
+struct Functions<'s, 'u> {
+    units: &'s [&'u UnitSites],
+    by_symbol: HashMap<&'u str, Vec<Numbered<'u>>>,
+    by_word: HashMap<String, Vec<Numbered<'u>>>,
+    /// Those whose address may be taken.
+    addressed: OnceCell<Vec<Numbered<'u>>>,
+}
+
+impl<'s, 'u> Functions<'s, 'u> {
+    fn new(units: &'s [&'u UnitSites]) -> Self {
+        let (by_symbol, by_word, addressed) = Default::default();
+        let mut functions = Self { units, by_symbol, by_word, addressed };
+        for (number, unit) in units.iter().enumerate() {
+            for host in &unit.hosts {
+                functions.by_symbol.entry(&host.symbol).or_default().push((number, host));
+                functions.by_word.entry(callee_word(&host.symbol)).or_default().push((number, host));
+            }
+        }
+        functions
+    }
+
+    /// A name means the unit's own function if it has one. gcc's code has a callee's name, and not its symbol.
+    fn named(&self, from: usize, callee: &str) -> Vec<Numbered<'u>> {
+        let mut named = self.by_symbol.get(callee).cloned().unwrap_or_else(|| {
+            let namesakes = self.by_word.get(&callee_word(callee)).into_iter().flatten();
+            namesakes.filter(|(_, host)| host.unit.is_gimple).copied().collect()
+        });
+        if named.iter().any(|(number, _)| *number == from) {
+            named.retain(|(number, _)| *number == from);
+        }
+        named
+    }
+
+    /// A virtual call's line names its method. Any other call may be to each function whose address is taken.
+    fn behind(&self, call: &PointerCall) -> Vec<Numbered<'u>> {
+        let fits = |(_, host): &&Numbered| host.parameter_count == call.argument_count;
+        let names = call.line.iter().flat_map(|line| called(line, line.range.clone()));
+        let methods: Vec<_> = names.filter_map(|name| self.by_word.get(name)).flatten().filter(fits).copied().collect();
+        if methods.is_empty() { self.addressed().iter().filter(fits).copied().collect() } else { methods }
+    }
+
+    /// gcc's code leaves out the tables that hold addresses, so this goes by the source.
+    fn addressed(&self) -> &[Numbered<'u>] {
+        self.addressed.get_or_init(|| {
+            let files = self.units.iter().flat_map(|unit| &unit.lines).map(|line| &line.site.file);
+            let files: BTreeMap<_, _> = files.map(|file| (&file.path, file)).collect();
+            let tokens = files.values().flat_map(|file| file.tokens.array_windows());
+            let values: HashSet<_> = tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect();
+            let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
+            named.flat_map(|(_, hosts)| hosts).copied().collect()
+        })
+    }
+}
+
+/// Whether the name in the middle is passed or stored, and not called or declared.
+fn is_value([before, _, after]: &[SourceToken; 3]) -> bool {
+    matches!(&*before.text, "=" | "(" | "," | "[" | "{" | "&" | "?" | ":" | "::" | ")" | "=>" | "return")
+        && matches!(&*after.text, "," | ")" | "]" | "}" | ";" | ":" | "as")
+}
