@@ -52,6 +52,11 @@ pub fn read(text: &str) -> Code {
     reader.code
 }
 
+/// Remarks name a lambda without its operator.
+fn callee_name(spelt: &str) -> String {
+    spelt.replace(")>::operator()", ")>")
+}
+
 /// The arguments of a call, or the parameters of a function.
 fn count_listed(text: &str) -> usize {
     text.split_once(" (").map_or(0, |(_, list)| count_items(list))
@@ -60,8 +65,7 @@ fn count_listed(text: &str) -> usize {
 impl GimpleReader {
     fn function(&mut self, definition: &str) -> Function {
         let signature = definition.split(", funcdef_no").next().unwrap_or_default();
-        let symbol =
-            signature.rsplit_once(" (").map_or(signature, |(_, symbol)| symbol.trim_start_matches('*')).to_owned();
+        let (name, symbol) = signature.rsplit_once(" (").unwrap_or((signature, signature));
         let mut body = Body::default();
         let mut falls_through = false;
         for line in definition.lines().skip_while(|line| *line != "{").map(str::trim) {
@@ -84,7 +88,13 @@ impl GimpleReader {
             body.blocks[from].edges.extend(body.numbers.get(&name).map(|&to| Edge { to, is_unlikely }));
         }
         let declaration = definition.lines().take_while(|line| *line != "{").last().unwrap_or_default();
-        Function { symbol, is_exported: false, parameter_count: count_listed(declaration), blocks: body.blocks }
+        Function {
+            symbol: symbol.trim_start_matches('*').into(),
+            called_as: callee_name(name),
+            is_exported: false,
+            parameter_count: count_listed(declaration),
+            blocks: body.blocks,
+        }
     }
 
     /// Returns whether the block can still run on into the next.
@@ -136,8 +146,7 @@ impl GimpleReader {
             }
             Some(callee) if VALUE.is_match(callee) || local(callee).is_some() => indirect(),
             Some(callee) if !callee.starts_with("MEM") && !callee.starts_with("__asm") => {
-                // Remarks name a lambda without its operator.
-                Operation::Call(Callee::Direct(callee.replace(")>::operator()", ")>")))
+                Operation::Call(Callee::Direct(callee_name(callee)))
             }
             _ if !value.contains("MEM") && OPERATORS.iter().any(|operator| value.contains(operator)) => {
                 Operation::Arithmetic

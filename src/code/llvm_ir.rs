@@ -131,6 +131,7 @@ impl<'t> IrReader<'t> {
             blocks.iter().enumerate().map(|(number, (label, _))| (*label, number)).collect();
         Function {
             symbol: unescape(symbol),
+            called_as: unescape(symbol),
             is_exported,
             parameter_count: count_items(parameters.trim_start_matches('(')),
             blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect(),

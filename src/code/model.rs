@@ -62,6 +62,8 @@ pub struct Block {
 #[derive(Debug, Default)]
 pub struct Function {
     pub symbol: String,
+    /// How calls to it spell it. Under gcc that is not its symbol.
+    pub called_as: String,
     /// Whether LLVM's IR lets other libraries and programs call it.
     pub is_exported: bool,
     pub parameter_count: usize,

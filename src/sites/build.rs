@@ -9,7 +9,6 @@ use super::calls::callee_word;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites};
 use super::origin::loops_around;
 use super::region::Region;
-use super::unit_remarks::call_key;
 use super::{hot, uncompiled};
 use crate::project::Compiled;
 
@@ -44,7 +43,7 @@ pub struct Build<'u> {
 impl<'u> Build<'u> {
     pub fn new(units: &[&'u UnitSites]) -> Self {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
-        let own_keys: HashSet<_> = own_hosts(units).map(|host| call_key(&host.symbol, &host.unit)).collect();
+        let own: HashSet<_> = own_hosts(units).map(|host| &*host.called_as).collect();
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
         let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)));
         let uncompiled = uncompiled::functions(units);
@@ -83,10 +82,8 @@ impl<'u> Build<'u> {
             let defined: HashSet<&str> = unit.hosts.iter().map(|host| &*host.symbol).collect();
             for call in &unit.calls {
                 let is_for_linker = unit.unit.uses_lto && call.callee != INDIRECT && !defined.contains(&*call.callee);
-                let is_callback = || {
-                    call.is_inlined || call.callee == INDIRECT || own_keys.contains(&call_key(&call.callee, &unit.unit))
-                };
-                let is_library_work = call.is_by_library && !is_callback();
+                let is_callback = call.is_inlined || call.callee == INDIRECT || own.contains(&*call.callee);
+                let is_library_work = call.is_by_library && !is_callback;
                 let function = build.function(&call.site);
                 function
                     .hot_lines

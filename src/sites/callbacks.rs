@@ -1,15 +1,12 @@
 //! A library calls the project's closures, comparators and iterators. Those calls count at the line that called the library.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::calls::is_forwarder;
 use super::model::{CallCopy, INDIRECT, LibraryCall, UnitSites};
 use super::region::Region;
-use super::unit_remarks::call_key;
-use crate::project::Compiled;
 use crate::remarks::names::{CLOSURE, Symbol};
 
 /// A container copies its elements when it grows, which is seldom.
@@ -36,21 +33,11 @@ pub fn with_callbacks(mut all: Vec<UnitSites>) -> Vec<UnitSites> {
         crates.entry((sites.unit.name.clone(), sites.unit.unused.is_empty())).or_default().push(sites);
     }
     for mut units in crates.into_values() {
-        let unit = Arc::clone(&units[0].unit);
-        let is_gimple = unit.is_gimple;
         let calls: Vec<_> = units.iter_mut().flat_map(|sites| std::mem::take(&mut sites.library_calls)).collect();
-        let mut library = Library { unit, by_caller: HashMap::default(), found: HashMap::default() };
-        for call in &calls {
-            library.by_caller.entry(call_key(&call.caller, &library.unit)).or_default().push(call);
-        }
+        let mut library = Library::default();
+        calls.iter().for_each(|call| library.calls.entry(&call.caller).or_default().push(call));
         for sites in units {
-            // In LLVM's code, the chains already lead from an inlined library function to its caller.
-            // A library's own hints, such as that a slice to sort is likely to be empty, do not make a callback cold.
-            let is_entry = |call: &&CallCopy| match call.is_inlined {
-                true => is_gimple,
-                false => call.is_followed || (call.is_by_library && passed_function(&call.site).is_some()),
-            };
-            let entries = sites.calls.iter().filter(is_entry);
+            let entries = sites.calls.iter().filter(|call| enters_library(call));
             let copies: Vec<_> = entries.flat_map(|entry| library.callbacks_of(entry)).collect();
             sites.calls.extend(copies);
         }
@@ -58,67 +45,83 @@ pub fn with_callbacks(mut all: Vec<UnitSites>) -> Vec<UnitSites> {
     all
 }
 
+fn enters_library(call: &CallCopy) -> bool {
+    match call.is_inlined {
+        // In LLVM's code, the chains already lead from an inlined library function to its caller.
+        true => call.host.unit.is_gimple,
+        // A library's own hint, such as that a slice to sort is likely to be empty, does not make a callback cold.
+        false => call.is_followed || (call.is_by_library && passed_function(&call.site).is_some()),
+    }
+}
+
+/// A call that leaves the library, and whether a loop there repeats it.
+type Callback<'c> = (&'c LibraryCall, bool);
+
+#[derive(Default)]
 struct Library<'c> {
-    unit: Arc<Compiled>,
-    by_caller: HashMap<String, Vec<&'c LibraryCall>>,
-    /// What [`Self::reach`] gave, by its arguments.
-    found: HashMap<(String, bool), BTreeSet<(&'c LibraryCall, bool)>>,
+    /// By caller.
+    calls: HashMap<&'c str, Vec<&'c LibraryCall>>,
+    /// By the function that they are below.
+    callbacks: HashMap<String, BTreeSet<Callback<'c>>>,
 }
 
 impl<'c> Library<'c> {
+    fn calls_by(&self, function: &str) -> impl Iterator<Item = &'c LibraryCall> {
+        self.calls.get(function).into_iter().flatten().copied()
+    }
+
     fn callbacks_of(&mut self, entry: &CallCopy) -> Vec<CallCopy> {
-        let start = (call_key(&entry.callee, &self.unit), entry.is_inlined);
-        if !self.found.contains_key(&start) {
-            self.found.insert(start.clone(), self.reach(&start.0, start.1));
+        // gcc's remarks spell a function in one way, and its code in another.
+        let remarked = entry.remark.as_ref().and_then(|remark| remark.argument("Callee"));
+        let mut found = BTreeSet::<Callback>::new();
+        for function in [&*entry.callee].into_iter().chain(remarked) {
+            if !self.callbacks.contains_key(function) {
+                self.callbacks.insert(function.into(), self.callbacks_below(function));
+            }
+            found.extend(&self.callbacks[function]);
         }
-        let copy = |(call, is_in_loop): (&LibraryCall, bool)| {
+        let inlined = |callee: &str, is_in_loop| CallCopy {
+            callee: callee.into(),
+            is_inlined: true,
+            is_followed: true,
+            is_implicit: false,
+            is_in_loop: is_in_loop || (entry.is_in_loop && entry.is_followed),
+            is_to_library: false,
+            is_by_library: true,
+            reason: None,
+            remark: None,
+            ..entry.clone()
+        };
+        if found.is_empty() && entry.is_to_library && !entry.is_inlined {
+            // Rust's code has no trace of a callback that only passes on to a library, as most comparisons do.
+            return Vec::from_iter(passed_function(&entry.site).map(|name| inlined(name, true)));
+        }
+        let copy = |&(call, is_in_loop): &Callback| {
             // A real call to a forwarder is as good as one to the callback inside it.
             let is_forwarded = call.is_inlined && !call.is_in_loop && is_forwarder(&call.caller);
             CallCopy {
-                callee: call.callee.clone(),
                 is_inlined: call.is_inlined && !is_forwarded,
-                is_followed: true,
-                is_implicit: false,
-                is_in_loop: is_in_loop || (entry.is_in_loop && entry.is_followed),
-                is_to_library: false,
                 is_by_library: !is_forwarded,
                 reason: call.reason.clone(),
-                remark: None,
-                ..entry.clone()
+                ..inlined(&call.callee, is_in_loop)
             }
         };
-        let found = &self.found[&start];
-        // Rust's code has no trace of a callback that only passes on to a library, as most comparisons do.
-        let folded = passed_function(&entry.site).filter(|_| found.is_empty() && self.by_caller.contains_key(&start.0));
-        let folded = folded.map(|name| LibraryCall {
-            caller: String::new(),
-            callee: name.into(),
-            is_inlined: true,
-            is_in_loop: true,
-            reason: None,
-        });
-        found.iter().copied().chain(folded.as_ref().map(|call| (call, true))).map(copy).collect()
+        found.iter().map(copy).collect()
     }
 
-    /// The calls that leave the library from below a function, each with whether a loop there repeats it.
-    fn reach(&self, start: &str, is_inlined: bool) -> BTreeSet<(&'c LibraryCall, bool)> {
-        let (mut pending, mut seen, mut found) = (vec![(start.to_owned(), false)], BTreeSet::new(), BTreeSet::new());
-        while let Some((caller, is_repeated)) = pending.pop() {
-            for &call in self.by_caller.get(&caller).into_iter().flatten().filter(|call| call.is_inlined || !is_inlined)
-            {
-                let next = (call_key(&call.callee, &self.unit), is_repeated || call.is_in_loop);
-                // Outside a loop, a library's indirect call is most often its own, as when a `shared_ptr` lets go.
-                let is_callback = match &*call.callee {
-                    INDIRECT => call.is_in_loop || is_forwarder(&call.caller),
-                    callee => !Symbol::parse(callee).is_library() && !is_constructor(callee),
-                };
-                if self.by_caller.contains_key(&next.0) {
-                    pending.extend(seen.insert(next.clone()).then_some(next));
-                } else if is_callback {
-                    found.insert((call, next.1));
-                }
+    fn callbacks_below(&self, function: &str) -> BTreeSet<Callback<'c>> {
+        let mut pending = Vec::from_iter(self.calls_by(function).map(|call| (call, call.is_in_loop)));
+        let mut reached = BTreeSet::new();
+        while let Some((call, is_repeated)) = pending.pop() {
+            if reached.insert((call, is_repeated)) {
+                pending.extend(self.calls_by(&call.callee).map(|next| (next, is_repeated || next.is_in_loop)));
             }
         }
-        found
+        reached.retain(|(call, _)| match &*call.callee {
+            // Outside a loop, a library's indirect call is most often its own, as when a `shared_ptr` lets go.
+            INDIRECT => call.is_in_loop || is_forwarder(&call.caller),
+            callee => !Symbol::parse(callee).is_library() && !is_constructor(callee),
+        });
+        reached
     }
 }

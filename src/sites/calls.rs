@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::host_view::HostView;
 use super::model::{CallCopy, CallEdge, Host, INDIRECT, LibraryCall, PointerCall, Target, UnitSites};
 use super::region::Region;
-use super::unit_remarks::{UnitRemarks, call_key};
+use super::unit_remarks::{UnitRemarks, refusal_key};
 use crate::code::{Callee, Code, FrameId, Operation};
 use crate::remarks::Record;
 use crate::remarks::decision::{Decision, is_cold_call, reason};
@@ -59,7 +59,7 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
             };
             let call = caller.map(|caller| real_call(view, caller, name, is_in_loop, is_cold));
             if !is_cold && !is_destructor(name) && call.as_ref().is_none_or(|call| call.is_followed) {
-                let is_repeated = is_in_loop || name == view.host.symbol;
+                let is_repeated = is_in_loop || name == view.host.called_as;
                 sites.edges.push(CallEdge { caller: view.host.symbol.clone(), target, is_repeated });
                 sites.library_calls.extend(call.is_none().then(|| library_call(view, name, is_in_loop)).flatten());
             }
@@ -121,7 +121,7 @@ fn real_call(
 /// `None` in the project's own function, where a call lacks a place only because two were merged.
 fn library_call(view: &HostView, callee: &str, is_in_loop: bool) -> Option<LibraryCall> {
     (!view.host.is_own).then(|| LibraryCall {
-        caller: view.host.symbol.clone(),
+        caller: view.host.called_as.clone(),
         callee: callee.into(),
         is_inlined: false,
         is_in_loop,
@@ -131,7 +131,7 @@ fn library_call(view: &HostView, callee: &str, is_in_loop: bool) -> Option<Libra
 
 /// Other callers may have had other remarks, so one that rates the call cold says nothing of this one.
 fn library_refusal<'u>(view: &HostView<'u>, callee: &str) -> Option<&'u Record> {
-    view.remarks.library_refusals.get(&call_key(callee, &view.host.unit)).filter(|remark| !is_cold_call(remark))
+    view.remarks.library_refusals.get(&refusal_key(callee, &view.host.unit)).filter(|remark| !is_cold_call(remark))
 }
 
 /// The inliner's last word on this copy of a call, or else on another copy.

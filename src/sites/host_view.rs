@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::model::{Host, LineCopy};
 use super::region::Region;
 use super::unit_remarks::UnitRemarks;
-use crate::code::{Code, Flow, FrameId, Function, Operation};
+use crate::code::{Callee, Code, Flow, FrameId, Function, Operation};
 use crate::remarks::Record;
 use crate::remarks::names::Symbol;
 
@@ -43,8 +43,13 @@ impl HostView<'_> {
         let (before, after) = blocks[block].instructions.split_at(index);
         let earlier = blocks[..block].iter().flat_map(|block| &block.instructions).rev();
         let later = blocks[block + 1..].iter().flat_map(|block| &block.instructions);
-        let mut nearest_first = before.iter().rev().chain(after).chain(earlier).chain(later);
-        let near = nearest_first.find_map(|instruction| self.places[instruction.frame?].as_ref())?;
+        let nearest_first = before.iter().rev().chain(after).chain(earlier).chain(later);
+        // The nearest may be of a callback that the library has inlined.
+        let is_indirect = matches!(after[0].operation, Operation::Call(Callee::Indirect { .. }));
+        let word = Symbol::parse(&self.host.symbol).name.last_word().to_owned();
+        let is_in_host = |place: &&Region| is_indirect || place.function_name().rsplit("::").next() == Some(&word);
+        let mut places = nearest_first.filter_map(|instruction| self.places[instruction.frame?].as_ref());
+        let near = places.clone().find(is_in_host).or_else(|| places.next())?;
         let function = near.function();
         let calls = self.remarks.calls.range(function.with(function.range.start..0)..=function.last_token());
         let is_to_library =

@@ -17,6 +17,7 @@ pub const INDIRECT: &str = "*";
 /// A function of the optimized code, which holds copies of the source's.
 pub struct Host {
     pub symbol: String,
+    pub called_as: String,
     pub unit: Arc<Compiled>,
     pub is_exported: bool,
     /// Whether the project wrote it. A library's function can hold the project's code too.
@@ -29,6 +30,7 @@ impl Host {
     pub fn remarked(symbol: &str, unit: &Arc<Compiled>) -> Arc<Self> {
         Arc::new(Self {
             symbol: symbol.into(),
+            called_as: symbol.into(),
             unit: Arc::clone(unit),
             is_exported: false,
             is_own: true,

@@ -31,6 +31,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
         let is_outermost_own = |frame| code.chain(frame).last().is_some_and(|outermost| places[outermost].is_some());
         let host = Arc::new(Host {
             symbol: function.symbol.clone(),
+            called_as: function.called_as.clone(),
             unit: Arc::clone(&sites.unit),
             is_exported: function.is_exported,
             is_own: frames.any(is_outermost_own) && !(unit.is_gimple && Symbol::parse(&function.symbol).is_library()),

@@ -11,7 +11,7 @@ use crate::code::Code;
 use crate::outline::{Position, SourceFile};
 use crate::project::Compiled;
 use crate::remarks::decision::{Decision, Explanations, decision_pass, reason};
-use crate::remarks::names::{CLOSURE, Symbol};
+use crate::remarks::names::Symbol;
 use crate::remarks::passes::{INLINE, VECTORIZE};
 use crate::remarks::{self, Location, Record, paths};
 use crate::spelling::Likeness;
@@ -38,17 +38,14 @@ pub struct UnitRemarks {
     pub library_callees: HashSet<String>,
     /// By callee, its refusals of the calls that libraries make.
     pub library_refusals: HashMap<String, Record>,
-    /// The caller and callee of each call that gcc inlined in a library.
+    /// The caller and callee of each call in a library that gcc inlined, or left for later. Its later remarks name
+    /// clones and outer callers, so they do not join up.
     pub library_inlinings: HashSet<(String, String)>,
 }
 
-/// gcc spells one function in three ways, which agree only in its scopes and its name.
-pub fn call_key(symbol: &str, unit: &Compiled) -> String {
-    if unit.is_gimple {
-        Symbol::parse(symbol).name.bare().replace("{closure}::operator()", CLOSURE)
-    } else {
-        symbol.into()
-    }
+/// What a remark and the code agree on. Under gcc that is only a function's scopes and its name.
+pub fn refusal_key(symbol: &str, unit: &Compiled) -> String {
+    if unit.is_gimple { Symbol::parse(symbol).name.bare() } else { symbol.into() }
 }
 
 fn spot(record: &Record) -> Option<Spot> {
@@ -78,6 +75,9 @@ impl UnitRemarks {
                     let is_library = record.related().is_some() && site_of(record.related()).is_none();
                     found.library_callees.extend(record.argument("Callee").filter(|_| is_library).map(String::from));
                 }
+                Some(INLINE) if unit.is_gimple && site_of(record.location()).is_none() => {
+                    found.add_library_call(record, unit)
+                }
                 Some(VECTORIZE) => {
                     found.add_loop(record, &explanations.follow(record), site_of(record.location()), unit)
                 }
@@ -88,14 +88,11 @@ impl UnitRemarks {
     }
 
     fn add_library_call(&mut self, record: &Record, unit: &Compiled) {
-        match Decision::of(record) {
-            Some(Decision { is_made: false, callee: Some(callee), .. }) => {
-                _ = self.library_refusals.insert(call_key(callee, unit), record.clone())
-            }
-            Some(Decision { callee: Some(callee), .. }) if unit.is_gimple => {
-                _ = self.library_inlinings.insert((record.function().unwrap_or_default().into(), callee.into()))
-            }
-            _ => {}
+        let Some(callee) = record.argument("Callee") else { return };
+        if Decision::of(record).is_some_and(|decision| !decision.is_made) {
+            self.library_refusals.insert(refusal_key(callee, unit), record.clone());
+        } else if let Some(caller) = record.argument("Caller").filter(|_| unit.is_gimple) {
+            self.library_inlinings.insert((caller.into(), callee.into()));
         }
     }
 

@@ -16,17 +16,16 @@ use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop, is_forw
 
 /// The fewest tokens that count as work which has left a loop.
 const SMALLEST_WORK: usize = 8;
+/// A loop that loses so many tokens as it gains a call has handed work over, however large the callee.
+const MUCH_WORK: usize = 24;
 /// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
 const SMALL_BODY: usize = 40;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
 /// gcc's code has these as calls, even where they become a few instructions.
 const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
-/// The C library's functions that stand in for a little arithmetic. Each also has a name that ends in `f`.
-const MATH: [&str; 17] = [
-    "pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod", "round", "lround", "rint", "lrint",
-    "floor", "ceil", "ldexp",
-];
+/// The C library's slow functions that can stand in for a little arithmetic. Each also has a name that ends in `f`.
+const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
 
 const FORMER_WORK: &str = "it does work that the loop did itself";
 
@@ -243,7 +242,7 @@ impl<'b> CallComparison<'b> {
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
         let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
-        (taken >= 2 && 2 * taken >= left.len()) || removed >= (size / 2).max(SMALLEST_WORK)
+        (taken >= 2 && 2 * taken >= left.len()) || removed >= (size / 2).clamp(SMALLEST_WORK, MUCH_WORK)
     }
 }
 

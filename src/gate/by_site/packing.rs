@@ -16,6 +16,8 @@ use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
 const MUCH_PACKED: usize = 3;
 /// Packed code has the place of one of its statements. An edit can make that another, up to so many lines away.
 const NEAR: u32 = 8;
+/// Many lines of so few tokens share a shape.
+const SHORT_LINE: usize = 6;
 
 pub fn compare_packing(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
@@ -85,8 +87,9 @@ impl<'b> PackingComparison<'b> {
             shape(other) == shape(line)
                 || (!self.was_packed(other) && other.start().line.abs_diff(line.start().line) <= NEAR)
         };
-        let mut lost =
-            self.scalar_lines().filter(|copy| self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site));
+        let mut lost = self.scalar_lines().filter(|copy| {
+            copy.site.range.len() > SHORT_LINE && self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site)
+        });
         let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
         let is_new = |line: &Region| !self.was_packed(line) && !self.is_in_vector_loop(line);
         unedited

@@ -81,10 +81,6 @@ impl Features {
         Sketch(self.0.iter().copied().take(KEPT).collect())
     }
 
-    pub fn share_that(&self, holds: impl Fn(&Mark) -> bool) -> f32 {
-        self.0.iter().filter(|mark| holds(mark)).count() as f32 / self.0.len().max(1) as f32
-    }
-
     pub fn contains(&self, mark: &Mark) -> bool {
         self.0.contains(mark)
     }
@@ -94,18 +90,10 @@ impl Features {
 pub struct Sketch(pub Vec<Mark>);
 
 impl Sketch {
-    /// Those of `features` that it would have kept, had they been its own.
-    pub fn sample(&self, features: &Features) -> Features {
-        Features(self.sampled(features).copied().collect())
-    }
-
-    fn sampled<'f>(&self, features: &'f Features) -> impl Iterator<Item = &'f Mark> + use<'f> {
-        features.0.range(..=self.0.get(KEPT - 1).copied().unwrap_or(Mark(u32::MAX)))
-    }
-
     /// An estimate of the share of their features that the two have in common.
     pub fn similarity(&self, other: &Features) -> f32 {
-        let sampled = self.sampled(other).count();
+        // Those of the other's features that it would have kept, had they been its own.
+        let sampled = other.0.range(..=self.0.get(KEPT - 1).copied().unwrap_or(Mark(u32::MAX))).count();
         let shared = self.0.iter().filter(|mark| other.contains(mark)).count();
         shared as f32 / (self.0.len() + sampled).saturating_sub(shared).max(1) as f32
     }
