@@ -152,13 +152,14 @@ impl Crate<'_> {
     }
 }
 
-/// A glob for the symbols of the functions with this name. Where the spelling is not plain, it takes every function.
+/// A glob for the symbols of the functions with this name. A part whose spelling is not plain matches anything.
 fn symbol_pattern(name: &str) -> String {
-    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-        return "_RNv*".into();
-    }
-    let separator = if name.starts_with('_') { "_" } else { "" };
-    format!("_RNv*{}{separator}{name}*", name.len())
+    let part = |word: &str| {
+        let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let separator = if word.starts_with('_') { "_" } else { "" };
+        is_plain.then(|| format!("{}{separator}{word}*", word.len()))
+    };
+    format!("_RNv*{}", name.split("::").filter_map(part).collect::<String>())
 }
 
 /// Leaves out the options that say what to write, and those for LTO, under which a crate's own IR is not yet vectorized.

@@ -31,6 +31,12 @@ pub struct FunctionSites<'u> {
     pub hot_lines: BTreeSet<Region>,
 }
 
+impl FunctionSites<'_> {
+    pub fn has_loop(&self) -> bool {
+        self.loops.values().any(|copies| !copies.is_empty())
+    }
+}
+
 pub struct Build<'u> {
     pub units: Vec<&'u Compiled>,
     pub functions: BTreeMap<Region, FunctionSites<'u>>,

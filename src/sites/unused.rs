@@ -35,15 +35,18 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
     let mut unused = Unused::new();
     for sites in units.iter().filter(|sites| sites.unit.is_rust_library) {
         let paths: BTreeSet<_> = sites.rust_files.iter().map(|file| &file.path).collect();
+        let pairs = sites.rust_files.iter().flat_map(|file| file.tokens.array_windows());
+        let types = pairs
+            .filter(|[keyword, _]| matches!(&*keyword.text, "struct" | "enum"))
+            .map(|[_, name]| &*name.text)
+            .collect();
         for function in chosen.iter().filter(|function| paths.contains(&function.file.path)) {
             let names = if function.written_function().is_some() {
-                vec![name(function)]
+                vec![name_in_type(function, &types)]
             } else {
-                macro_arguments(function, sites)
+                macro_arguments(function, sites).into_iter().map(String::from).collect()
             };
-            names
-                .into_iter()
-                .for_each(|name| _ = unused.entry(sites.unit.name.clone()).or_default().insert(name.into()));
+            names.into_iter().for_each(|name| _ = unused.entry(sites.unit.name.clone()).or_default().insert(name));
         }
     }
     unused
@@ -51,6 +54,12 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
 
 fn name(function: &Region) -> &str {
     &function.tokens()[0].text
+}
+
+/// A method's name is `Type::name`, so that one `new` does not bring all the others. An alias is not in its symbol.
+fn name_in_type(function: &Region, types: &BTreeSet<&str>) -> String {
+    let owner = function.written_function().and_then(|found| found.name.rsplit("::").nth(1));
+    owner.filter(|owner| types.contains(owner)).map(|owner| format!("{owner}::")).unwrap_or_default() + name(function)
 }
 
 /// The words that are given to the macro which defines `fn $name`.

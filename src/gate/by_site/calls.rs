@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::findings::Findings;
 use super::guarded::{CallState, Guarded, GuardedFunction, hot_size};
-use super::pairing::{Call, Calls, NewFunction, last_word};
+use super::pairing::{ByWord, Call, Calls, NewFunction, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
 use crate::outline::SourceToken;
@@ -28,6 +28,7 @@ const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
 const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
 
 const FORMER_WORK: &str = "it does work that the loop did itself";
+const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -50,13 +51,17 @@ struct CallComparison<'b> {
     /// By callee, over the whole project.
     old_totals: HashMap<&'b str, Totals>,
     new_totals: HashMap<&'b str, Totals>,
-    /// The new build's functions, by their own names.
-    by_word: HashMap<&'b str, Vec<&'b NewFunction<'b>>>,
+    by_word: &'b ByWord<'b>,
 }
 
-pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+pub fn compare_calls<'b>(
+    old: &'b Guarded,
+    functions: &'b [NewFunction],
+    by_word: &'b ByWord<'b>,
+    findings: &mut Findings,
+) {
     let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
-    let (old_totals, new_totals, by_word) = Default::default();
+    let (old_totals, new_totals) = Default::default();
     let paired = functions.iter().filter_map(|function| function.old).collect();
     let mut comparison = CallComparison { old, paired, old_totals, new_totals, by_word };
     for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
@@ -67,15 +72,14 @@ pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Fi
         let totals = comparison.new_totals.entry(word).or_default();
         *totals = totals.with(calls.iter().map(|call| call.2));
     }
-    functions
-        .iter()
-        .for_each(|function| comparison.by_word.entry(last_word(&function.name)).or_default().push(function));
     for (function, calls) in functions.iter().zip(&calls) {
         match function.old {
             Some(was) => {
                 // A loop takes its calls with it to a new helper.
                 let mut calls = calls.clone();
-                for helper in comparison.new_helpers(function).filter(|_| !old.has_all_calls) {
+                let is_new =
+                    |callee: &&NewFunction| callee.old.is_none() && callee.sites.has_loop() && !old.has_all_calls;
+                for helper in function.callees(by_word).filter(is_new) {
                     helper
                         .guarded_calls(false)
                         .into_iter()
@@ -83,7 +87,7 @@ pub fn compare_calls(old: &Guarded, functions: &[NewFunction], findings: &mut Fi
                 }
                 comparison.compare(&old.functions[was], function, &calls, findings)
             }
-            None if !old.has_all_calls => comparison.compare_new(calls, findings),
+            None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
             None => {}
         }
     }
@@ -98,14 +102,7 @@ fn has_several_callees(site: &CallSite) -> bool {
     site.real.iter().map(|(copy, _)| split_clone(&copy.callee).0).collect::<BTreeSet<_>>().len() > 1
 }
 
-impl<'b> CallComparison<'b> {
-    /// The callees with a loop that the old build lacks.
-    fn new_helpers(&self, function: &'b NewFunction) -> impl Iterator<Item = &'b NewFunction<'b>> {
-        let words: BTreeSet<_> = function.sites.calls.keys().map(|(_, word)| &**word).collect();
-        let callees = words.into_iter().filter_map(|word| self.by_word.get(word)).flatten().copied();
-        callees.filter(|callee| callee.old.is_none() && callee.sites.loops.values().any(|copies| !copies.is_empty()))
-    }
-
+impl CallComparison<'_> {
     fn compare(&self, was: &GuardedFunction, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let before = |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().copied());
         let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
@@ -164,35 +161,52 @@ impl<'b> CallComparison<'b> {
                     excuses = fewer;
                     return None;
                 }
-                // A library's calls differ with how the compiler divided its code, which no edit of the project shows.
-                let is_by_library = call.1.real.iter().all(|(copy, _)| copy.is_by_library);
-                if !is_by_library && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
+                if !is_by_library(call) && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
                     return Some(FORMER_WORK.into());
                 }
-                let takes_over = word == INDIRECT
-                    || MATH.contains(&word.trim_end_matches('f'))
-                    || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0));
+                let takes_over = self.may_take_over(word);
                 match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
+                    Some(inlined) if takes_over || self.by_word.contains_key(word) => {
+                        Some(format!("it replaces the inlined call to '{inlined}'"))
+                    }
+                    _ if self.holds_former_work(word, was, function) => Some(FORMER_WORK.into()),
                     _ if !takes_over => None,
-                    Some(inlined) => Some(format!("it replaces the inlined call to '{inlined}'")),
-                    None if self.holds_former_work(word, call.0, was, function) => Some(FORMER_WORK.into()),
-                    None if is_by_library && is_in_old_loop(call.0, was) => None,
-                    None => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
-                        .then(|| "it may do work that the loop did itself".into()),
+                    _ if self.has_shrunk_by(word, call.0, was, function) => Some(FORMER_WORK.into()),
+                    _ if is_by_library(call) && is_in_old_loop(call.0, was) => None,
+                    _ => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
+                        .then(|| POSSIBLE_WORK.into()),
                 }
             });
             verdict.iter().for_each(|why| lose(call, Some(why), findings));
         }
     }
 
-    /// A call can move to a new function in the same step that stops it being inlined.
-    fn compare_new(&self, calls: &Calls, findings: &mut Findings) {
+    /// For a function that the baseline lacks.
+    fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
+        // A baseline leaves out a function that a loop calls only if it has no loop and no call of its own.
+        let name = last_word(&function.name);
+        let was_leaf = self.old_totals.contains_key(name)
+            && self.by_word[name].len() == 1
+            && self.old_named(name).next().is_none();
         for (word, now) in calls {
             let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
+            // A call can move to a new function in the same step that stops it being inlined.
             if then.real == 0 && totals.inlined < then.inlined {
                 real(now).for_each(|call| lose(call, None, findings));
+            } else if was_leaf && self.may_take_over(word) {
+                real(now)
+                    .filter(|call| !is_by_library(call))
+                    .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
             }
         }
+    }
+
+    /// Whether a callee is of a kind that a loop's work moves to.
+    fn may_take_over(&self, word: &str) -> bool {
+        let is_new_to_loops = self.old_totals.get(word).is_none_or(|old| old.real == 0);
+        word == INDIRECT
+            || MATH.contains(&word.trim_end_matches('f'))
+            || (self.by_word.contains_key(word) && is_new_to_loops)
     }
 
     /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
@@ -231,19 +245,28 @@ impl<'b> CallComparison<'b> {
     }
 
     /// Whether much of what has left the caller's loops is now in the callee.
-    fn holds_former_work(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
-        let (size, callee) = (self.body_size(callee), Features::of(self.bodies(callee)));
+    fn holds_former_work(&self, callee: &str, was: &GuardedFunction, caller: &NewFunction) -> bool {
+        let callee = Features::of(self.bodies(callee));
         let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch, &was.packed_sketch]);
         let left: BTreeSet<_> =
             sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
         let taken = left.iter().filter(|mark| callee.contains(mark)).count();
-        // A sketch can miss a small piece, or one whose like stays behind. The loops then shrink by about its size.
+        taken >= 2 && 2 * taken >= left.len()
+    }
+
+    /// A sketch can miss a small piece, or one that was rewritten. The loops then shrink by about its size.
+    fn has_shrunk_by(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
         // If the call does new work, it has most likely brought a line of its own.
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
         let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
-        (taken >= 2 && 2 * taken >= left.len()) || removed >= (size / 2).clamp(SMALLEST_WORK, MUCH_WORK)
+        removed >= (self.body_size(callee) / 2).clamp(SMALLEST_WORK, MUCH_WORK)
     }
+}
+
+/// Which of a library's calls show depends on how the compiler divided its code, with no edit of the project.
+fn is_by_library((_, site, _): &Call) -> bool {
+    site.real.iter().all(|(copy, _)| copy.is_by_library)
 }
 
 /// Whether the compiler may have made the call out of a loop.
@@ -284,11 +307,11 @@ fn change(place: &Region, callee: &str) -> Change {
     }
 }
 
-fn lose((place, site, _): &Call, why: Option<&String>, findings: &mut Findings) {
+fn lose((place, site, _): &Call, why: Option<&str>, findings: &mut Findings) {
     let Some((copy, _)) = site.real.iter().max_by_key(|(copy, is_hot)| (*is_hot, copy.reason.is_some())) else {
         return;
     };
-    let reasons: Vec<_> = why.into_iter().chain(&copy.reason).map(String::as_str).collect();
+    let reasons: Vec<_> = why.into_iter().chain(copy.reason.as_deref()).collect();
     let lost = Change { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..change(place, &copy.callee) };
     findings.lose(lost, &copy.host.unit);
 }

@@ -7,16 +7,17 @@ use super::findings::Findings;
 use super::guarded::Guarded;
 use super::loops::compare_loops;
 use super::packing::{compare_packing, find_compiled_out};
-use super::pairing::pair_functions;
+use super::pairing::{by_word, pair_functions};
 use crate::gate::Changes;
 use crate::sites::{Build, Sources};
 
 pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     let functions = pair_functions(old, new);
+    let by_word = by_word(&functions);
     let mut findings = Findings { old, lost: Vec::new(), gained: Vec::new(), gone: BTreeSet::new() };
     compare_loops(old, &functions, &mut findings);
-    compare_calls(old, &functions, &mut findings);
-    compare_packing(old, &functions, &mut findings);
+    compare_calls(old, &functions, &by_word, &mut findings);
+    compare_packing(old, &functions, &by_word, &mut findings);
     find_compiled_out(old, new, &functions, sources, &mut findings);
     findings.into_changes()
 }

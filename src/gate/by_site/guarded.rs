@@ -192,10 +192,7 @@ impl Guarded {
             function.packed_lines =
                 packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
             let has_sites = has_selected_call || !function.loops.is_empty() || !function.packed_lines.is_empty();
-            if has_sites
-                || (sites.loops.values().any(|copies| !copies.is_empty())
-                    && is_selected(INLINE, "Inlined", region, &[]))
-            {
+            if has_sites || (sites.has_loop() && is_selected(INLINE, "Inlined", region, &[])) {
                 (function.sketch, function.size) = (hot_features(sites).sketch(), hot_size(sites));
                 guarded.functions.push(function);
             }

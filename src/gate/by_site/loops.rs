@@ -59,7 +59,7 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
         }
     }
     let mut pairs = unedited_pairs(&old, &new);
-    pairs.extend(edited_pairs(&old, &new, functions, &pairs));
+    pairs.extend(edited_pairs(guarded, &old, &new, functions, &pairs));
     let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
         pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
     let kept = |(index, was): (usize, &OldLoop)| Some(departed_copies(was.guarded?, new[*new_of.get(&index)?].copies));
@@ -134,6 +134,7 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
 }
 
 fn edited_pairs(
+    baseline: &Guarded,
     old: &[OldLoop],
     new: &[NewLoop],
     functions: &[NewFunction],
@@ -161,7 +162,12 @@ fn edited_pairs(
             home().flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
         let is_in_new_helper =
             |is: &NewLoop| is.function.old.is_none() && callees.contains(last_word(&is.function.name));
-        let is_near = |is: &NewLoop| is_home(is) || is_in_new_helper(is) || has_same_copy(guarded, is);
+        let is_gone = home().next().is_none();
+        let is_in_successor = |is: &NewLoop| {
+            is_gone && is.function.old.is_none() && is.site.file.path == baseline.functions[was.function].file
+        };
+        let is_near =
+            |is: &NewLoop| is_home(is) || is_in_new_helper(is) || is_in_successor(is) || has_same_copy(guarded, is);
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
@@ -171,19 +177,14 @@ fn edited_pairs(
             let is_in_new_helper = is_in_new_helper(is);
             // A function's only loop is the same one however it was rewritten, unless the old one is found unedited.
             let similarity = similarity.max(if is_only_one && is_home(is) { MOVED } else { 0.0 });
-            let is_heir = !has_new_vectors
+            // Nothing shows that the vector code was deleted, and not rewritten as this loop.
+            let is_heir = is_near(is)
+                && !has_new_vectors
                 && !is.copies.is_empty()
-                && (is_home(is) && !has_vectors_left || is.function.old.is_none());
+                && (is.function.old.is_none() || (is_home(is) && !has_vectors_left));
             let least = match is_home(is) || has_same_copy {
-                // Nothing shows that the vector code was deleted and not rewritten.
-                true if is_heir => 0.0,
-                _ if is_in_new_helper => {
-                    if is_heir {
-                        0.0
-                    } else {
-                        EDITED
-                    }
-                }
+                _ if is_heir => 0.0,
+                _ if is_in_new_helper => EDITED,
                 true if has_more_scalar || is.is_vector() => EDITED,
                 _ => MOVED,
             };

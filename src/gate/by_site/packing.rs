@@ -1,13 +1,12 @@
 //! Finds the straight-line code that was packed into vectors, and is now scalar.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size, is_vectorized, packed_lines};
-use super::pairing::{NewFunction, last_word};
-use super::sketch::{Features, Mark};
+use super::pairing::{ByWord, NewFunction, last_word};
+use super::sketch::{Features, Mark, Sketch};
 use crate::gate::Change;
 use crate::remarks::passes::SLP;
 use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
@@ -16,25 +15,30 @@ use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
 const MUCH_PACKED: usize = 3;
 /// Packed code has the place of one of its statements. An edit can make that another, up to so many lines away.
 const NEAR: u32 = 8;
+/// Any line may have fewer by chance.
+const FEWEST_FEATURES: usize = 5;
 /// Many lines of so few tokens share a shape.
 const SHORT_LINE: usize = 6;
 
-pub fn compare_packing(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+pub fn compare_packing<'b>(
+    old: &'b Guarded,
+    functions: &'b [NewFunction],
+    by_word: &ByWord<'b>,
+    findings: &mut Findings,
+) {
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
-    let packing = functions.iter().filter(|function| function.sites.lines.values().any(|copies| has_vectors(copies)));
-    let packing: BTreeSet<_> = packing.map(|function| last_word(&function.name)).collect();
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
         let Some(was) = function.old.map(|was| &old.functions[was]).filter(|was| !was.packed_lines.is_empty()) else {
             continue;
         };
-        let is_new_callee = |word: &String| !was.calls.contains_key(word) && packing.contains(&**word);
-        let calls_packed_code = function.sites.calls.keys().any(|(_, word)| is_new_callee(word));
-        let comparison = PackingComparison { was, function, calls_packed_code };
+        let is_new = |callee: &&NewFunction| !was.calls.contains_key(last_word(&callee.name));
+        let comparison =
+            PackingComparison { was, function, callees: function.callees(by_word).filter(is_new).collect() };
         let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
         let Some(copy) = lost else { continue };
         let lost = Change {
             pass: SLP.into(),
-            function: Some(function.name.clone()),
+            function: Some(copy.site.last_token().function_name()),
             location: Some(copy.site.location().to_string()),
             ..Change::default()
         };
@@ -53,8 +57,8 @@ fn shape(line: &Region) -> Mark {
 struct PackingComparison<'b> {
     was: &'b GuardedFunction,
     function: &'b NewFunction<'b>,
-    /// Whether its packed code may have been handed to a callee.
-    calls_packed_code: bool,
+    /// Those that it may have handed its packed code to.
+    callees: Vec<&'b NewFunction<'b>>,
 }
 
 impl<'b> PackingComparison<'b> {
@@ -76,6 +80,10 @@ impl<'b> PackingComparison<'b> {
         lines.filter_map(|copies| copies.iter().copied().find(|copy| copy.has_arithmetic))
     }
 
+    fn calls_packed_code(&self) -> bool {
+        self.callees.iter().any(|callee| callee.sites.lines.values().any(|copies| has_vectors(copies)))
+    }
+
     fn is_still_packed(&self) -> bool {
         self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
     }
@@ -92,21 +100,31 @@ impl<'b> PackingComparison<'b> {
         });
         let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
         let is_new = |line: &Region| !self.was_packed(line) && !self.is_in_vector_loop(line);
-        unedited
-            .or_else(|| self.edited(&packed).filter(|_| !packed_lines(self.function.sites).any(|line| is_new(&line))))
+        let is_shifted = || packed_lines(self.function.sites).any(|line| is_new(&line));
+        let kept = Features::of(packed.iter().map(Region::tokens));
+        let left = Sketch(self.was.packed_sketch.0.iter().copied().filter(|mark| !kept.contains(mark)).collect());
+        let edited = || {
+            let (share, copy) = self.likest(&left, self.scalar_lines())?;
+            (left.0.len() >= FEWEST_FEATURES && share >= 0.5 && !is_shifted()).then_some(copy)
+        };
+        unedited.or_else(edited)
     }
 
-    /// The scalar line that has most of what the packed lines had, less those that are still `packed`.
-    fn edited(&self, packed: &[Region]) -> Option<&'b LineCopy> {
-        let kept = Features::of(packed.iter().map(Region::tokens));
-        let left: Vec<_> = self.was.packed_sketch.0.iter().filter(|mark| !kept.contains(mark)).collect();
-        let taken = |copy: &LineCopy| {
-            let features = Features::of([copy.site.tokens()]);
-            left.iter().filter(|mark| features.contains(mark)).count()
-        };
-        let lines = self.scalar_lines().filter(|copy| !self.calls_packed_code && !self.is_in_vector_loop(&copy.site));
-        let (count, copy) = lines.map(|copy| (taken(copy), copy)).min_by_key(|(count, _)| Reverse(*count))?;
-        (count >= 3 && 2 * count >= left.len()).then_some(copy)
+    /// The line that has most of a sketch, with its share.
+    fn likest(&self, sketch: &Sketch, lines: impl Iterator<Item = &'b LineCopy>) -> Option<(f32, &'b LineCopy)> {
+        let lines = lines.filter(|copy| !self.is_in_vector_loop(&copy.site) && !self.calls_packed_code());
+        let scored = lines.map(|copy| (sketch.share_in(&Features::of([copy.site.tokens()])), copy));
+        scored.min_by(|a, b| b.0.total_cmp(&a.0))
+    }
+
+    /// If most of the packed code can still be read, in the function or its new callees, the line that has most of it.
+    fn edited(&self) -> Option<&'b LineCopy> {
+        let functions = self.callees.iter().filter(|callee| callee.old.is_none()).chain([&self.function]);
+        let lines: Vec<_> =
+            functions.flat_map(|function| function.sites.lines.values()).map(|copies| copies[0]).collect();
+        let all = Features::of(lines.iter().map(|copy| copy.site.tokens()));
+        let (_, copy) = self.likest(&self.was.packed_sketch, lines.into_iter())?;
+        (self.was.packed_sketch.share_in(&all) >= 0.5).then_some(copy)
     }
 
     /// The line that now does the work, unless the packed code was deleted or handed to a callee.
@@ -117,10 +135,10 @@ impl<'b> PackingComparison<'b> {
         let sites = self.function.sites;
         let is_rewritten = self.was.packed_lines.len() >= MUCH_PACKED
             && 4 * hot_size(sites) >= 3 * self.was.size
-            && !self.calls_packed_code
+            && !self.calls_packed_code()
             && !sites.loops.values().any(|copies| is_vectorized(copies));
         unedited
-            .or_else(|| self.edited(&[]))
+            .or_else(|| self.edited())
             .or_else(|| self.scalar_lines().next().filter(|_| is_rewritten || self.is_compiled_out()))
     }
 

@@ -1,6 +1,7 @@
 //! Finds each function of the old build in the new one, whether it was edited, renamed or moved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ pub struct NewFunction<'b> {
     pub name: String,
     pub sites: &'b FunctionSites<'b>,
     pub hot_features: Features,
+    features: OnceLock<Features>,
     parameters: Mark,
     /// Its index in the baseline.
     pub old: Option<usize>,
@@ -38,6 +40,21 @@ impl<'b> NewFunction<'b> {
         }
         calls
     }
+
+    /// The functions that bear the name of one of its callees.
+    pub fn callees<'n>(&self, by_word: &'n ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> + use<'b, 'n> {
+        let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();
+        words.into_iter().filter_map(|word| by_word.get(word)).flatten().copied()
+    }
+}
+
+/// The new build's functions, by their own names.
+pub type ByWord<'b> = HashMap<&'b str, Vec<&'b NewFunction<'b>>>;
+
+pub fn by_word<'b>(functions: &'b [NewFunction]) -> ByWord<'b> {
+    let mut by_word = ByWord::default();
+    functions.iter().for_each(|function| by_word.entry(last_word(&function.name)).or_default().push(function));
+    by_word
 }
 
 pub fn last_word(name: &str) -> &str {
@@ -60,6 +77,7 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         name: region.function_name(),
         sites,
         hot_features: hot_features(sites),
+        features: OnceLock::new(),
         parameters: parameters(region),
         old: None,
     };
@@ -87,7 +105,14 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             let words = (last_word(&was.name), last_word(&is.name));
             let is_substitute = substitutes.iter().any(|(gone, come)| (*gone, &**come) == words);
             let signs = f32::from(words.0 == words.1 || is_substitute) + f32::from(has_same_parameters);
-            (was.sketch.similarity(&is.hot_features) + signs * SIGN, index, other)
+            // Packed code need not run in a loop.
+            let has_packed_code = !was.packed_sketch.0.is_empty()
+                && was.packed_sketch.share_in(is.features.get_or_init(|| Features::of([is.region.tokens()]))) >= 0.75;
+            (
+                was.sketch.similarity(&is.hot_features) + signs * SIGN + f32::from(has_packed_code) * RENAMED,
+                index,
+                other,
+            )
         };
         new.iter()
             .enumerate()

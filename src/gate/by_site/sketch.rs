@@ -90,6 +90,11 @@ impl Features {
 pub struct Sketch(pub Vec<Mark>);
 
 impl Sketch {
+    /// The share of its features that `other` has. 0 if it has none.
+    pub fn share_in(&self, other: &Features) -> f32 {
+        self.0.iter().filter(|mark| other.contains(mark)).count() as f32 / self.0.len().max(1) as f32
+    }
+
     /// An estimate of the share of their features that the two have in common.
     pub fn similarity(&self, other: &Features) -> f32 {
         // Those of the other's features that it would have kept, had they been its own.
