@@ -164,7 +164,7 @@ impl CallComparison<'_> {
                 if !is_by_library(call) && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
                     return Some(FORMER_WORK.into());
                 }
-                let takes_over = self.may_take_over(word);
+                let takes_over = self.may_take_over(word) || MATH.contains(&word.trim_end_matches('f'));
                 match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
                     Some(inlined) if takes_over || self.by_word.contains_key(word) => {
                         Some(format!("it replaces the inlined call to '{inlined}'"))
@@ -204,9 +204,7 @@ impl CallComparison<'_> {
     /// Whether a callee is of a kind that a loop's work moves to.
     fn may_take_over(&self, word: &str) -> bool {
         let is_new_to_loops = self.old_totals.get(word).is_none_or(|old| old.real == 0);
-        word == INDIRECT
-            || MATH.contains(&word.trim_end_matches('f'))
-            || (self.by_word.contains_key(word) && is_new_to_loops)
+        word == INDIRECT || (self.by_word.contains_key(word) && is_new_to_loops)
     }
 
     /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
