@@ -10,6 +10,7 @@ use bstr::{BString, ByteSlice};
 use crate::shell::Invocation;
 use crate::shell::syntax::{Command, Pipeline, RedirectOperator};
 use crate::tools::filecheck::Arguments;
+use crate::tools::split_file;
 
 /// These turn their inputs into an output. Given two versions of one thing, they may tell whether those are equal.
 const PRODUCERS: &str = "opt llc clang clang++ clang-cl lld ld.lld ld64.lld lld-link wasm-ld ld.gold mlir-opt \
@@ -28,7 +29,8 @@ fn is_listed(list: &str, word: &[u8]) -> bool {
 
 /// `source` is the test's path, and `text` its content.
 pub fn may_compare<'p>(lines: impl Iterator<Item = &'p [Pipeline]>, source: &Path, text: &[u8]) -> bool {
-    let (mut joins_outputs, mut origins) = (false, Origins { source, text, outputs: Vec::new() });
+    let (mut joins_outputs, mut origins) =
+        (false, Origins { source, parts: split_file::parts(text), outputs: Vec::new() });
     for pipeline in lines.flatten() {
         let mut piped = None;
         for command in &pipeline.commands {
@@ -74,7 +76,8 @@ enum Origin {
 
 struct Origins<'t> {
     source: &'t Path,
-    text: &'t [u8],
+    /// The files that `split-file` makes from the test.
+    parts: Vec<split_file::Part<'t>>,
     /// Those that the test's commands have named so far.
     outputs: Vec<(BString, Origin)>,
 }
@@ -97,15 +100,9 @@ impl Origins<'_> {
         let name = base_name(file);
         match self.outputs.iter().rfind(|(output, _)| base_name(output) == name) {
             Some((output, origin)) if output == file => *origin,
-            None if self.has_part(name) => Origin::CheckedIn(hash(name)),
+            None if self.parts.iter().any(|part| part.name == name) => Origin::CheckedIn(hash(name)),
             _ => Origin::Unknown,
         }
-    }
-
-    /// Whether `split-file` makes a file of this name from the test.
-    fn has_part(&self, name: &[u8]) -> bool {
-        let after_marks = self.text.find_iter("--- ").map(|at| &self.text[at + 4..]);
-        after_marks.filter_map(|rest| rest.lines().next()).any(|part| part.trim() == name)
     }
 
     fn add_outputs(&mut self, command: &Command, invocation: &Invocation, inputs: &[Origin]) -> Origin {
@@ -158,6 +155,7 @@ fn only_listed_commands_cannot_compare() {
         ("opt /a.ll -pass-remarks=.* | FileCheck /dev/null --implicit-check-not x", "", false),
         ("opt /a.ll -o 1.bc && llvm-link *.bc", "", true),
         ("llvm-mc t/a.s -o 1 && llvm-mc t/b.s -o 2 && ld.lld 1 2", "#--- a.s\n#--- b.s\n", false),
+        ("llvm-mc t/a.s -o 1 && llvm-mc t/b.s -o 2 && ld.lld 1 2", "CHECK: --- a.s\nCHECK: --- b.s\n", true),
         ("llvm-mc t/a.s -o 1 && llvm-mc ./a.s -o 2 && ld.lld 1 2", "#--- a.s\n#--- b.s\n", true),
         ("opt /a.ll -o t/a.s && opt /a.ll -o t/b.s && cat a.s b.s", "#--- a.s\n#--- b.s\n", true),
         ("opt /a.ll -o 1 && test -s 1", "", false),

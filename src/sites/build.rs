@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::calls::callee_word;
-use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites};
+use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work};
 use super::origin::loops_around;
 use super::region::Region;
 use super::{hot, uncompiled};
@@ -32,6 +32,19 @@ pub struct FunctionSites<'u> {
 }
 
 impl FunctionSites<'_> {
+    /// Over all of its copies.
+    pub fn work(&self) -> Work {
+        let add = |all: Work, line: &&LineCopy| Work {
+            scalar: all.scalar + line.work.scalar,
+            packed: all.packed + line.work.packed,
+        };
+        self.lines.values().flatten().fold(Work::default(), add)
+    }
+
+    pub fn has_vectors(&self) -> bool {
+        self.lines.values().flatten().any(|copy| copy.width.is_some() || copy.work.packed > 0 || copy.is_in_vector_loop)
+    }
+
     pub fn has_loop(&self) -> bool {
         self.loops.values().any(|copies| !copies.is_empty())
     }

@@ -55,6 +55,7 @@ fn copy_of(remark: &LoopRemark, site: &Region, host: &Arc<Host>, width: Option<W
         width: width.filter(|_| remark.is_made),
         is_by_vectorizer: remark.is_made,
         has_vectors: remark.is_made,
+        packed_width: None,
         is_unrolled: false,
         reason: (!remark.is_made).then(|| remark.reason.clone()),
         remark: Some(remark.record.clone()),

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::model::{Host, LineCopy};
+use super::model::{Host, LineCopy, Work};
 use super::region::Region;
 use super::unit_remarks::UnitRemarks;
 use crate::code::{Callee, Code, Flow, FrameId, Function, Operation};
 use crate::remarks::Record;
 use crate::remarks::names::Symbol;
+
+/// An operator or an intrinsic has at most so many library functions around its instruction. Deeper work is the library's.
+const WRAPPERS: usize = 3;
 
 pub struct HostView<'u> {
     pub code: &'u Code,
@@ -64,6 +67,11 @@ impl HostView<'_> {
         {
             for instruction in &block.instructions {
                 let frames = instruction.frame.into_iter().flat_map(|frame| self.own_frames(frame));
+                let is_work = instruction.operation == Operation::Arithmetic
+                    && !vector_blocks.contains(&number)
+                    && instruction.frame.is_some_and(|frame| {
+                        self.code.chain(frame).take(WRAPPERS + 1).any(|frame| self.places[frame].is_some())
+                    });
                 for (level, (frame, place)) in frames.enumerate() {
                     let frame = &self.code.frames[frame];
                     let copy = copies.entry((frame.file, frame.at.line, frame.caller)).or_insert_with(|| LineCopy {
@@ -73,9 +81,13 @@ impl HostView<'_> {
                         is_in_vector_loop: false,
                         has_arithmetic: false,
                         width: None,
+                        work: Work::default(),
                     });
                     copy.is_in_loop |= self.flow.depth[number] > 0;
                     copy.is_in_vector_loop |= vector_blocks.contains(&number);
+                    if is_work {
+                        copy.work = copy.work.with(instruction.width);
+                    }
                     if level == 0 && instruction.operation == Operation::Arithmetic {
                         copy.has_arithmetic = true;
                         copy.width = copy.width.max(instruction.width);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::host_view::HostView;
-use super::model::LoopCopy;
+use super::model::{LoopCopy, Work};
 use super::origin::{Origin, innermost_loop, instructions, loops_around, origin, origin_by_vote, remarked_loop};
 use super::region::Region;
 use super::unit_remarks::LoopRemark;
@@ -35,7 +35,8 @@ pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
         LoopCopy {
             width: widest.map(|(_, width)| width),
             is_by_vectorizer: widest.is_some_and(|(is_by_vectorizer, _)| is_by_vectorizer),
-            has_vectors: parts.iter().any(|part| has_vectors(view, part)),
+            has_vectors: parts.iter().any(|part| work(view, part).any(|width| width.is_some())),
+            packed_width: parts.iter().filter_map(|part| packed_width(view, part)).max(),
             ..scalar_copy(view, (site, caller), remark)
         }
     };
@@ -68,6 +69,7 @@ fn scalar_copy(view: &HostView, (site, caller): Origin, remark: Option<&LoopRema
         width: None,
         is_by_vectorizer: false,
         has_vectors: false,
+        packed_width: None,
         is_unrolled: false,
         reason: remark.filter(|remark| !remark.is_made).map(|remark| remark.reason.clone()),
         remark: remark.map(|remark| remark.record.clone()),
@@ -148,9 +150,16 @@ fn unrolled_copies(view: &HostView, looping: &Groups) -> Vec<(Origin, LoopCopy)>
     remains(view, looping).into_iter().filter_map(copy).collect()
 }
 
-fn has_vectors(view: &HostView, found: &CodeLoop) -> bool {
-    let mut all = found.blocks.iter().flat_map(|&block| &view.function.blocks[block].instructions);
-    all.any(|instruction| instruction.operation == Operation::Arithmetic && instruction.width.is_some())
+/// The width of each of its operations and stores, in the loops inside it too.
+fn work(view: &HostView, found: &CodeLoop) -> impl Iterator<Item = Option<Width>> {
+    let all = found.blocks.iter().flat_map(|&block| &view.function.blocks[block].instructions);
+    all.filter(|found| matches!(found.operation, Operation::Arithmetic | Operation::Store)).map(|found| found.width)
+}
+
+fn packed_width(view: &HostView, found: &CodeLoop) -> Option<Width> {
+    let is_packed =
+        found.blocks == found.own_blocks && work(view, found).fold(Work::default(), Work::with).is_mostly_packed();
+    work(view, found).max().flatten().filter(|_| is_packed)
 }
 
 /// Whether the vectorizer made it, as a vector loop or as the remainder of one.

@@ -57,8 +57,10 @@ pub struct LoopCopy {
     pub width: Option<Width>,
     /// False if its vectors come from intrinsics, or from packing the statements of one iteration.
     pub is_by_vectorizer: bool,
-    /// Whether any of its arithmetic is on vectors, in the loops inside it too.
+    /// Whether any of its work is on vectors, in the loops inside it too.
     pub has_vectors: bool,
+    /// Set if it has no loop inside it, and does most of its work in vectors.
+    pub packed_width: Option<Width>,
     pub is_unrolled: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
@@ -118,6 +120,31 @@ pub struct LineCopy {
     pub has_arithmetic: bool,
     /// Of its widest arithmetic.
     pub width: Option<Width>,
+    /// Its arithmetic outside vector loops, with that of the project's functions that it inlines.
+    pub work: Work,
+}
+
+/// A count of operations, in which each lane of a vector is one.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub scalar: u32,
+    pub packed: u32,
+}
+
+impl Work {
+    pub fn with(self, width: Option<Width>) -> Self {
+        match width {
+            Some(Width::Lanes(lanes) | Width::Scalable(lanes) | Width::Bytes(lanes)) => {
+                Self { packed: self.packed + lanes, ..self }
+            }
+            None => Self { scalar: self.scalar + 1, ..self },
+        }
+    }
+
+    /// One pair of lanes comes and goes by chance.
+    pub fn is_mostly_packed(self) -> bool {
+        self.packed > self.scalar.max(2)
+    }
 }
 
 /// A call that is not cold, from one function of the optimized code to another.

@@ -80,10 +80,13 @@ pub fn compare_calls<'b>(
                 let is_new =
                     |callee: &&NewFunction| callee.old.is_none() && callee.sites.has_loop() && !old.has_all_calls;
                 for helper in function.callees(by_word).filter(is_new) {
-                    helper
-                        .guarded_calls(false)
-                        .into_iter()
-                        .for_each(|(word, more)| calls.entry(word).or_default().extend(more));
+                    // Its real, direct calls may be part of a new algorithm, and `compare_new` judges them.
+                    for (word, more) in helper.guarded_calls(false) {
+                        calls
+                            .entry(word)
+                            .or_default()
+                            .extend(more.into_iter().filter(|call| word == INDIRECT || !call.2.is_real()));
+                    }
                 }
                 comparison.compare(&old.functions[was], function, &calls, findings)
             }
@@ -161,7 +164,8 @@ impl CallComparison<'_> {
                     excuses = fewer;
                     return None;
                 }
-                if !is_by_library(call) && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
+                let is_unknown = is_by_library(call) && !self.old.has_callbacks;
+                if !is_unknown && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
                     return Some(FORMER_WORK.into());
                 }
                 let takes_over = self.may_take_over(word) || MATH.contains(&word.trim_end_matches('f'));
@@ -172,7 +176,7 @@ impl CallComparison<'_> {
                     _ if self.holds_former_work(word, was, function) => Some(FORMER_WORK.into()),
                     _ if !takes_over => None,
                     _ if self.has_shrunk_by(word, call.0, was, function) => Some(FORMER_WORK.into()),
-                    _ if is_by_library(call) && is_in_old_loop(call.0, was) => None,
+                    _ if is_unknown && is_in_old_loop(call.0, was) => None,
                     _ => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
                         .then(|| POSSIBLE_WORK.into()),
                 }
@@ -262,7 +266,6 @@ impl CallComparison<'_> {
     }
 }
 
-/// Which of a library's calls show depends on how the compiler divided its code, with no edit of the project.
 fn is_by_library((_, site, _): &Call) -> bool {
     site.real.iter().all(|(copy, _)| copy.is_by_library)
 }

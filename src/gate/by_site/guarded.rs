@@ -7,7 +7,7 @@ use crate::project::Compiled;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, CallSite, FunctionSites, LoopCopy, Region, innermost_loop};
+use crate::sites::{Build, CallSite, FunctionSites, LineCopy, LoopCopy, Region, innermost_loop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
@@ -50,6 +50,8 @@ pub struct GuardedFunction {
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
     pub packed_sketch: Sketch,
+    /// Whether it has no loop, and most of its work is packed, in its own lines or in what they inline.
+    pub is_packed: bool,
     /// Of the lines that run in a loop.
     pub sketch: Sketch,
     /// How many tokens those lines have.
@@ -68,6 +70,8 @@ pub struct Guarded {
     pub compilers: BTreeSet<(String, String)>,
     /// Whether calls outside loops are guarded too.
     pub has_all_calls: bool,
+    /// Whether it has the calls that a library makes for the project. A baseline from before 0.6.0 lacks some.
+    pub has_callbacks: bool,
     pub functions: Vec<GuardedFunction>,
 }
 
@@ -123,6 +127,11 @@ pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
     copies.iter().any(|copy| copy.is_by_vectorizer)
 }
 
+/// Where the vectorizer has taken some copies of a loop, only those are guarded.
+fn guarded_width(copy: &LoopCopy, all: &[&LoopCopy]) -> Option<Width> {
+    if is_vectorized(all) { copy.width.filter(|_| copy.is_by_vectorizer) } else { copy.packed_width }
+}
+
 pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
     let is_in_vector_loop = |line: &Region| {
         sites.loops.iter().any(|(site, copies)| {
@@ -148,6 +157,7 @@ impl Guarded {
         let mut guarded = Self {
             compilers: build.units.iter().map(|unit| compiler_of(unit)).collect(),
             has_all_calls,
+            has_callbacks: true,
             functions: Vec::new(),
         };
         for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, build, has_all_calls)) {
@@ -166,7 +176,7 @@ impl Guarded {
             for (site, copies) in &sites.loops {
                 let narrowest = copies
                     .iter()
-                    .filter_map(|copy| copy.width)
+                    .filter_map(|copy| guarded_width(copy, copies))
                     .min()
                     .map(|width| ("VectorizationFactor", width.to_string()));
                 let (pass, remark) =
@@ -186,12 +196,22 @@ impl Guarded {
                 has_selected_call |= is_guarded;
                 function.calls.entry(word.clone()).or_default().push(if is_guarded { state } else { CallState::Real });
             }
-            let packed: Vec<_> =
-                packed_lines(sites).filter(|line| is_selected(SLP, "VectorizedList", line, &[])).collect();
+            let is_own_work = |line: &Region| {
+                let in_library = |copy: &&LineCopy| copy.width.is_some() && copy.work.packed == 0;
+                !sites.lines.get(line).is_some_and(|copies| copies.iter().all(in_library))
+            };
+            function.is_packed =
+                !sites.has_loop() && sites.work().is_mostly_packed() && is_selected(SLP, "VectorizedList", region, &[]);
+            let packed: Vec<_> = packed_lines(sites)
+                .filter(|line| is_own_work(line) && is_selected(SLP, "VectorizedList", line, &[]))
+                .collect();
             function.packed_sketch = Features::of(packed.iter().map(Region::tokens)).sketch();
             function.packed_lines =
                 packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
-            let has_sites = has_selected_call || !function.loops.is_empty() || !function.packed_lines.is_empty();
+            let has_sites = has_selected_call
+                || function.is_packed
+                || !function.loops.is_empty()
+                || !function.packed_lines.is_empty();
             if has_sites || (sites.has_loop() && is_selected(INLINE, "Inlined", region, &[])) {
                 (function.sketch, function.size) = (hot_features(sites).sketch(), hot_size(sites));
                 guarded.functions.push(function);
@@ -209,8 +229,8 @@ impl Guarded {
 impl GuardedLoop {
     fn of(site: &Region, copies: &[&LoopCopy]) -> Self {
         let is_packed = !is_vectorized(copies);
-        let width = |copy: &LoopCopy| copy.width.filter(|_| is_packed || copy.is_by_vectorizer);
-        let mut copies: Vec<_> = copies.iter().map(|copy| (Mark::of(&copy.name), width(copy))).collect();
+        let mut copies: Vec<_> =
+            copies.iter().map(|copy| (Mark::of(&copy.name), guarded_width(copy, copies))).collect();
         copies.sort();
         Self {
             text: site.excerpt(),

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedLoop, is_vectorized, loop_features};
-use super::pairing::{NewFunction, best_pairs, last_word};
+use super::pairing::{ByWord, NewFunction, best_pairs, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
 use crate::remarks::decision::Width;
@@ -30,7 +30,7 @@ struct NewLoop<'b> {
 
 impl NewLoop<'_> {
     fn is_vector(&self) -> bool {
-        self.copies.iter().any(|copy| copy.width.is_some())
+        self.copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
     }
 }
 
@@ -41,7 +41,12 @@ struct OldLoop<'g> {
     guarded: Option<&'g GuardedLoop>,
 }
 
-pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+pub fn compare_loops<'b>(
+    guarded: &Guarded,
+    functions: &'b [NewFunction],
+    by_word: &ByWord<'b>,
+    findings: &mut Findings,
+) {
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for (function, was) in guarded.functions.iter().enumerate() {
         old.extend(was.loops.iter().map(|found| OldLoop { function, shape: found.shape, guarded: Some(found) }));
@@ -72,6 +77,7 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
     for (index, is) in new.iter().enumerate() {
         let whole = || reshaped.iter().find_map(|(was, rest)| was.guarded.filter(|was| is_split_off(was, rest, is)));
         match old_of.get(&index).and_then(|&was| old[was].guarded) {
+            Some(was) if was.is_packed && calls_vector_code(is, by_word) => {}
             Some(was) => judge(was, is, findings),
             None if is_vectorized(is.copies) && !guarded.has_all_calls => findings.gained.push(change(is)),
             None if !old_of.contains_key(&index) => {
@@ -83,6 +89,13 @@ pub fn compare_loops(guarded: &Guarded, functions: &[NewFunction], findings: &mu
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
     findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
+}
+
+/// Whether a loop's packed work may have moved to a real call, where it is still packed.
+fn calls_vector_code(is: &NewLoop, by_word: &ByWord) -> bool {
+    let calls =
+        is.function.sites.calls.iter().filter(|((place, _), site)| is.site.overlaps(place) && !site.real.is_empty());
+    calls.filter_map(|((_, word), _)| by_word.get(&**word)).flatten().any(|callee| callee.sites.has_vectors())
 }
 
 /// The loop, with only the vectorized copies whose names it no longer has.
@@ -110,8 +123,10 @@ fn is_split_off(was: &GuardedLoop, rest: &NewLoop, is: &NewLoop) -> bool {
     is_near && !is.is_vector() && !is.site.overlaps(rest.site) && taken >= 3 && 2 * taken >= left().count()
 }
 
+/// Whether a copy of the new loop is where one of the old loop was, or where a call to the old loop's function was.
 fn has_same_copy(was: &GuardedLoop, is: &NewLoop) -> bool {
-    is.copies.iter().any(|copy| was.copies.iter().any(|(name, _)| *name == Mark::of(&copy.name)))
+    let names = is.copies.iter().flat_map(|copy| [copy.name.clone(), format!("{} in {}", is.function.name, copy.name)]);
+    names.map(|name| Mark::of(&name)).any(|mark| was.copies.iter().any(|(name, _)| *name == mark))
 }
 
 /// Loops of one shape in one function are paired by their names, and then in order.
@@ -181,7 +196,10 @@ fn edited_pairs(
             let is_heir = is_near(is)
                 && !has_new_vectors
                 && !is.copies.is_empty()
-                && (is.function.old.is_none() || (is_home(is) && !has_vectors_left));
+                && match is_home(is) {
+                    true => !has_vectors_left,
+                    false => is.site.loops().len() <= 1 && (is.function.old.is_none() || is_gone),
+                };
             let least = match is_home(is) || has_same_copy {
                 _ if is_heir => 0.0,
                 _ if is_in_new_helper => EDITED,

@@ -1,5 +1,6 @@
 //! Finds the straight-line code that was packed into vectors, and is now scalar.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -28,14 +29,19 @@ pub fn compare_packing<'b>(
 ) {
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
-        let Some(was) = function.old.map(|was| &old.functions[was]).filter(|was| !was.packed_lines.is_empty()) else {
+        let Some(was) =
+            function.old.map(|was| &old.functions[was]).filter(|was| was.is_packed || !was.packed_lines.is_empty())
+        else {
             continue;
         };
         let is_new = |callee: &&NewFunction| !was.calls.contains_key(last_word(&callee.name));
         let comparison =
             PackingComparison { was, function, callees: function.callees(by_word).filter(is_new).collect() };
         let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
-        let Some(copy) = lost else { continue };
+        let is_callee_explained = || function.callees(by_word).any(|callee| explained.contains(&callee.name));
+        let Some(copy) = lost.or_else(|| comparison.lost_with_callees().filter(|_| !is_callee_explained())) else {
+            continue;
+        };
         let lost = Change {
             pass: SLP.into(),
             function: Some(copy.site.last_token().function_name()),
@@ -81,7 +87,7 @@ impl<'b> PackingComparison<'b> {
     }
 
     fn calls_packed_code(&self) -> bool {
-        self.callees.iter().any(|callee| callee.sites.lines.values().any(|copies| has_vectors(copies)))
+        self.callees.iter().any(|callee| callee.sites.has_vectors())
     }
 
     fn is_still_packed(&self) -> bool {
@@ -140,6 +146,18 @@ impl<'b> PackingComparison<'b> {
         unedited
             .or_else(|| self.edited())
             .or_else(|| self.scalar_lines().next().filter(|_| is_rewritten || self.is_compiled_out()))
+    }
+
+    /// The busiest line, if a function that was mostly packed now has no vectors, not even in what it inlines.
+    fn lost_with_callees(&self) -> Option<&'b LineCopy> {
+        let lines = || self.function.sites.lines.values().flatten().copied();
+        // Only LLVM's code counts an inlined function's work at the line that calls it.
+        let mut calls = self.function.sites.calls.values().flat_map(|site| &site.copies);
+        let has_unseen_callee = calls.any(|call| !call.is_inlined || call.host.unit.is_gimple);
+        let is_lost = self.was.is_packed
+            && !self.function.sites.has_vectors()
+            && !(has_unseen_callee && self.calls_packed_code());
+        lines().filter(|copy| is_lost && copy.work.scalar > 0).min_by_key(|copy| Reverse(copy.work.scalar))
     }
 
     /// Whether intrinsics are still written, and have no code.

@@ -7,11 +7,13 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines, and their sketch\tscalar loops\tparameters\tsize\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
 const PACKED: &str = "packed";
+const CALLBACKS: &str = "callbacks";
+const MOSTLY_PACKED: &str = "*";
 const SCALAR: &str = "scalar";
 const LETTERS: [(char, CallState); 4] =
     [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('m', CallState::Mixed), ('c', CallState::Real)];
@@ -23,6 +25,7 @@ fn marks<'m>(marks: impl IntoIterator<Item = &'m Mark>) -> String {
 pub fn write_rows(guarded: &Guarded) -> String {
     let mut text = COLUMNS.to_owned();
     text.extend(guarded.compilers.iter().map(|(compiler, options)| row(&["compiler", compiler, options])));
+    text.extend(guarded.has_callbacks.then(|| row(&[CALLBACKS])));
     text.extend(guarded.has_all_calls.then(|| row(&[ALL_CALLS])));
     for function in &guarded.functions {
         let GuardedFunction { file, name, parameters, loops, scalar_loops, calls, sketch, size, .. } = function;
@@ -36,7 +39,13 @@ pub fn write_rows(guarded: &Guarded) -> String {
             file,
             name,
             &calls.join("; "),
-            format!("{} {}", marks(&function.packed_lines), marks(&function.packed_sketch.0)).trim(),
+            format!(
+                "{}{} {}",
+                if function.is_packed { MOSTLY_PACKED } else { "" },
+                marks(&function.packed_lines),
+                marks(&function.packed_sketch.0)
+            )
+            .trim(),
             &marks(scalar_loops),
             &parameters.to_string(),
             &size.to_string(),
@@ -63,6 +72,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
 pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
     match fields {
         ["compiler", compiler, options] => _ = guarded.compilers.insert((compiler.to_string(), options.to_string())),
+        [CALLBACKS] => guarded.has_callbacks = true,
         [ALL_CALLS] => guarded.has_all_calls = true,
         ["function", rest @ ..] => {
             guarded.functions.push(function(rest).ok_or("a function's file, name, calls, marks, size and sketch")?)
@@ -82,6 +92,8 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
 fn function(fields: &[&str]) -> Option<GuardedFunction> {
     let &[file, name, calls, packed, scalar_loops, parameters, size, sketch] = fields else { return None };
     let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
+    let (is_packed, packed_lines) =
+        packed_lines.strip_prefix(MOSTLY_PACKED).map_or((false, packed_lines), |rest| (true, rest));
     let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
     let call = |entry: &str| {
         let (callee, letters) = entry.rsplit_once(' ')?;
@@ -96,6 +108,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
         packed_lines: Mark::parse_all(packed_lines)?,
+        is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
