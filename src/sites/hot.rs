@@ -15,7 +15,7 @@ use crate::outline::SourceToken;
 type Numbered<'u> = (usize, &'u Arc<Host>);
 
 /// `known` are the symbols that loops outside `units` call.
-pub fn hosts<'u>(units: &[&'u UnitSites], known: &[&str]) -> HashSet<*const Host> {
+pub fn hosts(units: &[&UnitSites], known: &[&str]) -> HashSet<*const Host> {
     let functions = Functions::new(units);
     let mut callees: HashMap<(usize, &str), Vec<&Target>> = HashMap::default();
     let mut reached = Vec::new();
@@ -25,7 +25,7 @@ pub fn hosts<'u>(units: &[&'u UnitSites], known: &[&str]) -> HashSet<*const Host
             reached.extend(edge.is_repeated.then_some((number, &edge.target)));
         }
     }
-    let mut hot = HashSet::default();
+    let (mut hot, mut pointer_kinds) = (HashSet::default(), HashSet::default());
     let mut found: Vec<_> = known.iter().flat_map(|symbol| functions.named(units.len(), symbol)).collect();
     loop {
         for (number, host) in found.into_iter().filter(|(_, host)| hot.insert(Arc::as_ptr(host))) {
@@ -33,7 +33,12 @@ pub fn hosts<'u>(units: &[&'u UnitSites], known: &[&str]) -> HashSet<*const Host
         }
         found = match reached.pop() {
             Some((from, Target::Direct(symbol))) => functions.named(from, symbol),
-            Some((_, Target::Pointer(call))) => functions.behind(call),
+            Some((_, Target::Pointer(call))) => match functions.methods(call) {
+                none if none.is_empty() && pointer_kinds.insert(call.argument_count) => {
+                    functions.addressed(call.argument_count)
+                }
+                methods => methods,
+            },
             None => return hot,
         };
     }
@@ -43,14 +48,14 @@ struct Functions<'s, 'u> {
     units: &'s [&'u UnitSites],
     by_symbol: HashMap<&'u str, Vec<Numbered<'u>>>,
     by_word: HashMap<String, Vec<Numbered<'u>>>,
-    /// Those whose address may be taken.
-    addressed: OnceCell<Vec<Numbered<'u>>>,
+    /// The names that the source passes or stores.
+    values: OnceCell<HashSet<&'u str>>,
 }
 
 impl<'s, 'u> Functions<'s, 'u> {
     fn new(units: &'s [&'u UnitSites]) -> Self {
-        let (by_symbol, by_word, addressed) = Default::default();
-        let mut functions = Self { units, by_symbol, by_word, addressed };
+        let (by_symbol, by_word, values) = Default::default();
+        let mut functions = Self { units, by_symbol, by_word, values };
         for (number, unit) in units.iter().enumerate() {
             for host in &unit.hosts {
                 functions.by_symbol.entry(&host.symbol).or_default().push((number, host));
@@ -72,24 +77,27 @@ impl<'s, 'u> Functions<'s, 'u> {
         named
     }
 
-    /// A virtual call's line names its method. Any other call may be to each function whose address is taken.
-    fn behind(&self, call: &PointerCall) -> Vec<Numbered<'u>> {
-        let fits = |(_, host): &&Numbered| host.parameter_count == call.argument_count;
+    /// A virtual call's line names its method.
+    fn methods(&self, call: &PointerCall) -> Vec<Numbered<'u>> {
         let names = call.line.iter().flat_map(|line| called(line, line.range.clone()));
-        let methods: Vec<_> = names.filter_map(|name| self.by_word.get(name)).flatten().filter(fits).copied().collect();
-        if methods.is_empty() { self.addressed().iter().filter(fits).copied().collect() } else { methods }
+        let named = names.filter_map(|name| self.by_word.get(name)).flatten();
+        named.filter(|(_, host)| host.parameter_count == call.argument_count).copied().collect()
     }
 
-    /// gcc's code leaves out the tables that hold addresses, so this goes by the source.
-    fn addressed(&self) -> &[Numbered<'u>] {
-        self.addressed.get_or_init(|| {
+    /// Those whose address may be taken. gcc's code leaves out the tables that hold addresses, so this goes by the source.
+    fn addressed(&self, parameter_count: usize) -> Vec<Numbered<'u>> {
+        let values = self.values.get_or_init(|| {
             let files = self.units.iter().flat_map(|unit| &unit.lines).map(|line| &line.site.file);
             let files: BTreeMap<_, _> = files.map(|file| (&file.path, file)).collect();
-            let tokens = files.values().flat_map(|file| file.tokens.array_windows());
-            let values: HashSet<_> = tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect();
-            let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
-            named.flat_map(|(_, hosts)| hosts).copied().collect()
-        })
+            let tokens = files.into_values().flat_map(|file| file.tokens.array_windows());
+            tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect()
+        });
+        let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
+        named
+            .flat_map(|(_, hosts)| hosts)
+            .filter(|(_, host)| host.parameter_count == parameter_count)
+            .copied()
+            .collect()
     }
 }
 

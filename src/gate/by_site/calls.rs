@@ -4,31 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK};
 use super::findings::Findings;
-use super::guarded::{CallState, Guarded, GuardedFunction, hot_size};
+use super::guarded::{CallState, Guarded, GuardedFunction};
 use super::pairing::{ByWord, Call, Calls, NewFunction, last_word};
-use super::sketch::{Features, Mark};
+use super::sketch::Mark;
 use crate::gate::Change;
-use crate::outline::SourceToken;
 use crate::remarks::names::{readable, split_clone};
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, CallSite, INDIRECT, Region, innermost_loop, is_forwarder};
-
-/// The fewest tokens that count as work which has left a loop.
-const SMALLEST_WORK: usize = 8;
-/// A loop that loses so many tokens as it gains a call has handed work over, however large the callee.
-const MUCH_WORK: usize = 24;
-/// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
-const SMALL_BODY: usize = 40;
-/// How many lines may come with a new call, on either side of it.
-const ADDED_LINES: u32 = 4;
-/// gcc's code has these as calls, even where they become a few instructions.
-const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
-/// The C library's slow functions that can stand in for a little arithmetic. Each also has a name that ends in `f`.
-const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
-
-const FORMER_WORK: &str = "it does work that the loop did itself";
-const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
+use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -74,26 +58,24 @@ pub fn compare_calls<'b>(
     }
     for (function, calls) in functions.iter().zip(&calls) {
         match function.old {
+            Some(was) if old.has_all_calls => comparison.compare(&old.functions[was], function, calls, findings),
             Some(was) => {
-                // A loop takes its calls with it to a new helper.
-                let mut calls = calls.clone();
-                let is_new =
-                    |callee: &&NewFunction| callee.old.is_none() && callee.sites.has_loop() && !old.has_all_calls;
-                for helper in function.callees(by_word).filter(is_new) {
-                    // Its real, direct calls may be part of a new algorithm, and `compare_new` judges them.
-                    for (word, more) in helper.guarded_calls(false) {
-                        calls
-                            .entry(word)
-                            .or_default()
-                            .extend(more.into_iter().filter(|call| word == INDIRECT || !call.2.is_real()));
-                    }
-                }
-                comparison.compare(&old.functions[was], function, &calls, findings)
+                comparison.compare(&old.functions[was], function, &with_new_helpers(function, calls, by_word), findings)
             }
             None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
             None => {}
         }
     }
+}
+
+/// A loop takes its calls with it to a new helper. The real, direct ones may be a new algorithm's, and are left out.
+fn with_new_helpers<'b>(function: &NewFunction<'b>, calls: &Calls<'b>, by_word: &ByWord<'b>) -> Calls<'b> {
+    let mut all = calls.clone();
+    let helpers = function.callees(by_word).filter(|callee| callee.old.is_none() && callee.sites.has_loop());
+    for (word, more) in helpers.flat_map(|helper| helper.guarded_calls(false)) {
+        all.entry(word).or_default().extend(more.into_iter().filter(|call| word == INDIRECT || !call.2.is_real()));
+    }
+    all
 }
 
 fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
@@ -146,7 +128,7 @@ impl CallComparison<'_> {
         let own_real = functions.filter(|word| before(word).real > after(word).real).count();
         let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, &added)).count();
         let mut replaced: Vec<_> =
-            vanished.iter().filter(|word| was.calls[**word].contains(&CallState::Inlined)).collect();
+            vanished.iter().copied().filter(|word| was.calls[*word].contains(&CallState::Inlined)).collect();
         replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
@@ -164,22 +146,18 @@ impl CallComparison<'_> {
                     excuses = fewer;
                     return None;
                 }
-                let is_unknown = is_by_library(call) && !self.old.has_callbacks;
-                if !is_unknown && word != INDIRECT && is_unedited(call.0, was, function) && !is_idiom(word) {
-                    return Some(FORMER_WORK.into());
+                let (is_new_to_loops, may_be_old) =
+                    (self.is_new_to_loops(word), is_by_library(call) && !self.old.has_callbacks);
+                AddedCall {
+                    word,
+                    place: call.0,
+                    was,
+                    caller: function,
+                    by_word: self.by_word,
+                    is_new_to_loops,
+                    may_be_old,
                 }
-                let takes_over = self.may_take_over(word) || MATH.contains(&word.trim_end_matches('f'));
-                match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
-                    Some(inlined) if takes_over || self.by_word.contains_key(word) => {
-                        Some(format!("it replaces the inlined call to '{inlined}'"))
-                    }
-                    _ if self.holds_former_work(word, was, function) => Some(FORMER_WORK.into()),
-                    _ if !takes_over => None,
-                    _ if self.has_shrunk_by(word, call.0, was, function) => Some(FORMER_WORK.into()),
-                    _ if is_unknown && is_in_old_loop(call.0, was) => None,
-                    _ => (self.body_size(word) <= SMALL_BODY && is_more_than_added(call.0, was))
-                        .then(|| POSSIBLE_WORK.into()),
-                }
+                .verdict(&replaced)
             });
             verdict.iter().for_each(|why| lose(call, Some(why), findings));
         }
@@ -189,7 +167,8 @@ impl CallComparison<'_> {
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         // A baseline leaves out a function that a loop calls only if it has no loop and no call of its own.
         let name = last_word(&function.name);
-        let was_leaf = self.old_totals.contains_key(name)
+        let was_leaf = self.old.has_callbacks
+            && self.old_totals.contains_key(name)
             && self.by_word[name].len() == 1
             && self.old_named(name).next().is_none();
         for (word, now) in calls {
@@ -197,7 +176,7 @@ impl CallComparison<'_> {
             // A call can move to a new function in the same step that stops it being inlined.
             if then.real == 0 && totals.inlined < then.inlined {
                 real(now).for_each(|call| lose(call, None, findings));
-            } else if was_leaf && self.may_take_over(word) {
+            } else if was_leaf && self.is_new_to_loops(word) {
                 real(now)
                     .filter(|call| !is_by_library(call))
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
@@ -205,10 +184,9 @@ impl CallComparison<'_> {
         }
     }
 
-    /// Whether a callee is of a kind that a loop's work moves to.
-    fn may_take_over(&self, word: &str) -> bool {
-        let is_new_to_loops = self.old_totals.get(word).is_none_or(|old| old.real == 0);
-        word == INDIRECT || (self.by_word.contains_key(word) && is_new_to_loops)
+    fn is_new_to_loops(&self, word: &str) -> bool {
+        word == INDIRECT
+            || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0))
     }
 
     /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
@@ -233,69 +211,10 @@ impl CallComparison<'_> {
     fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {
         self.old.functions.iter().enumerate().filter(move |(_, function)| last_word(&function.name) == word)
     }
-
-    fn bodies(&self, word: &str) -> impl Iterator<Item = &[SourceToken]> {
-        self.by_word.get(word).into_iter().flatten().map(|function| {
-            let tokens = function.region.tokens();
-            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
-        })
-    }
-
-    /// 0 for an indirect call.
-    fn body_size(&self, word: &str) -> usize {
-        self.bodies(word).map(<[_]>::len).max().unwrap_or(0)
-    }
-
-    /// Whether much of what has left the caller's loops is now in the callee.
-    fn holds_former_work(&self, callee: &str, was: &GuardedFunction, caller: &NewFunction) -> bool {
-        let callee = Features::of(self.bodies(callee));
-        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch, &was.packed_sketch]);
-        let left: BTreeSet<_> =
-            sketches.flat_map(|sketch| &sketch.0).filter(|mark| !caller.hot_features.contains(mark)).collect();
-        let taken = left.iter().filter(|mark| callee.contains(mark)).count();
-        taken >= 2 && 2 * taken >= left.len()
-    }
-
-    /// A sketch can miss a small piece, or one that was rewritten. The loops then shrink by about its size.
-    fn has_shrunk_by(&self, callee: &str, call: &Region, was: &GuardedFunction, caller: &NewFunction) -> bool {
-        // If the call does new work, it has most likely brought a line of its own.
-        let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
-        let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
-        let removed = (was.size + call_size).saturating_sub(hot_size(caller.sites));
-        removed >= (self.body_size(callee) / 2).clamp(SMALLEST_WORK, MUCH_WORK)
-    }
 }
 
 fn is_by_library((_, site, _): &Call) -> bool {
     site.real.iter().all(|(copy, _)| copy.is_by_library)
-}
-
-/// Whether the compiler may have made the call out of a loop.
-fn is_idiom(word: &str) -> bool {
-    MEMORY_BUILTINS.contains(&word) || ["bcmp", "memcmp", "memchr", "strlen"].contains(&word)
-}
-
-fn is_in_old_loop(call: &Region, was: &GuardedFunction) -> bool {
-    innermost_loop(call).is_some_and(|around| was.has_loop(Mark::of_shape(around.tokens())))
-}
-
-/// Whether the code around a new call reads as it did. A macro, an operator or another callee then did the call's work.
-fn is_unedited(call: &Region, was: &GuardedFunction, function: &NewFunction) -> bool {
-    was.size == hot_size(function.sites) && (is_in_old_loop(call, was) || was.sketch == function.hot_features.sketch())
-}
-
-/// Whether a call is written in a loop that is not an old one with a few more lines around the call.
-fn is_more_than_added(call: &Region, was: &GuardedFunction) -> bool {
-    let Some(around) = innermost_loop(call) else { return false };
-    let is_old_without = |first: u32, last: u32| {
-        let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
-        was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
-    };
-    let line = call.start().line;
-    let is_added = (line.saturating_sub(ADDED_LINES)..=line)
-        .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
-    let is_new_loop = call.function().loops().len() > was.scalar_loops.len() + was.loops.len();
-    !is_added && !is_new_loop
 }
 
 fn change(place: &Region, callee: &str) -> Change {

@@ -19,6 +19,11 @@ const MANY_CALLS: usize = 5;
 
 impl Findings<'_> {
     pub fn into_changes(mut self) -> Changes {
+        // A helper's call is judged once for each function that calls the helper.
+        let mut seen = BTreeSet::new();
+        self.lost.retain(|(change, _)| {
+            change.callee.is_none() || seen.insert((change.location.clone(), change.callee.clone()))
+        });
         let cause = |change: &Change| Some(format!("'{}': {}", change.callee.as_ref()?, change.reason.as_ref()?));
         let mut counts = BTreeMap::<_, usize>::new();
         self.lost

@@ -26,6 +26,8 @@ struct NewLoop<'b> {
     function: &'b NewFunction<'b>,
     shape: Mark,
     features: Features,
+    /// The names of its copies, and those that a loop which it called would have had in their places.
+    copy_names: Vec<Mark>,
 }
 
 impl NewLoop<'_> {
@@ -54,7 +56,10 @@ pub fn compare_loops<'b>(
     }
     for function in functions {
         for (site, copies) in &function.sites.loops {
+            let names =
+                copies.iter().flat_map(|copy| [copy.name.clone(), format!("{} in {}", function.name, copy.name)]);
             new.push(NewLoop {
+                copy_names: names.map(|name| Mark::of(&name)).collect(),
                 site,
                 copies,
                 function,
@@ -123,10 +128,8 @@ fn is_split_off(was: &GuardedLoop, rest: &NewLoop, is: &NewLoop) -> bool {
     is_near && !is.is_vector() && !is.site.overlaps(rest.site) && taken >= 3 && 2 * taken >= left().count()
 }
 
-/// Whether a copy of the new loop is where one of the old loop was, or where a call to the old loop's function was.
 fn has_same_copy(was: &GuardedLoop, is: &NewLoop) -> bool {
-    let names = is.copies.iter().flat_map(|copy| [copy.name.clone(), format!("{} in {}", is.function.name, copy.name)]);
-    names.map(|name| Mark::of(&name)).any(|mark| was.copies.iter().any(|(name, _)| *name == mark))
+    was.copies.iter().any(|(name, _)| is.copy_names.contains(name))
 }
 
 /// Loops of one shape in one function are paired by their names, and then in order.

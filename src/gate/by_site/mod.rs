@@ -1,5 +1,6 @@
 //! Compares projects, by following each loop and call from the old source to the new.
 
+mod added_call;
 mod calls;
 mod compare;
 mod findings;

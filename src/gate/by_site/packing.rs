@@ -116,11 +116,11 @@ impl<'b> PackingComparison<'b> {
         unedited.or_else(edited)
     }
 
-    /// The line that has most of a sketch, with its share.
+    /// The line that has most of a sketch, with its share, unless the work may have gone to a callee.
     fn likest(&self, sketch: &Sketch, lines: impl Iterator<Item = &'b LineCopy>) -> Option<(f32, &'b LineCopy)> {
-        let lines = lines.filter(|copy| !self.is_in_vector_loop(&copy.site) && !self.calls_packed_code());
+        let lines = lines.filter(|copy| !self.is_in_vector_loop(&copy.site));
         let scored = lines.map(|copy| (sketch.share_in(&Features::of([copy.site.tokens()])), copy));
-        scored.min_by(|a, b| b.0.total_cmp(&a.0))
+        scored.min_by(|a, b| b.0.total_cmp(&a.0)).filter(|_| !self.calls_packed_code())
     }
 
     /// If most of the packed code can still be read, in the function or its new callees, the line that has most of it.

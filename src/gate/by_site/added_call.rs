@@ -1,0 +1,119 @@
+//! Tells whether a call that a loop has gained does the loop's former work, or new work.
+
+use std::collections::BTreeSet;
+
+use super::guarded::{GuardedFunction, hot_size};
+use super::pairing::{ByWord, NewFunction};
+use super::sketch::{Features, Mark};
+use crate::outline::SourceToken;
+use crate::sites::{INDIRECT, Region, innermost_loop, is_forwarder};
+
+/// The fewest tokens that count as work which has left a loop.
+const SMALLEST_WORK: usize = 8;
+/// A loop that loses so many tokens as it gains a call has handed work over, however large the callee.
+const MUCH_WORK: usize = 24;
+/// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
+const SMALL_BODY: usize = 40;
+/// How many lines may come with a new call, on either side of it.
+const ADDED_LINES: u32 = 4;
+/// gcc's code has these as calls, even where they become a few instructions.
+pub const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
+/// The C library's slow functions that can stand in for a little arithmetic. Each also has a name that ends in `f`.
+const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
+
+const FORMER_WORK: &str = "it does work that the loop did itself";
+pub const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
+
+/// A real call in a loop, to a callee that its function made no real call to before.
+pub struct AddedCall<'b> {
+    pub word: &'b str,
+    pub place: &'b Region,
+    pub was: &'b GuardedFunction,
+    pub caller: &'b NewFunction<'b>,
+    pub by_word: &'b ByWord<'b>,
+    /// Whether it is indirect, or to a function of the project's that no loop called before.
+    pub is_new_to_loops: bool,
+    /// Whether the baseline would lack it even if the old build made it.
+    pub may_be_old: bool,
+}
+
+impl AddedCall<'_> {
+    /// Why it is a loss. `replaced` are the inlined callees that its function no longer has.
+    pub fn verdict(&self, replaced: &[&String]) -> Option<String> {
+        let word = self.word;
+        let is_suspect = self.is_new_to_loops || MATH.contains(&word.trim_end_matches('f'));
+        match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
+            _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
+                Some(FORMER_WORK.into())
+            }
+            Some(inlined) if is_suspect || self.by_word.contains_key(word) => {
+                Some(format!("it replaces the inlined call to '{inlined}'"))
+            }
+            _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
+            _ if !is_suspect || (self.may_be_old && self.is_in_old_loop()) => None,
+            _ => (self.body_size() <= SMALL_BODY && self.is_in_edited_loop()).then(|| POSSIBLE_WORK.into()),
+        }
+    }
+
+    fn bodies(&self) -> impl Iterator<Item = &[SourceToken]> {
+        self.by_word.get(self.word).into_iter().flatten().map(|function| {
+            let tokens = function.region.tokens();
+            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
+        })
+    }
+
+    /// 0 for an indirect call.
+    fn body_size(&self) -> usize {
+        self.bodies().map(<[_]>::len).max().unwrap_or(0)
+    }
+
+    /// Whether the compiler may have made the call out of a loop.
+    fn is_idiom(&self) -> bool {
+        MEMORY_BUILTINS.contains(&self.word) || ["bcmp", "memcmp", "memchr", "strlen"].contains(&self.word)
+    }
+
+    /// Whether much of what has left the caller's loops is now in the callee.
+    fn holds_former_work(&self) -> bool {
+        let (was, callee) = (self.was, Features::of(self.bodies()));
+        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch, &was.packed_sketch]);
+        let left: BTreeSet<_> =
+            sketches.flat_map(|sketch| &sketch.0).filter(|mark| !self.caller.hot_features.contains(mark)).collect();
+        let taken = left.iter().filter(|mark| callee.contains(mark)).count();
+        taken >= 2 && 2 * taken >= left.len()
+    }
+
+    /// A sketch can miss a small piece, or one that was rewritten. The loops then shrink by about its size.
+    fn has_caller_shrunk(&self) -> bool {
+        // If the call does new work, it has most likely brought a line of its own.
+        let call = self.place;
+        let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
+        let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
+        let removed = (self.was.size + call_size).saturating_sub(hot_size(self.caller.sites));
+        removed >= (self.body_size() / 2).clamp(SMALLEST_WORK, MUCH_WORK)
+    }
+
+    fn is_in_old_loop(&self) -> bool {
+        innermost_loop(self.place).is_some_and(|around| self.was.has_loop(Mark::of_shape(around.tokens())))
+    }
+
+    /// Whether the code around it reads as it did. A macro, an operator or another callee then did its work.
+    fn is_in_unedited_code(&self) -> bool {
+        self.caller.sites.hot_lines.contains(&self.place.line())
+            && self.was.size == hot_size(self.caller.sites)
+            && (self.is_in_old_loop() || self.was.sketch == self.caller.hot_features.sketch())
+    }
+
+    /// Whether it is written in a loop that is not an old one with a few more lines around the call.
+    fn is_in_edited_loop(&self) -> bool {
+        let Some(around) = innermost_loop(self.place) else { return false };
+        let is_old_without = |first: u32, last: u32| {
+            let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
+            self.was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
+        };
+        let line = self.place.start().line;
+        let is_added = (line.saturating_sub(ADDED_LINES)..=line)
+            .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
+        let is_new_loop = self.place.function().loops().len() > self.was.scalar_loops.len() + self.was.loops.len();
+        !is_added && !is_new_loop
+    }
+}
