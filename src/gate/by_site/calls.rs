@@ -146,8 +146,7 @@ impl CallComparison<'_> {
                     excuses = fewer;
                     return None;
                 }
-                let (is_new_to_loops, may_be_old) =
-                    (self.is_new_to_loops(word), is_by_library(call) && !self.old.has_callbacks);
+                let (is_new_to_loops, may_be_old) = (self.is_new_to_loops(word), self.may_be_old(word, call));
                 AddedCall {
                     word,
                     place: call.0,
@@ -182,6 +181,13 @@ impl CallComparison<'_> {
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
             }
         }
+    }
+
+    /// A baseline leaves out the calls that were cold, and those to a library's small functions.
+    fn may_be_old(&self, word: &str, call: &Call) -> bool {
+        self.old_named(word).next().is_some()
+            || call.1.real.iter().all(|(copy, _)| copy.is_to_library)
+            || (is_by_library(call) && !self.old.has_callbacks)
     }
 
     fn is_new_to_loops(&self, word: &str) -> bool {

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedLoop, is_vectorized, loop_features};
+use super::guarded::{Guarded, GuardedFunction, GuardedLoop, is_vectorized, loop_features};
 use super::pairing::{ByWord, NewFunction, best_pairs, last_word};
 use super::sketch::{Features, Mark};
 use crate::gate::Change;
+use crate::outline::SourceFile;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::VECTORIZE;
 use crate::sites::{LoopCopy, Region};
@@ -181,9 +182,10 @@ fn edited_pairs(
         let is_in_new_helper =
             |is: &NewLoop| is.function.old.is_none() && callees.contains(last_word(&is.function.name));
         let is_gone = home().next().is_none();
-        let is_in_successor = |is: &NewLoop| {
-            is_gone && is.function.old.is_none() && is.site.file.path == baseline.functions[was.function].file
-        };
+        let GuardedFunction { file, name, .. } = &baseline.functions[was.function];
+        let is_deleted_from =
+            |source: &SourceFile| source.path == *file && source.functions.iter().all(|found| found.name != *name);
+        let is_in_successor = |is: &NewLoop| is_gone && is.function.old.is_none() && is_deleted_from(&is.site.file);
         let is_near =
             |is: &NewLoop| is_home(is) || is_in_new_helper(is) || is_in_successor(is) || has_same_copy(guarded, is);
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
