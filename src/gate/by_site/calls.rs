@@ -59,21 +59,30 @@ pub fn compare_calls<'b>(
     for (function, calls) in functions.iter().zip(&calls) {
         match function.old {
             Some(was) if old.has_all_calls => comparison.compare(&old.functions[was], function, calls, findings),
-            Some(was) => {
-                comparison.compare(&old.functions[was], function, &with_new_helpers(function, calls, by_word), findings)
-            }
+            Some(was) => comparison.compare(
+                &old.functions[was],
+                function,
+                &with_new_helpers(&old.functions[was], function, calls, by_word),
+                findings,
+            ),
             None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
             None => {}
         }
     }
 }
 
-/// A loop takes its calls with it to a new helper. The real, direct ones may be a new algorithm's, and are left out.
-fn with_new_helpers<'b>(function: &NewFunction<'b>, calls: &Calls<'b>, by_word: &ByWord<'b>) -> Calls<'b> {
+/// A loop takes its calls with it to a new helper. A real call to a further callee may be a new algorithm's, and is left out.
+fn with_new_helpers<'b>(
+    was: &GuardedFunction,
+    function: &NewFunction<'b>,
+    calls: &Calls<'b>,
+    by_word: &ByWord<'b>,
+) -> Calls<'b> {
     let mut all = calls.clone();
     let helpers = function.callees(by_word).filter(|callee| callee.old.is_none() && callee.sites.has_loop());
     for (word, more) in helpers.flat_map(|helper| helper.guarded_calls(false)) {
-        all.entry(word).or_default().extend(more.into_iter().filter(|call| word == INDIRECT || !call.2.is_real()));
+        let is_followed = word == INDIRECT || was.calls.contains_key(word);
+        all.entry(word).or_default().extend(more.into_iter().filter(|call| is_followed || !call.2.is_real()));
     }
     all
 }

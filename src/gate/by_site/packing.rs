@@ -126,8 +126,9 @@ impl<'b> PackingComparison<'b> {
     /// If most of the packed code can still be read, in the function or its new callees, the line that has most of it.
     fn edited(&self) -> Option<&'b LineCopy> {
         let functions = self.callees.iter().filter(|callee| callee.old.is_none()).chain([&self.function]);
+        let copies = functions.flat_map(|function| function.sites.lines.values());
         let lines: Vec<_> =
-            functions.flat_map(|function| function.sites.lines.values()).map(|copies| copies[0]).collect();
+            copies.filter(|copies| !copies.iter().any(|copy| copy.is_in_vector_loop)).map(|copies| copies[0]).collect();
         let all = Features::of(lines.iter().map(|copy| copy.site.tokens()));
         let (_, copy) = self.likest(&self.was.packed_sketch, lines.into_iter())?;
         (self.was.packed_sketch.share_in(&all) >= 0.5).then_some(copy)
