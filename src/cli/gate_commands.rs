@@ -19,12 +19,19 @@ use crate::sites::{Build, ProjectSites, Region, Sources};
 use crate::{files, remarks, terminal};
 
 fn warn_of_unjudged_loops(build: &Build) {
-    let unjudged: Vec<_> =
-        build.uncompiled.iter().filter(|function| function.is_generic() && !function.loops().is_empty()).collect();
+    // Of two versions that `cfg` chooses between, one has no code.
+    let compiled: HashSet<_> =
+        build.functions.keys().map(|function| (&function.file.path, function.function_name())).collect();
+    let is_unjudged = |function: &&Region| {
+        function.is_generic()
+            && !function.loops().is_empty()
+            && !compiled.contains(&(&function.file.path, function.function_name()))
+    };
+    let unjudged: Vec<_> = build.uncompiled.iter().filter(is_unjudged).collect();
     if let Some(largest) = unjudged.iter().max_by_key(|function| function.range.len()) {
         eprintln!(
             "not guarded: the build has no code for {} of the functions with loops, such as '{}' in {}. \
-             Generic code needs a user; add --examples or --benches",
+             Generic code needs a user, such as an example that --examples builds",
             unjudged.len(),
             largest.function_name(),
             largest.file.path

@@ -19,6 +19,9 @@ pub struct Change {
     pub new_width: Option<String>,
     /// The copy that changed, where a site has several.
     pub copy: Option<String>,
+    /// Whether the call is new, and does what was done in place.
+    #[serde(skip)]
+    pub is_new_call: bool,
     /// How many more sites were lost to the same cause.
     pub others: usize,
 }

@@ -17,6 +17,9 @@ fn describe(change: &Change, lost: bool, name: impl Fn(&str) -> String) -> Strin
         (INLINE, Some(INDIRECT), ..) => {
             format!("a call{} {} indirect", place("in"), if lost { "is now" } else { "is no longer" })
         }
+        (INLINE, Some(callee), ..) if change.is_new_call => {
+            format!("a new call to {} is not inlined{}", name(callee), place("into"))
+        }
         (INLINE, Some(callee), ..) => format!("{} {}{}", name(callee), verb("inlined"), place("into")),
         (VECTORIZE, _, Some(old), Some(new)) => format!("a loop{} is narrower: width {old}, now {new}", place("in")),
         (VECTORIZE, _, Some(old), None) => format!("a loop{} {}; its width was {old}", place("in"), verb("vectorized")),

@@ -71,7 +71,7 @@ pub fn run_rustc(words: &[OsString]) -> Result<u8> {
         let main = plan.layout.map(|layout| scope.spawn(move || source.build_in(layout)));
         // Other crates must see this one as it ships, with its small functions theirs to inline. They can start as soon
         // as that is written, while its code is still being optimized.
-        if is_used && !succeeds(unstable(rustc).args(arguments).arg("-Zno-codegen"))? {
+        if is_used && !succeeds(unstable(rustc).args(arguments).args(["-Zno-codegen", "--cap-lints=allow"]))? {
             return Ok(1);
         }
         // Beside the main build the other is only a guess at what will be wanted, so its failure does not count.

@@ -32,13 +32,15 @@ pub struct FunctionSites<'u> {
 }
 
 impl FunctionSites<'_> {
-    /// Over all of its copies.
-    pub fn work(&self) -> Work {
-        let add = |all: Work, line: &&LineCopy| Work {
-            scalar: all.scalar + line.work.scalar,
-            packed: all.packed + line.work.packed,
-        };
-        self.lines.values().flatten().fold(Work::default(), add)
+    /// Whether most of its work is packed, in each function that holds a copy of it.
+    pub fn is_mostly_packed(&self) -> bool {
+        let mut by_host: HashMap<_, Work> = HashMap::default();
+        for line in self.lines.values().flatten() {
+            let work = by_host.entry(Arc::as_ptr(&line.host)).or_default();
+            (work.scalar, work.packed) = (work.scalar + line.work.scalar, work.packed + line.work.packed);
+        }
+        by_host.retain(|_, work| work.scalar + work.packed > 0);
+        !by_host.is_empty() && by_host.into_values().all(Work::is_mostly_packed)
     }
 
     pub fn has_vectors(&self) -> bool {

@@ -9,6 +9,13 @@ use super::model::{CallCopy, INDIRECT, LibraryCall, UnitSites};
 use super::region::Region;
 use crate::remarks::names::{CLOSURE, Symbol};
 
+/// The build has no code for these, and each calls a pointer in a loop.
+const COMPARING: [&str; 3] = ["qsort", "qsort_r", "bsearch"];
+
+fn comparison_by(function: &str) -> LibraryCall {
+    LibraryCall { caller: function.into(), callee: INDIRECT.into(), is_inlined: false, is_in_loop: true, reason: None }
+}
+
 /// A container copies its elements when it grows, which is seldom.
 fn is_constructor(symbol: &str) -> bool {
     matches!(&Symbol::parse(symbol).name.path[..], [.., class, last] if class.word == last.word)
@@ -33,7 +40,8 @@ pub fn with_callbacks(mut all: Vec<UnitSites>) -> Vec<UnitSites> {
         crates.entry((sites.unit.name.clone(), sites.unit.unused.is_empty())).or_default().push(sites);
     }
     for mut units in crates.into_values() {
-        let calls: Vec<_> = units.iter_mut().flat_map(|sites| std::mem::take(&mut sites.library_calls)).collect();
+        let compiled = units.iter_mut().flat_map(|sites| std::mem::take(&mut sites.library_calls));
+        let calls: Vec<_> = compiled.chain(COMPARING.map(comparison_by)).collect();
         let mut library = Library::default();
         calls.iter().for_each(|call| library.calls.entry(&call.caller).or_default().push(call));
         for sites in units {

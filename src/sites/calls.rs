@@ -57,6 +57,12 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
                     (INDIRECT, Target::Pointer(PointerCall { line, argument_count }))
                 }
             };
+            let mut in_library = instruction
+                .frame
+                .into_iter()
+                .flat_map(|frame| view.code.chain(frame))
+                .take_while(|&frame| view.places[frame].is_none());
+            let is_cold = is_cold || in_library.any(|frame| is_destructor(&view.code.frames[frame].function));
             let call = caller.map(|caller| real_call(view, caller, name, is_in_loop, is_cold));
             if !is_cold && !is_destructor(name) && call.as_ref().is_none_or(|call| call.is_followed) {
                 let is_repeated = is_in_loop || name == view.host.called_as;

@@ -24,7 +24,7 @@ const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "
 const FORMER_WORK: &str = "it does work that the loop did itself";
 pub const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
 
-/// A real call in a loop, to a callee that its function made no real call to before.
+/// A real call that a loop has gained.
 pub struct AddedCall<'b> {
     pub word: &'b str,
     pub place: &'b Region,
@@ -33,8 +33,10 @@ pub struct AddedCall<'b> {
     pub by_word: &'b ByWord<'b>,
     /// Whether it is indirect, or to a function of the project's that no loop called before.
     pub is_new_to_loops: bool,
-    /// Whether the baseline would lack it even if the old build made it.
+    /// Whether the old build may have made this very call.
     pub may_be_old: bool,
+    /// Whether its callee is the only one that its function has gained.
+    pub is_alone: bool,
 }
 
 impl AddedCall<'_> {
@@ -46,11 +48,11 @@ impl AddedCall<'_> {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())
             }
-            Some(inlined) if is_suspect || self.by_word.contains_key(word) => {
-                Some(format!("it replaces the inlined call to '{inlined}'"))
+            Some(inlined) if is_suspect || (self.is_alone && self.by_word.contains_key(word)) => {
+                Some(format!("an inlined call to '{inlined}' is gone, and it may do that work"))
             }
             _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
-            _ if !is_suspect || (self.may_be_old && self.is_in_old_loop()) => None,
+            _ if !is_suspect || (self.may_be_old && is_in_old_loop(self.place, self.was)) => None,
             _ => (self.body_size() <= SMALL_BODY && self.is_in_edited_loop()).then(|| POSSIBLE_WORK.into()),
         }
     }
@@ -92,15 +94,11 @@ impl AddedCall<'_> {
         removed >= (self.body_size() / 2).clamp(SMALLEST_WORK, MUCH_WORK)
     }
 
-    fn is_in_old_loop(&self) -> bool {
-        innermost_loop(self.place).is_some_and(|around| self.was.has_loop(Mark::of_shape(around.tokens())))
-    }
-
     /// Whether the code around it reads as it did. A macro, an operator or another callee then did its work.
     fn is_in_unedited_code(&self) -> bool {
         self.caller.sites.hot_lines.contains(&self.place.line())
             && self.was.size == hot_size(self.caller.sites)
-            && (self.is_in_old_loop() || self.was.sketch == self.caller.hot_features.sketch())
+            && (is_in_old_loop(self.place, self.was) || self.was.sketch == self.caller.hot_features.sketch())
     }
 
     /// Whether it is written in a loop that is not an old one with a few more lines around the call.
@@ -116,4 +114,8 @@ impl AddedCall<'_> {
         let is_new_loop = self.place.function().loops().len() > self.was.scalar_loops.len() + self.was.loops.len();
         !is_added && !is_new_loop
     }
+}
+
+pub fn is_in_old_loop(call: &Region, was: &GuardedFunction) -> bool {
+    innermost_loop(call).is_some_and(|around| was.has_loop(Mark::of_shape(around.tokens())))
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK};
+use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, is_in_old_loop};
 use super::findings::Findings;
 use super::guarded::{CallState, Guarded, GuardedFunction};
 use super::pairing::{ByWord, Call, Calls, NewFunction, last_word};
 use super::sketch::Mark;
 use crate::gate::Change;
-use crate::remarks::names::{readable, split_clone};
+use crate::remarks::names::{Symbol, split_clone};
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
+
+const LONGEST_NAME: usize = 100;
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -120,10 +122,13 @@ impl CallComparison<'_> {
             }
             let more_real = after(word).real.saturating_sub(before(word).real);
             let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
-            for (number, call) in real(now).take(more_real).enumerate() {
+            // The further calls are likeliest to be in the loops that were edited.
+            let mut likeliest: Vec<_> = real(now).collect();
+            likeliest.sort_by_cached_key(|call| is_in_old_loop(call.0, was));
+            for (number, call) in likeliest.into_iter().take(more_real).enumerate() {
                 if number < fewer_inlined {
                     lose(call, None, findings);
-                } else if before(word).real == 0 {
+                } else if before(word).real == 0 || word == INDIRECT {
                     added.push((word, call));
                 }
             }
@@ -139,6 +144,7 @@ impl CallComparison<'_> {
         let mut replaced: Vec<_> =
             vanished.iter().copied().filter(|word| was.calls[*word].contains(&CallState::Inlined)).collect();
         replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
+        let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
@@ -151,11 +157,13 @@ impl CallComparison<'_> {
                 continue;
             }
             let verdict = verdicts.entry(word).or_insert_with(|| {
-                if let Some(fewer) = excuses.checked_sub(1) {
-                    excuses = fewer;
+                // A callee that loops called before is no other's new name.
+                if excuses > 0 && (word == INDIRECT || !self.was_called_in_loop(word)) {
+                    excuses -= 1;
                     return None;
                 }
-                let (is_new_to_loops, may_be_old) = (self.is_new_to_loops(word), self.may_be_old(word, call));
+                let (is_new_to_loops, may_be_old) =
+                    (self.is_new_to_loops(word), before(word).real > 0 || self.may_be_old(word, call));
                 AddedCall {
                     word,
                     place: call.0,
@@ -164,6 +172,7 @@ impl CallComparison<'_> {
                     by_word: self.by_word,
                     is_new_to_loops,
                     may_be_old,
+                    is_alone,
                 }
                 .verdict(&replaced)
             });
@@ -199,9 +208,12 @@ impl CallComparison<'_> {
             || (is_by_library(call) && !self.old.has_callbacks)
     }
 
+    fn was_called_in_loop(&self, word: &str) -> bool {
+        self.old_totals.get(word).is_some_and(|old| old.real > 0)
+    }
+
     fn is_new_to_loops(&self, word: &str) -> bool {
-        word == INDIRECT
-            || (self.by_word.contains_key(word) && self.old_totals.get(word).is_none_or(|old| old.real == 0))
+        word == INDIRECT || (self.by_word.contains_key(word) && !self.was_called_in_loop(word))
     }
 
     /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
@@ -232,11 +244,17 @@ fn is_by_library((_, site, _): &Call) -> bool {
     site.real.iter().all(|(copy, _)| copy.is_by_library)
 }
 
+/// A template's arguments can run to a thousand characters.
+fn shown_name(callee: &str) -> String {
+    let symbol = Symbol::parse(callee);
+    if symbol.readable.len() > LONGEST_NAME { symbol.name.bare() } else { symbol.readable.clone() }
+}
+
 fn change(place: &Region, callee: &str) -> Change {
     Change {
         pass: INLINE.into(),
         function: Some(place.function_name()),
-        callee: Some(readable(split_clone(callee).0).into()),
+        callee: Some(shown_name(callee)),
         location: Some(place.location().to_string()),
         ..Change::default()
     }
@@ -247,6 +265,10 @@ fn lose((place, site, _): &Call, why: Option<&str>, findings: &mut Findings) {
         return;
     };
     let reasons: Vec<_> = why.into_iter().chain(copy.reason.as_deref()).collect();
-    let lost = Change { reason: (!reasons.is_empty()).then(|| reasons.join("; ")), ..change(place, &copy.callee) };
+    let lost = Change {
+        is_new_call: why.is_some(),
+        reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
+        ..change(place, &copy.callee)
+    };
     findings.lose(lost, &copy.host.unit);
 }

@@ -201,7 +201,7 @@ impl Guarded {
                 !sites.lines.get(line).is_some_and(|copies| copies.iter().all(in_library))
             };
             function.is_packed =
-                !sites.has_loop() && sites.work().is_mostly_packed() && is_selected(SLP, "VectorizedList", region, &[]);
+                !sites.has_loop() && sites.is_mostly_packed() && is_selected(SLP, "VectorizedList", region, &[]);
             let packed: Vec<_> = packed_lines(sites)
                 .filter(|line| is_own_work(line) && is_selected(SLP, "VectorizedList", line, &[]))
                 .collect();

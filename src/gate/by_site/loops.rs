@@ -1,7 +1,5 @@
 //! Follows each vectorized loop into the new build, and judges its copies there.
 
-use std::collections::BTreeSet;
-
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
@@ -32,6 +30,10 @@ struct NewLoop<'b> {
 }
 
 impl NewLoop<'_> {
+    fn is_innermost(&self) -> bool {
+        self.site.loops().len() <= 1
+    }
+
     fn is_vector(&self) -> bool {
         self.copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
     }
@@ -106,8 +108,11 @@ fn calls_vector_code(is: &NewLoop, by_word: &ByWord) -> bool {
 
 /// The loop, with only the vectorized copies whose names it no longer has.
 fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
-    let names: BTreeSet<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
-    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !names.contains(name));
+    let mut names: Vec<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
+    // Two calls in one function make two copies of one name.
+    let mut is_kept =
+        |name: &Mark| names.iter().position(|other| other == name).map(|at| names.swap_remove(at)).is_some();
+    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !is_kept(name));
     GuardedLoop {
         copies: departed.copied().collect(),
         is_packed: was.is_packed,
@@ -118,7 +123,7 @@ fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
 
 /// Whether a new loop stands where a copy of a macro's or a helper's loop was.
 fn is_written_out(was: &GuardedLoop, is: &NewLoop) -> bool {
-    has_same_copy(was, is) && was.sketch.similarity(&is.features) >= EDITED
+    has_same_copy(was, is) && (is.is_innermost() || was.sketch.similarity(&is.features) >= EDITED)
 }
 
 /// Whether a new scalar loop does most of what has left a vectorized one, whose `rest` is still there.
@@ -203,7 +208,7 @@ fn edited_pairs(
                 && !is.copies.is_empty()
                 && match is_home(is) {
                     true => !has_vectors_left,
-                    false => is.site.loops().len() <= 1 && (is.function.old.is_none() || is_gone),
+                    false => is.is_innermost() && (is.function.old.is_none() || is_gone),
                 };
             let least = match is_home(is) || has_same_copy {
                 _ if is_heir => 0.0,
@@ -217,7 +222,12 @@ fn edited_pairs(
                 false if !is_in_new_helper && !is.is_vector() => STRANGER,
                 false => 0.0,
             };
-            scored.extend((similarity >= least).then_some((similarity + bonus, index, other)));
+            if similarity >= least {
+                scored.push((similarity + bonus, index, other));
+            } else if is_home(is) && !has_new_vectors && is.is_innermost() && similarity >= EDITED {
+                // It may as well be an edited scalar loop, so any other candidate comes first.
+                scored.push((similarity + STRANGER, index, other));
+            }
         }
     }
     best_pairs(scored)
@@ -236,7 +246,8 @@ fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy]) -> Option<(&'c Loo
         old.retain(|(name, width)| {
             let is_as_good = |(other, copy): &(Mark, &LoopCopy)| {
                 // How much of a loop is packed, and how widely, shifts with any edit.
-                let is_kept = (was.is_packed && copy.has_vectors) || !Width::is_narrower(copy.width, *width);
+                let is_kept = (was.is_packed && copy.has_vectors)
+                    || !Width::is_narrower(copy.width.or(copy.packed_width), *width);
                 (!by_name || other == name) && is_kept
             };
             new.iter().position(is_as_good).map(|index| new.remove(index)).is_none()
