@@ -77,9 +77,12 @@ impl AddedCall<'_> {
     /// Whether much of what has left the caller's loops is now in the callee.
     fn holds_former_work(&self) -> bool {
         let (was, callee) = (self.was, Features::of(self.bodies()));
-        let sketches = was.loops.iter().map(|found| &found.sketch).chain([&was.sketch, &was.packed_sketch]);
-        let left: BTreeSet<_> =
-            sketches.flat_map(|sketch| &sketch.0).filter(|mark| !self.caller.hot_features.contains(mark)).collect();
+        // These two may cover lines that have no code, and so are not hot.
+        let written =
+            was.loops.iter().map(|found| &found.sketch).chain([&was.packed_sketch]).flat_map(|sketch| &sketch.0);
+        let left: BTreeSet<_> = (written.filter(|mark| !self.caller.features().contains(mark)))
+            .chain(was.sketch.0.iter().filter(|mark| !self.caller.hot_features.contains(mark)))
+            .collect();
         let taken = left.iter().filter(|mark| callee.contains(mark)).count();
         taken >= 2 && 2 * taken >= left.len()
     }
@@ -90,6 +93,11 @@ impl AddedCall<'_> {
         let call = self.place;
         let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
         let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
+        let call_size = if self.may_be_old && (is_in_old_loop(call, self.was) || innermost_loop(call).is_none()) {
+            0
+        } else {
+            call_size
+        };
         let removed = (self.was.size + call_size).saturating_sub(hot_size(self.caller.sites));
         removed >= (self.body_size() / 2).clamp(SMALLEST_WORK, MUCH_WORK)
     }

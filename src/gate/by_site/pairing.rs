@@ -41,6 +41,10 @@ impl<'b> NewFunction<'b> {
         calls
     }
 
+    pub fn features(&self) -> &Features {
+        self.features.get_or_init(|| Features::of([self.region.tokens()]))
+    }
+
     /// The functions that bear the name of one of its callees.
     pub fn callees<'n>(&self, by_word: &'n ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> + use<'b, 'n> {
         let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();
@@ -106,8 +110,7 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             let is_substitute = substitutes.iter().any(|(gone, come)| (*gone, &**come) == words);
             let signs = f32::from(words.0 == words.1 || is_substitute) + f32::from(has_same_parameters);
             // Packed code need not run in a loop.
-            let has_packed_code = !was.packed_sketch.0.is_empty()
-                && was.packed_sketch.share_in(is.features.get_or_init(|| Features::of([is.region.tokens()]))) >= 0.75;
+            let has_packed_code = !was.packed_sketch.0.is_empty() && was.packed_sketch.share_in(is.features()) >= 0.75;
             (
                 was.sketch.similarity(&is.hot_features) + signs * SIGN + f32::from(has_packed_code) * RENAMED,
                 index,
