@@ -36,7 +36,9 @@ pub fn read(text: &str) -> Code {
         let function = reader.function(definition.split_once("\n}").map_or(definition, |(body, _)| body));
         reader.code.functions.push(function);
     }
-    reader.code
+    let uses = text.match_indices('@').map(|(at, _)| name(&text[at + 1..]));
+    let addressed: HashSet<_> = uses.filter(|(_, rest)| !rest.starts_with('(')).map(|(symbol, _)| symbol).collect();
+    Code { addressed: addressed.into_iter().map(unescape).collect(), ..reader.code }
 }
 
 /// The number after `key`, as in `line: 4` or `!dbg !12`.
@@ -79,6 +81,14 @@ fn width(text: &str) -> Option<Width> {
         Some(scalable) => scalable.split_once(" x ")?.0.parse().ok().map(Width::Scalable),
         None => inside.split_once(" x ")?.0.parse().ok().map(Width::Lanes),
     })
+}
+
+/// x86 has intrinsics that take a vector and work on its first lane, such as `cvtss2si` and `min.sd`.
+fn is_one_lane(text: &str) -> bool {
+    let Some((_, rest)) = text.split_once("@llvm.x86.") else { return false };
+    let intrinsic = name(rest).0;
+    [".ss", ".sd"].iter().any(|end| intrinsic.ends_with(end))
+        || ["ss2", "sd2"].iter().any(|part| intrinsic.contains(part))
 }
 
 impl<'t> IrReader<'t> {
@@ -143,7 +153,11 @@ impl<'t> IrReader<'t> {
         for &text in instructions {
             let operation = self.operation(text, &mut block);
             let frame = number_after(text, "!dbg !").and_then(|number| self.frame(number, 0));
-            block.instructions.push(Instruction { operation, frame, width: width(text) });
+            block.instructions.push(Instruction {
+                operation,
+                frame,
+                width: width(text).filter(|_| !is_one_lane(text)),
+            });
         }
         let Some(last) = instructions.last() else { return block };
         let weights = self.weights(last);
@@ -282,5 +296,6 @@ attributes #0 = { cold "target-cpu"="znver5" }
     assert_eq!((lines, std::path::Path::new(&*code.files[0])), (vec![2, 9], "/p/a.c".as_ref()));
     assert_eq!(entry.edges.iter().map(|edge| (edge.to, edge.is_unlikely)).collect::<Vec<_>>(), [(1, false), (2, true)]);
     assert!(body.is_vectorized && body.loop_start.is_some() && stop.is_cold);
+    assert!(code.addressed == ["h"] && is_one_lane("call i32 @llvm.x86.sse.cvtss2si(<4 x float> %v)"));
     assert_eq!(body.instructions[0].width, Some(Width::Scalable(4)));
 }

@@ -77,6 +77,8 @@ pub struct Code {
     pub files: Vec<String>,
     pub frames: Vec<Frame>,
     pub functions: Vec<Function>,
+    /// The symbols whose addresses it takes. Only LLVM's code says.
+    pub addressed: Vec<String>,
     /// The processor that it is for, if the compiler says.
     pub processor: Option<String>,
 }

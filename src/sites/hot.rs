@@ -84,7 +84,7 @@ impl<'s, 'u> Functions<'s, 'u> {
         named.filter(|(_, host)| host.parameter_count == call.argument_count).copied().collect()
     }
 
-    /// Those whose address may be taken. gcc's code leaves out the tables that hold addresses, so this goes by the source.
+    /// Those whose address may be taken. gcc's code does not say, and LLVM's counts each virtual method, so the source is asked too.
     fn addressed(&self, parameter_count: usize) -> Vec<Numbered<'u>> {
         let values = self.values.get_or_init(|| {
             let files = self.units.iter().flat_map(|unit| &unit.lines).map(|line| &line.site.file);
@@ -92,10 +92,13 @@ impl<'s, 'u> Functions<'s, 'u> {
             let tokens = files.into_values().flat_map(|file| file.tokens.array_windows());
             tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect()
         });
+        let in_code: HashSet<_> = self.units.iter().flat_map(|unit| &unit.addressed).collect();
         let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
         named
             .flat_map(|(_, hosts)| hosts)
-            .filter(|(_, host)| host.parameter_count == parameter_count)
+            .filter(|(_, host)| {
+                host.parameter_count == parameter_count && (host.unit.is_gimple || in_code.contains(&host.symbol))
+            })
             .copied()
             .collect()
     }

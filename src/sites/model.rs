@@ -6,7 +6,7 @@ use super::region::Region;
 use crate::outline::SourceFile;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
-use crate::remarks::names::readable;
+use crate::remarks::names::Symbol;
 use crate::remarks::passes::VECTORIZE;
 use crate::remarks::paths::file_name;
 use crate::remarks::{Kind, Record};
@@ -42,7 +42,7 @@ impl Host {
         if self.symbol.is_empty() {
             self.unit.name.clone()
         } else {
-            format!("'{}' ({})", readable(&self.symbol), self.unit.name)
+            format!("'{}' ({})", Symbol::parse(&self.symbol).shown(), self.unit.name)
         }
     }
 }
@@ -185,6 +185,8 @@ pub struct UnitSites {
     pub lines: Vec<LineCopy>,
     pub edges: Vec<CallEdge>,
     pub library_calls: Vec<LibraryCall>,
+    /// As in [`Code`](crate::code::Code).
+    pub addressed: Vec<String>,
     /// The project's Rust files that it read.
     pub rust_files: Vec<Arc<SourceFile>>,
 }

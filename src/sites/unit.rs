@@ -25,7 +25,12 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let remarks = if is_foreign { UnitRemarks::default() } else { UnitRemarks::read(unit, &code, sources)? };
     let rust_files = unit.dependencies.iter().filter(|file| Language::of(file) == Some(Language::Rust));
     let rust_files = rust_files.filter_map(|file| sources.own(file)).collect();
-    let mut sites = UnitSites { unit: Arc::new(unit.clone()), rust_files, ..UnitSites::default() };
+    let mut sites = UnitSites {
+        unit: Arc::new(unit.clone()),
+        rust_files,
+        addressed: code.addressed.clone(),
+        ..UnitSites::default()
+    };
     for function in &code.functions {
         let mut frames = function.blocks.iter().flat_map(|block| &block.instructions).filter_map(|found| found.frame);
         let is_outermost_own = |frame| code.chain(frame).last().is_some_and(|outermost| places[outermost].is_some());

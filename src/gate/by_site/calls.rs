@@ -14,8 +14,6 @@ use crate::remarks::names::{Symbol, split_clone};
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
 
-const LONGEST_NAME: usize = 100;
-
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
 struct Totals {
@@ -109,6 +107,8 @@ impl CallComparison<'_> {
                 for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
                     match (state.is_real(), call.2.is_real()) {
                         (false, true) if self.wrapped_its_overload(word) => {}
+                        // A loop may only have come to reach a copy that was always real.
+                        (false, true) if (*state, call.2) == (CallState::InlinedInLoops, CallState::Mixed) => {}
                         (false, true) => lose(call, None, findings),
                         // The inlined copy may only have gone with its caller, unless a further callee has come.
                         (true, true) if *state == CallState::Mixed && has_several_callees(call.1) => {
@@ -141,8 +141,13 @@ impl CallComparison<'_> {
         let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
         let own_real = functions.filter(|word| before(word).real > after(word).real).count();
         let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, &added)).count();
-        let mut replaced: Vec<_> =
-            vanished.iter().copied().filter(|word| was.calls[*word].contains(&CallState::Inlined)).collect();
+        let mut replaced: Vec<_> = vanished
+            .iter()
+            .copied()
+            .filter(|word| {
+                was.calls[*word].iter().any(|state| matches!(state, CallState::Inlined | CallState::InlinedInLoops))
+            })
+            .collect();
         replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
         let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
         let mut excuses = own_real + wrappers;
@@ -191,7 +196,7 @@ impl CallComparison<'_> {
         for (word, now) in calls {
             let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
             // A call can move to a new function in the same step that stops it being inlined.
-            if then.real == 0 && totals.inlined < then.inlined {
+            if (then.real == 0 && totals.inlined < then.inlined) || self.was_inlined_by_this_name(word, name) {
                 real(now).for_each(|call| lose(call, None, findings));
             } else if was_leaf && self.is_new_to_loops(word) {
                 real(now)
@@ -206,6 +211,13 @@ impl CallComparison<'_> {
         self.old_named(word).next().is_some()
             || call.1.real.iter().all(|(copy, _)| copy.is_to_library)
             || (is_by_library(call) && !self.old.has_callbacks)
+    }
+
+    /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
+    fn was_inlined_by_this_name(&self, callee: &str, name: &str) -> bool {
+        let mut earlier = self.by_word.get(callee).into_iter().flatten().filter_map(|function| function.old);
+        earlier.any(|was| last_word(&self.old.functions[was].name) == name)
+            && self.old_totals.get(name).is_some_and(|old| old.real == 0)
     }
 
     fn was_called_in_loop(&self, word: &str) -> bool {
@@ -244,17 +256,11 @@ fn is_by_library((_, site, _): &Call) -> bool {
     site.real.iter().all(|(copy, _)| copy.is_by_library)
 }
 
-/// A template's arguments can run to a thousand characters.
-fn shown_name(callee: &str) -> String {
-    let symbol = Symbol::parse(callee);
-    if symbol.readable.len() > LONGEST_NAME { symbol.name.bare() } else { symbol.readable.clone() }
-}
-
 fn change(place: &Region, callee: &str) -> Change {
     Change {
         pass: INLINE.into(),
         function: Some(place.function_name()),
-        callee: Some(shown_name(callee)),
+        callee: Some(Symbol::parse(callee).shown()),
         location: Some(place.location().to_string()),
         ..Change::default()
     }

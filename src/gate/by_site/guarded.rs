@@ -14,6 +14,8 @@ pub enum CallState {
     Inlined,
     /// A library's function was inlined. Which of those a loop uses changes with any edit.
     LibraryInlined,
+    /// Its copies in loops are inlined, and some others are real.
+    InlinedInLoops,
     /// Some copies are inlined, and some are real.
     Mixed,
     Real,
@@ -115,7 +117,11 @@ pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has
     }
     inlined.peek().filter(|_| has_all_calls || function.hot_lines.contains(&place.line()))?;
     let is_library = inlined.any(|copy| copy.is_to_library);
-    Some(if is_library { CallState::LibraryInlined } else { CallState::Inlined })
+    Some(match (is_library, site.real.is_empty()) {
+        (true, _) => CallState::LibraryInlined,
+        (false, true) => CallState::Inlined,
+        (false, false) => CallState::InlinedInLoops,
+    })
 }
 
 /// A crate's examples and benchmarks are built for the generic code that they instantiate. Only `--where` takes theirs.

@@ -34,9 +34,18 @@ impl NewLoop<'_> {
         self.site.loops().len() <= 1
     }
 
-    fn is_vector(&self) -> bool {
-        self.copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
+    fn holds_vector_loop(&self) -> bool {
+        let mut others = self.function.sites.loops.iter().filter(|(site, _)| site.range.start > self.site.range.start);
+        others.any(|(site, copies)| self.site.overlaps(site) && is_vector(copies))
     }
+
+    fn is_vector(&self) -> bool {
+        is_vector(self.copies)
+    }
+}
+
+fn is_vector(copies: &[&LoopCopy]) -> bool {
+    copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
 }
 
 struct OldLoop<'g> {
@@ -72,7 +81,12 @@ pub fn compare_loops<'b>(
         }
     }
     let mut pairs = unedited_pairs(&old, &new);
-    pairs.extend(edited_pairs(guarded, &old, &new, functions, &pairs));
+    let edited = edited_pairs(guarded, &old, &new, functions, &pairs);
+    pairs.extend(
+        edited
+            .iter()
+            .filter(|&&(was, is)| !is_merged(&old[was], &new[is], edited.iter().map(|&(_, other)| &new[other]))),
+    );
     let (new_of, old_of): (HashMap<_, _>, HashMap<_, _>) =
         pairs.into_iter().map(|(was, is)| ((was, is), (is, was))).unzip();
     let kept = |(index, was): (usize, &OldLoop)| Some(departed_copies(was.guarded?, new[*new_of.get(&index)?].copies));
@@ -88,7 +102,7 @@ pub fn compare_loops<'b>(
             Some(was) if was.is_packed && calls_vector_code(is, by_word) => {}
             Some(was) => judge(was, is, findings),
             None if is_vectorized(is.copies) && !guarded.has_all_calls => findings.gained.push(change(is)),
-            None if !old_of.contains_key(&index) => {
+            None if !old_of.contains_key(&index) && !is.holds_vector_loop() => {
                 let copied = || departed.iter().find(|was| !may_be_edited(is) && is_written_out(was, is));
                 whole().or_else(copied).into_iter().for_each(|was| judge(was, is, findings))
             }
@@ -97,6 +111,17 @@ pub fn compare_loops<'b>(
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
     findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
+}
+
+/// Copies of some code may be merged into one. The spare loop is then likest to a vector loop that has `moved`, and is
+/// not the other loop that it was left to pair with.
+fn is_merged<'n>(was: &OldLoop, is: &NewLoop, mut moved: impl Iterator<Item = &'n NewLoop<'n>>) -> bool {
+    let Some(guarded) = was.guarded.filter(|_| is.function.old != Some(was.function)) else { return false };
+    let similarity = |other: &NewLoop| guarded.sketch.similarity(&other.features);
+    !is.is_vector()
+        && moved.any(|other| {
+            other.is_vector() && other.function.region == is.function.region && similarity(other) > similarity(is)
+        })
 }
 
 /// Whether a loop's packed work may have moved to a real call, where it is still packed.
@@ -211,6 +236,7 @@ fn edited_pairs(
                     false => is.is_innermost() && (is.function.old.is_none() || is_gone),
                 };
             let least = match is_home(is) || has_same_copy {
+                _ if is.holds_vector_loop() => MOVED,
                 _ if is_heir => 0.0,
                 _ if is_in_new_helper => EDITED,
                 true if has_more_scalar || is.is_vector() => EDITED,

@@ -8,12 +8,15 @@ use rayon::prelude::*;
 
 use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_features, is_compared, parameters};
 use super::sketch::{Features, Mark};
-use crate::sites::{Build, CallSite, FunctionSites, Region};
+use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, Region};
 
 /// The least similarity at which a function with another name is the same one.
 const RENAMED: f32 = 0.3;
 /// What it counts for to keep the last word of the name, or the file and the parameters, or a place in a caller.
 const SIGN: f32 = 0.29;
+/// A body of so many tokens that is so similar is the same one, whatever its name.
+const TELLING_SIZE: usize = 20;
+const UNEDITED: f32 = 0.8;
 
 pub struct NewFunction<'b> {
     pub region: &'b Region,
@@ -45,10 +48,14 @@ impl<'b> NewFunction<'b> {
         self.features.get_or_init(|| Features::of([self.region.tokens()]))
     }
 
-    /// The functions that bear the name of one of its callees.
-    pub fn callees<'n>(&self, by_word: &'n ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> + use<'b, 'n> {
+    /// The functions that bear the name of one of its callees. One in its own file hides those in others.
+    pub fn callees(&self, by_word: &ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> {
         let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();
-        words.into_iter().filter_map(|word| by_word.get(word)).flatten().copied()
+        let is_local = |callee: &NewFunction| callee.region.file.path == self.region.file.path;
+        words.into_iter().filter_map(|word| by_word.get(word)).flat_map(move |namesakes| {
+            let has_local = namesakes.iter().any(|callee| is_local(callee));
+            namesakes.iter().copied().filter(move |callee| !has_local || is_local(callee))
+        })
     }
 }
 
@@ -101,6 +108,9 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     }
     let named = best_pairs(scored);
     named.iter().for_each(|&(was, is)| new[is].old = Some(was));
+    for &(was, is) in &named {
+        follow_body(&old.functions[was], is, &mut new);
+    }
     let found: HashSet<_> = named.iter().map(|(was, _)| *was).collect();
     let substitutes = substitutes(old, &new);
     let candidates = |(index, was): (usize, &GuardedFunction)| {
@@ -133,6 +143,22 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         .collect();
     best_pairs(scored).into_iter().for_each(|(was, is)| new[is].old = Some(was));
     new
+}
+
+/// A function may take a new name and leave its old one to a wrapper.
+fn follow_body(was: &GuardedFunction, namesake: usize, new: &mut [NewFunction]) {
+    let similarity = |is: &NewFunction| was.sketch.similarity(&is.hot_features);
+    if was.size < TELLING_SIZE || similarity(&new[namesake]) >= UNEDITED {
+        return;
+    }
+    // An old version that is only kept beside a rewritten one must not hide it.
+    let sites = new[namesake].sites;
+    let is_called = |is: &NewFunction| {
+        sites.calls.keys().any(|(_, word)| word == last_word(&is.name) || (word == INDIRECT && !sites.has_loop()))
+    };
+    if let Some(renamed) = new.iter().position(|is| is.old.is_none() && similarity(is) >= UNEDITED && is_called(is)) {
+        new[renamed].old = new[namesake].old.take();
+    }
 }
 
 /// Where a function has dropped one callee and gained one, the two names.

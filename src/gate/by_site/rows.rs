@@ -7,7 +7,7 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
@@ -15,8 +15,13 @@ const PACKED: &str = "packed";
 const CALLBACKS: &str = "callbacks";
 const MOSTLY_PACKED: &str = "*";
 const SCALAR: &str = "scalar";
-const LETTERS: [(char, CallState); 4] =
-    [('i', CallState::Inlined), ('l', CallState::LibraryInlined), ('m', CallState::Mixed), ('c', CallState::Real)];
+const LETTERS: [(char, CallState); 5] = [
+    ('i', CallState::Inlined),
+    ('l', CallState::LibraryInlined),
+    ('o', CallState::InlinedInLoops),
+    ('m', CallState::Mixed),
+    ('c', CallState::Real),
+];
 
 fn marks<'m>(marks: impl IntoIterator<Item = &'m Mark>) -> String {
     marks.into_iter().map(Mark::to_string).collect()

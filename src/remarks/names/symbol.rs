@@ -9,6 +9,7 @@ use super::demangle::{Mangling, demangle, split_clone};
 use super::name::Name;
 
 const REMEMBERED_SYMBOLS: usize = 8192;
+const LONGEST_SHOWN: usize = 100;
 
 #[derive(Debug)]
 pub struct Symbol {
@@ -62,6 +63,11 @@ impl Symbol {
         };
         let list = self.readable.rmatch_indices(['(', ')']).find(opens_last_group).filter(|&(at, _)| at > 0);
         list.map_or(&*self.readable, |(at, _)| &self.readable[..at]).into()
+    }
+
+    /// For a message. A template's arguments can run to a thousand characters, and are then left out.
+    pub fn shown(&self) -> String {
+        if self.readable.len() > LONGEST_SHOWN { self.name.bare() } else { self.readable.clone() }
     }
 
     /// Each way to write it that a regex may match, apart from the symbol itself.
