@@ -221,7 +221,8 @@ fn edited_pairs(
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
-        for &(other, is) in &new {
+        // A loop around a vector loop has little but its header to compare.
+        for &(other, is) in new.iter().filter(|(_, is)| is.is_vector() || !is.holds_vector_loop()) {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy = has_same_copy(guarded, is);
             let is_in_new_helper = is_in_new_helper(is);
@@ -236,7 +237,6 @@ fn edited_pairs(
                     false => is.is_innermost() && (is.function.old.is_none() || is_gone),
                 };
             let least = match is_home(is) || has_same_copy {
-                _ if is.holds_vector_loop() => MOVED,
                 _ if is_heir => 0.0,
                 _ if is_in_new_helper => EDITED,
                 true if has_more_scalar || is.is_vector() => EDITED,
