@@ -37,6 +37,8 @@ pub struct AddedCall<'b> {
     pub may_be_old: bool,
     /// Whether its callee is the only one that its function has gained.
     pub is_alone: bool,
+    /// Whether its function has dropped a library's function that it inlined.
+    pub has_library_call_gone: bool,
 }
 
 impl AddedCall<'_> {
@@ -53,7 +55,8 @@ impl AddedCall<'_> {
             }
             _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
             _ if !is_suspect || (self.may_be_old && is_in_old_loop(self.place, self.was)) => None,
-            _ => (self.body_size() <= SMALL_BODY && self.is_in_edited_loop()).then(|| POSSIBLE_WORK.into()),
+            _ => (self.body_size() <= SMALL_BODY && (self.has_library_call_gone || self.is_in_edited_loop()))
+                .then(|| POSSIBLE_WORK.into()),
         }
     }
 

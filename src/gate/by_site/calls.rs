@@ -123,7 +123,9 @@ impl CallComparison<'_> {
             let more_real = after(word).real.saturating_sub(before(word).real);
             let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
             // The further calls are likeliest to be in the loops that were edited.
-            let mut likeliest: Vec<_> = real(now).collect();
+            let was_indirect =
+                |call: &Call| word == INDIRECT && was.indirect_lines.contains(&Mark::of_tokens(call.0.line().tokens()));
+            let mut likeliest: Vec<_> = real(now).filter(|call| !was_indirect(call)).collect();
             likeliest.sort_by_cached_key(|call| is_in_old_loop(call.0, was));
             for (number, call) in likeliest.into_iter().take(more_real).enumerate() {
                 if number < fewer_inlined {
@@ -150,6 +152,7 @@ impl CallComparison<'_> {
             .collect();
         replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
         let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
+        let has_library_call_gone = vanished.iter().any(|word| was.calls[*word].contains(&CallState::LibraryInlined));
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for (word, call) in added {
@@ -178,6 +181,7 @@ impl CallComparison<'_> {
                     is_new_to_loops,
                     may_be_old,
                     is_alone,
+                    has_library_call_gone,
                 }
                 .verdict(&replaced)
             });

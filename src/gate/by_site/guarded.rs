@@ -7,7 +7,7 @@ use crate::project::Compiled;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, CallSite, FunctionSites, LineCopy, LoopCopy, Region, innermost_loop};
+use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, LineCopy, LoopCopy, Region, innermost_loop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
@@ -49,6 +49,8 @@ pub struct GuardedFunction {
     pub scalar_loops: Vec<Mark>,
     /// For each callee, its calls in order.
     pub calls: BTreeMap<String, Vec<CallState>>,
+    /// The lines with an indirect call, in a loop or not. Such calls have no names to tell them apart.
+    pub indirect_lines: BTreeSet<Mark>,
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
     pub packed_sketch: Sketch,
@@ -98,7 +100,7 @@ pub fn parameters(function: &Region) -> Mark {
         .iter()
         .position(|token| &*token.text == "(")
         .and_then(|open| function.file.tokens.get(function.range.start + open..tokens[open].end));
-    Mark::of(&list.unwrap_or_default().iter().map(|token| &*token.text).collect::<String>())
+    Mark::of_tokens(list.unwrap_or_default())
 }
 
 pub fn hot_features(sites: &FunctionSites) -> Features {
@@ -195,6 +197,7 @@ impl Guarded {
             }
             let mut has_selected_call = false;
             for ((place, word), site) in &sites.calls {
+                function.indirect_lines.extend((word == INDIRECT).then(|| Mark::of_tokens(place.line().tokens())));
                 let Some(state) = call_state(place, site, sites, has_all_calls) else { continue };
                 let callee = site.copies.last().map_or(word, |copy| &copy.callee);
                 let is_guarded =

@@ -7,7 +7,7 @@ use crate::remarks::decision::Width;
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch, and the lines with indirect calls
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
 ";
 const ALL_CALLS: &str = "all-calls";
@@ -54,7 +54,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &marks(scalar_loops),
             &parameters.to_string(),
             &size.to_string(),
-            &marks(&sketch.0),
+            format!("{} {}", marks(&sketch.0), marks(&function.indirect_lines)).trim_end(),
         ]);
         for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch } in loops {
             let widths: Vec<_> =
@@ -99,6 +99,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
     let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
     let (is_packed, packed_lines) =
         packed_lines.strip_prefix(MOSTLY_PACKED).map_or((false, packed_lines), |rest| (true, rest));
+    let (sketch, indirect_lines) = sketch.split_once(' ').unwrap_or((sketch, ""));
     let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
     let call = |entry: &str| {
         let (callee, letters) = entry.rsplit_once(' ')?;
@@ -113,6 +114,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
         packed_lines: Mark::parse_all(packed_lines)?,
+        indirect_lines: Mark::parse_all(indirect_lines)?.into_iter().collect(),
         is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),

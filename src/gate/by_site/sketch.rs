@@ -23,6 +23,10 @@ impl Mark {
         Self(xxhash_rust::xxh32::xxh32(text.as_bytes(), 0) >> 14)
     }
 
+    pub fn of_tokens(tokens: &[SourceToken]) -> Self {
+        Self::of(&tokens.iter().map(|token| &*token.text).collect::<String>())
+    }
+
     /// The same for code that differs only in layout, comments and a consistent change of names.
     pub fn of_shape(tokens: &[SourceToken]) -> Self {
         let mut names = foldhash::HashMap::default();
