@@ -8,7 +8,7 @@ use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, is_in_old_loo
 use super::findings::Findings;
 use super::guarded::{CallState, Guarded, GuardedFunction};
 use super::pairing::{ByWord, Call, Calls, NewFunction, last_word};
-use super::sketch::Mark;
+use super::sketch::{Mark, take};
 use crate::gate::Change;
 use crate::remarks::names::{Symbol, split_clone};
 use crate::remarks::passes::INLINE;
@@ -71,7 +71,7 @@ pub fn compare_calls<'b>(
     }
 }
 
-/// A loop takes its calls with it to a new helper. A real call to a further callee may be a new algorithm's, and is left out.
+/// A loop takes its calls to a new helper. A real call to a further callee may be a new algorithm's, and is left out.
 fn with_new_helpers<'b>(
     was: &GuardedFunction,
     function: &NewFunction<'b>,
@@ -123,9 +123,11 @@ impl CallComparison<'_> {
             let more_real = after(word).real.saturating_sub(before(word).real);
             let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
             // The further calls are likeliest to be in the loops that were edited.
-            let was_indirect =
-                |call: &Call| word == INDIRECT && was.indirect_lines.contains(&Mark::of_tokens(call.0.line().tokens()));
-            let mut likeliest: Vec<_> = real(now).filter(|call| !was_indirect(call)).collect();
+            let mut likeliest: Vec<_> = real(now).collect();
+            if word == INDIRECT {
+                let mut known = was.indirect_lines.clone();
+                likeliest.retain(|call| !take(&mut known, Mark::of_tokens(call.0.line().tokens())));
+            }
             likeliest.sort_by_cached_key(|call| is_in_old_loop(call.0, was));
             for (number, call) in likeliest.into_iter().take(more_real).enumerate() {
                 if number < fewer_inlined {
@@ -220,7 +222,8 @@ impl CallComparison<'_> {
     /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
     fn was_inlined_by_this_name(&self, callee: &str, name: &str) -> bool {
         let mut earlier = self.by_word.get(callee).into_iter().flatten().filter_map(|function| function.old);
-        earlier.any(|was| last_word(&self.old.functions[was].name) == name)
+        callee != name
+            && earlier.any(|was| last_word(&self.old.functions[was].name) == name)
             && self.old_totals.get(name).is_some_and(|old| old.real == 0)
     }
 

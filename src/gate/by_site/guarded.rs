@@ -49,8 +49,8 @@ pub struct GuardedFunction {
     pub scalar_loops: Vec<Mark>,
     /// For each callee, its calls in order.
     pub calls: BTreeMap<String, Vec<CallState>>,
-    /// The lines with an indirect call, in a loop or not. Such calls have no names to tell them apart.
-    pub indirect_lines: BTreeSet<Mark>,
+    /// The line of each indirect call, in a loop or not. Such calls have no names to tell them apart.
+    pub indirect_lines: Vec<Mark>,
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
     pub packed_sketch: Sketch,

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, GuardedLoop, is_vectorized, loop_features};
 use super::pairing::{ByWord, NewFunction, best_pairs, last_word};
-use super::sketch::{Features, Mark};
+use super::sketch::{Features, Mark, take};
 use crate::gate::Change;
 use crate::outline::SourceFile;
 use crate::remarks::decision::Width;
@@ -135,9 +135,7 @@ fn calls_vector_code(is: &NewLoop, by_word: &ByWord) -> bool {
 fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
     let mut names: Vec<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
     // Two calls in one function make two copies of one name.
-    let mut is_kept =
-        |name: &Mark| names.iter().position(|other| other == name).map(|at| names.swap_remove(at)).is_some();
-    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !is_kept(name));
+    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !take(&mut names, *name));
     GuardedLoop {
         copies: departed.copied().collect(),
         is_packed: was.is_packed,

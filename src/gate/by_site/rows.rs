@@ -114,7 +114,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
         packed_lines: Mark::parse_all(packed_lines)?,
-        indirect_lines: Mark::parse_all(indirect_lines)?.into_iter().collect(),
+        indirect_lines: Mark::parse_all(indirect_lines)?,
         is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),

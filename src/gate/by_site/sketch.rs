@@ -54,6 +54,11 @@ impl fmt::Display for Mark {
     }
 }
 
+/// Removes one such mark, and says whether there was one.
+pub fn take(marks: &mut Vec<Mark>, mark: Mark) -> bool {
+    marks.iter().position(|other| *other == mark).map(|at| marks.swap_remove(at)).is_some()
+}
+
 fn is_name(token: &SourceToken) -> bool {
     token.is_word() && !KEYWORDS.contains(&&*token.text)
 }
