@@ -151,13 +151,13 @@ impl<'t> IrReader<'t> {
     fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>) -> Block {
         let mut block = Block::default();
         for &text in instructions {
-            let operation = self.operation(text, &mut block);
+            let (operation, width) = if is_one_lane(text) {
+                (Operation::Other, None)
+            } else {
+                (self.operation(text, &mut block), width(text))
+            };
             let frame = number_after(text, "!dbg !").and_then(|number| self.frame(number, 0));
-            block.instructions.push(Instruction {
-                operation,
-                frame,
-                width: width(text).filter(|_| !is_one_lane(text)),
-            });
+            block.instructions.push(Instruction { operation, frame, width });
         }
         let Some(last) = instructions.last() else { return block };
         let weights = self.weights(last);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::calls::callee_word;
+use super::hot::Reach;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work};
 use super::origin::loops_around;
 use super::region::Region;
@@ -62,11 +63,11 @@ pub struct Build<'u> {
 }
 
 impl<'u> Build<'u> {
-    pub fn new(units: &[&'u UnitSites]) -> Self {
+    pub fn new(units: &[&'u UnitSites], reach: Reach) -> Self {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
         let own: HashSet<_> = own_hosts(units).map(|host| &*host.called_as).collect();
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
-        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)));
+        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)), reach);
         let uncompiled = uncompiled::functions(units);
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let files = |is_example| -> BTreeSet<_> {

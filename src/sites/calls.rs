@@ -65,8 +65,8 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
             let is_cold = is_cold || in_library.any(|frame| is_destructor(&view.code.frames[frame].function));
             let call = caller.map(|caller| real_call(view, caller, name, is_in_loop, is_cold));
             if !is_cold && !is_destructor(name) && call.as_ref().is_none_or(|call| call.is_followed) {
-                let is_repeated = is_in_loop || name == view.host.called_as;
-                sites.edges.push(CallEdge { caller: view.host.symbol.clone(), target, is_repeated });
+                let is_recursive = name == view.host.called_as;
+                sites.edges.push(CallEdge { caller: view.host.symbol.clone(), target, is_in_loop, is_recursive });
                 sites.library_calls.extend(call.is_none().then(|| library_call(view, name, is_in_loop)).flatten());
             }
             sites.calls.extend(call);

@@ -19,6 +19,7 @@ mod whole_crate;
 
 pub use self::build::{Build, CallSite, FunctionSites};
 pub use self::calls::{callee_word, is_forwarder};
+pub use self::hot::Reach;
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy};
 pub use self::origin::innermost_loop;
 pub use self::project_sites::ProjectSites;

@@ -151,8 +151,8 @@ impl Work {
 pub struct CallEdge {
     pub caller: String,
     pub target: Target,
-    /// Whether it is in a loop, or to its own function.
-    pub is_repeated: bool,
+    pub is_in_loop: bool,
+    pub is_recursive: bool,
 }
 
 pub enum Target {

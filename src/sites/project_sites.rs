@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use super::build::Build;
 use super::callbacks::with_callbacks;
 use super::calls::callee_word;
+use super::hot::Reach;
 use super::model::{CallCopy, UnitSites};
 use super::region::{Region, Sources};
 use super::unit::find_sites;
@@ -22,6 +23,7 @@ pub struct ProjectSites<'p> {
     sources: &'p Sources,
     scratch: TempDir,
     pub units: Vec<UnitSites>,
+    pub reach: Reach,
 }
 
 impl<'p> ProjectSites<'p> {
@@ -41,11 +43,11 @@ impl<'p> ProjectSites<'p> {
             apart = with_callbacks(project.compile_unused(&wanted, scratch.path(), digest)?);
         }
         add_where_absent(&mut units, apart);
-        Ok(Self { project, sources, scratch, units })
+        Ok(Self { project, sources, scratch, units, reach: Reach::All })
     }
 
     pub fn build(&self) -> Build<'_> {
-        Build::new(&Vec::from_iter(&self.units))
+        Build::new(&Vec::from_iter(&self.units), self.reach)
     }
 
     /// Rust is built once more for its remarks, only if the verdict has a failure to explain.
