@@ -151,10 +151,9 @@ impl<'t> IrReader<'t> {
     fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>) -> Block {
         let mut block = Block::default();
         for &text in instructions {
-            let (operation, width) = if is_one_lane(text) {
-                (Operation::Other, None)
-            } else {
-                (self.operation(text, &mut block), width(text))
+            let (operation, width) = match self.operation(text, &mut block) {
+                Operation::Arithmetic if is_one_lane(text) => (Operation::Other, None),
+                operation => (operation, width(text)),
             };
             let frame = number_after(text, "!dbg !").and_then(|number| self.frame(number, 0));
             block.instructions.push(Instruction { operation, frame, width });

@@ -46,7 +46,8 @@ pub fn hosts(units: &[&UnitSites], known: &[&str], reach: Reach) -> HashSet<*con
             Some((_, Target::Pointer(_))) if reach == Reach::Direct => Vec::new(),
             Some((_, Target::Pointer(call))) => match functions.methods(call) {
                 none if none.is_empty() && pointer_kinds.insert(call.argument_count) => {
-                    functions.addressed(call.argument_count)
+                    let addressed = functions.addressed().iter().copied();
+                    addressed.filter(|(_, host)| host.parameter_count == call.argument_count).collect()
                 }
                 methods => methods,
             },
@@ -59,14 +60,13 @@ struct Functions<'s, 'u> {
     units: &'s [&'u UnitSites],
     by_symbol: HashMap<&'u str, Vec<Numbered<'u>>>,
     by_word: HashMap<String, Vec<Numbered<'u>>>,
-    /// The names that the source passes or stores.
-    values: OnceCell<HashSet<&'u str>>,
+    addressed: OnceCell<Vec<Numbered<'u>>>,
 }
 
 impl<'s, 'u> Functions<'s, 'u> {
     fn new(units: &'s [&'u UnitSites]) -> Self {
-        let (by_symbol, by_word, values) = Default::default();
-        let mut functions = Self { units, by_symbol, by_word, values };
+        let (by_symbol, by_word, addressed) = Default::default();
+        let mut functions = Self { units, by_symbol, by_word, addressed };
         for (number, unit) in units.iter().enumerate() {
             for host in &unit.hosts {
                 functions.by_symbol.entry(&host.symbol).or_default().push((number, host));
@@ -95,23 +95,19 @@ impl<'s, 'u> Functions<'s, 'u> {
         named.filter(|(_, host)| host.parameter_count == call.argument_count).copied().collect()
     }
 
-    /// Those whose address may be taken. gcc's code does not say, and LLVM's counts each virtual method, so the source is asked too.
-    fn addressed(&self, parameter_count: usize) -> Vec<Numbered<'u>> {
-        let values = self.values.get_or_init(|| {
+    /// Those whose address may be taken. gcc's code does not say, and LLVM's counts each virtual method, so the source
+    /// is asked too.
+    fn addressed(&self) -> &[Numbered<'u>] {
+        self.addressed.get_or_init(|| {
             let files = self.units.iter().flat_map(|unit| &unit.lines).map(|line| &line.site.file);
             let files: BTreeMap<_, _> = files.map(|file| (&file.path, file)).collect();
             let tokens = files.into_values().flat_map(|file| file.tokens.array_windows());
-            tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect()
-        });
-        let in_code: HashSet<_> = self.units.iter().flat_map(|unit| &unit.addressed).collect();
-        let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
-        named
-            .flat_map(|(_, hosts)| hosts)
-            .filter(|(_, host)| {
-                host.parameter_count == parameter_count && (host.unit.is_gimple || in_code.contains(&host.symbol))
-            })
-            .copied()
-            .collect()
+            let values: HashSet<_> = tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect();
+            let in_code: HashSet<_> = self.units.iter().flat_map(|unit| &unit.addressed).collect();
+            let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
+            let hosts = named.flat_map(|(_, hosts)| hosts).copied();
+            hosts.filter(|(_, host)| host.unit.is_gimple || in_code.contains(&host.symbol)).collect()
+        })
     }
 }
 

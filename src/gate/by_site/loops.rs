@@ -190,6 +190,8 @@ fn edited_pairs(
     let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = taken.iter().copied().unzip();
     let old: Vec<_> = old.iter().enumerate().filter(|(index, _)| !old_taken.contains(index)).collect();
     let new: Vec<_> = new.iter().enumerate().filter(|(index, _)| !new_taken.contains(index)).collect();
+    // A loop around a vector loop has little but its header to compare.
+    let candidates: Vec<_> = new.iter().copied().filter(|(_, is)| is.is_vector() || !is.holds_vector_loop()).collect();
     let mut scored = Vec::new();
     for &(index, was) in &old {
         let is_home = |is: &NewLoop| is.function.old == Some(was.function);
@@ -219,8 +221,7 @@ fn edited_pairs(
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
-        // A loop around a vector loop has little but its header to compare.
-        for &(other, is) in new.iter().filter(|(_, is)| is.is_vector() || !is.holds_vector_loop()) {
+        for &(other, is) in &candidates {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy = has_same_copy(guarded, is);
             let is_in_new_helper = is_in_new_helper(is);
