@@ -15,7 +15,7 @@ use crate::gate::by_site::{self, Guarded, GuardedFunction};
 use crate::gate::{Changes, guards, output};
 use crate::project::{CargoOptions, Project, Revision, is_project};
 use crate::report::{self, github};
-use crate::sites::{Build, ProjectSites, Reach, Region, Sources};
+use crate::sites::{Build, ProjectSites, Region, Rules, Sources};
 use crate::{files, remarks, terminal};
 
 fn warn_of_unjudged_loops(build: &Build) {
@@ -49,7 +49,7 @@ fn compare_sites(old: &Guarded, mut new: ProjectSites, sources: &Sources) -> Res
         counted(total(|function| function.packed_lines.len()), "packed line"),
         counted(old.functions.len(), "function")
     );
-    new.reach = if old.has_callbacks { Reach::All } else { Reach::Direct };
+    new.rules = old.rules;
     new.judge(|build| by_site::compare(old, build, sources), |changes| !changes.lost.is_empty())
 }
 
@@ -236,7 +236,7 @@ impl DiffOptions {
         let differing = differing.with_context(|| format!("at {name}"))?.units;
         differing.iter().try_for_each(|sites| revision.refuse_mixed(&sites.unit.dependencies))?;
         let same = new.units.iter().zip(is_same).filter(|(_, is_same)| *is_same).map(|(unit, _)| unit);
-        let old = Build::new(&same.chain(&differing).collect::<Vec<_>>(), Reach::All);
+        let old = Build::new(&same.chain(&differing).collect::<Vec<_>>(), Rules::Current);
         warn_of_unjudged_loops(&old);
         let old = self.inputs(&self.new, &self.queries).filtered(|select| Guarded::of(&old, select))?;
         ensure!(!old.is_empty(), "at {name}, no call was inlined and no loop vectorized, so there is nothing to guard");

@@ -73,8 +73,10 @@ impl GimpleReader {
             if let Some((name, _)) = line.strip_prefix("<bb ").and_then(|rest| rest.split_once('>')) {
                 body.edges.extend(falls_through.then(|| (number - 1, name.into(), false)));
                 body.numbers.insert(name.into(), number);
-                body.blocks.push(Block { is_cold: line.contains("count: 0]"), ..Block::default() });
-                falls_through = !line.contains("count: 0]");
+                // A "local count" of 0 is only a guess, which gcc's own passes can leave on a hot path.
+                let is_cold = line.contains("[count: 0]");
+                body.blocks.push(Block { is_cold, ..Block::default() });
+                falls_through = !is_cold;
             } else if number == 0 {
                 let width = VECTOR.captures(line).and_then(|found| found[1].parse().ok()).map(Width::Lanes);
                 body.locals.extend(
@@ -92,6 +94,7 @@ impl GimpleReader {
             symbol: symbol.trim_start_matches('*').into(),
             called_as: callee_name(name),
             is_exported: false,
+            is_cold: definition.lines().next().is_some_and(|title| title.ends_with("(unlikely executed)")),
             parameter_count: count_listed(declaration),
             blocks: body.blocks,
         }
@@ -115,10 +118,11 @@ impl GimpleReader {
         }
         if text.starts_with("goto ") || text.starts_with("switch ") {
             for target in TARGET.captures_iter(&text) {
+                // Where the chance is none, the target's own count says whether it is cold.
                 let is_unlikely = target
                     .get(3)
                     .and_then(|percent| percent.as_str().parse::<f64>().ok())
-                    .is_some_and(|percent| percent / 100.0 < UNLIKELY);
+                    .is_some_and(|percent| percent > 0.0 && percent / 100.0 < UNLIKELY);
                 body.edges
                     .extend(target.get(1).or(target.get(2)).map(|name| (number, name.as_str().into(), is_unlikely)));
             }

@@ -11,8 +11,12 @@ use crate::limits;
 use crate::outline::Position;
 use crate::remarks::decision::Width;
 
-const ARITHMETIC: [&str; 15] =
-    ["add", "sub", "mul", "udiv", "sdiv", "fadd", "fsub", "fmul", "fdiv", "shl", "lshr", "ashr", "and", "or", "xor"];
+const ARITHMETIC: [&str; 21] = [
+    "add", "sub", "mul", "udiv", "sdiv", "fadd", "fsub", "fmul", "fdiv", "shl", "lshr", "ashr", "and", "or", "xor",
+    "sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc",
+];
+/// No processor has vectors of these types, so code that has them is done one lane at a time.
+const EMULATED_VECTORS: [&str; 3] = [" x x86_fp80>", " x fp128>", " x ppc_fp128>"];
 /// Intrinsics that only tell the optimizer something, or move memory.
 const NO_ARITHMETIC: [&str; 7] = ["lifetime", "dbg", "assume", "experimental", "mem", "invariant", "masked"];
 
@@ -25,12 +29,14 @@ struct IrReader<'t> {
     /// Each scope's file and function.
     scopes: HashMap<usize, Option<(usize, Rc<str>)>>,
     files: HashMap<usize, usize>,
+    has_emulated_vectors: bool,
     code: Code,
 }
 
 pub fn read(text: &str) -> Code {
     let (metadata, cold, frames, scopes, files, code) = Default::default();
-    let mut reader = IrReader { metadata, cold, frames, scopes, files, code };
+    let mut reader =
+        IrReader { metadata, cold, frames, scopes, files, has_emulated_vectors: has_emulated_vectors(text), code };
     reader.read_tables(text);
     for definition in text.split("\ndefine ").skip(1) {
         let function = reader.function(definition.split_once("\n}").map_or(definition, |(body, _)| body));
@@ -81,6 +87,10 @@ fn width(text: &str) -> Option<Width> {
         Some(scalable) => scalable.split_once(" x ")?.0.parse().ok().map(Width::Scalable),
         None => inside.split_once(" x ")?.0.parse().ok().map(Width::Lanes),
     })
+}
+
+fn has_emulated_vectors(text: &str) -> bool {
+    EMULATED_VECTORS.iter().any(|vector| text.contains(vector))
 }
 
 /// x86 has intrinsics that take a vector and work on its first lane, such as `cvtss2si` and `min.sd`.
@@ -143,6 +153,7 @@ impl<'t> IrReader<'t> {
             symbol: unescape(symbol),
             called_as: unescape(symbol),
             is_exported,
+            is_cold: false,
             parameter_count: count_items(parameters.trim_start_matches('(')),
             blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect(),
         }
@@ -150,10 +161,11 @@ impl<'t> IrReader<'t> {
 
     fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>) -> Block {
         let mut block = Block::default();
+        let is_emulated = self.has_emulated_vectors && instructions.iter().any(|text| has_emulated_vectors(text));
         for &text in instructions {
             let (operation, width) = match self.operation(text, &mut block) {
                 Operation::Arithmetic if is_one_lane(text) => (Operation::Other, None),
-                operation => (operation, width(text)),
+                operation => (operation, width(text).filter(|_| !is_emulated)),
             };
             let frame = number_after(text, "!dbg !").and_then(|number| self.frame(number, 0));
             block.instructions.push(Instruction { operation, frame, width });

@@ -66,6 +66,8 @@ pub struct Function {
     pub called_as: String,
     /// Whether LLVM's IR lets other libraries and programs call it.
     pub is_exported: bool,
+    /// Whether gcc takes it to be seldom run.
+    pub is_cold: bool,
     pub parameter_count: usize,
     /// The first is the entry.
     pub blocks: Vec<Block>,

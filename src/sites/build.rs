@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::calls::callee_word;
-use super::hot::Reach;
 use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work};
 use super::origin::loops_around;
 use super::region::Region;
+use super::rules::Rules;
 use super::{hot, uncompiled};
 use crate::project::Compiled;
 
@@ -40,7 +40,7 @@ impl FunctionSites<'_> {
             let work = by_host.entry(Arc::as_ptr(&line.host)).or_default();
             (work.scalar, work.packed) = (work.scalar + line.work.scalar, work.packed + line.work.packed);
         }
-        by_host.retain(|_, work| work.scalar + work.packed > 0);
+        by_host.retain(|_, work| !work.is_empty());
         !by_host.is_empty() && by_host.into_values().all(Work::is_mostly_packed)
     }
 
@@ -63,11 +63,11 @@ pub struct Build<'u> {
 }
 
 impl<'u> Build<'u> {
-    pub fn new(units: &[&'u UnitSites], reach: Reach) -> Self {
+    pub fn new(units: &[&'u UnitSites], rules: Rules) -> Self {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
         let own: HashSet<_> = own_hosts(units).map(|host| &*host.called_as).collect();
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
-        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)), reach);
+        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)), rules);
         let uncompiled = uncompiled::functions(units);
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let files = |is_example| -> BTreeSet<_> {
@@ -112,7 +112,8 @@ impl<'u> Build<'u> {
                     .extend((call.is_by_library && call.is_in_loop && !is_library_work).then(|| call.site.line()));
                 let site = function.calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
                 site.copies.extend((!is_library_work).then_some(call));
-                if !call.is_inlined && call.is_followed && !is_for_linker && !is_library_work {
+                let is_followed = call.is_followed && (rules == Rules::Current || !call.is_guessed_cold);
+                if !call.is_inlined && is_followed && !is_for_linker && !is_library_work {
                     site.real.push((call, call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site)));
                 }
             }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::calls::is_forwarder;
+use super::library_loops;
 use super::model::{CallCopy, INDIRECT, LibraryCall, UnitSites};
 use super::region::Region;
 use crate::remarks::names::{CLOSURE, Symbol};
@@ -44,6 +45,8 @@ pub fn with_callbacks(mut all: Vec<UnitSites>) -> Vec<UnitSites> {
         let calls: Vec<_> = compiled.chain(COMPARING.map(comparison_by)).collect();
         let mut library = Library::default();
         calls.iter().for_each(|call| library.calls.entry(&call.caller).or_default().push(call));
+        let below = |function: &str| library.calls_below(function).into_iter().map(|(call, _)| &*call.callee).collect();
+        library_loops::add(&mut units, below);
         for sites in units {
             let entries = sites.calls.iter().filter(|call| enters_library(call));
             let copies: Vec<_> = entries.flat_map(|entry| library.callbacks_of(entry)).collect();
@@ -58,7 +61,9 @@ fn enters_library(call: &CallCopy) -> bool {
         // In LLVM's code, the chains already lead from an inlined library function to its caller.
         true => call.host.unit.is_gimple,
         // A library's own hint, such as that a slice to sort is likely to be empty, does not make a callback cold.
-        false => call.is_followed || (call.is_by_library && passed_function(&call.site).is_some()),
+        false => {
+            (call.is_followed && !call.is_guessed_cold) || (call.is_by_library && passed_function(&call.site).is_some())
+        }
     }
 }
 
@@ -117,7 +122,7 @@ impl<'c> Library<'c> {
         found.iter().map(copy).collect()
     }
 
-    fn callbacks_below(&self, function: &str) -> BTreeSet<Callback<'c>> {
+    fn calls_below(&self, function: &str) -> BTreeSet<Callback<'c>> {
         let mut pending = Vec::from_iter(self.calls_by(function).map(|call| (call, call.is_in_loop)));
         let mut reached = BTreeSet::new();
         while let Some((call, is_repeated)) = pending.pop() {
@@ -125,6 +130,11 @@ impl<'c> Library<'c> {
                 pending.extend(self.calls_by(&call.callee).map(|next| (next, is_repeated || next.is_in_loop)));
             }
         }
+        reached
+    }
+
+    fn callbacks_below(&self, function: &str) -> BTreeSet<Callback<'c>> {
+        let mut reached = self.calls_below(function);
         reached.retain(|(call, _)| match &*call.callee {
             // Outside a loop, a library's indirect call is most often its own, as when a `shared_ptr` lets go.
             INDIRECT => call.is_in_loop || is_forwarder(&call.caller),

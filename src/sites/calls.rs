@@ -63,8 +63,18 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
                 .flat_map(|frame| view.code.chain(frame))
                 .take_while(|&frame| view.places[frame].is_none());
             let is_cold = is_cold || in_library.any(|frame| is_destructor(&view.code.frames[frame].function));
-            let call = caller.map(|caller| real_call(view, caller, name, is_in_loop, is_cold));
-            if !is_cold && !is_destructor(name) && call.as_ref().is_none_or(|call| call.is_followed) {
+            // gcc does not say what a call was inlined through.
+            let copy = if view.host.unit.is_gimple {
+                Some(number)
+            } else {
+                instruction.frame.and_then(|frame| view.copy_number(frame))
+            };
+            let call =
+                caller.map(|caller| CallCopy { number: copy, ..real_call(view, caller, name, is_in_loop, is_cold) });
+            if !is_cold
+                && !is_destructor(name)
+                && call.as_ref().is_none_or(|call| call.is_followed && !call.is_guessed_cold)
+            {
                 let is_recursive = name == view.host.called_as;
                 sites.edges.push(CallEdge { caller: view.host.symbol.clone(), target, is_in_loop, is_recursive });
                 sites.library_calls.extend(call.is_none().then(|| library_call(view, name, is_in_loop)).flatten());
@@ -88,9 +98,11 @@ fn add_inlined_call(view: &HostView, frame: FrameId, call: FrameId, is_in_loop: 
     sites.calls.push(CallCopy {
         site: site.clone(),
         host: Arc::clone(&view.host),
+        number: view.copy_number(call),
         callee: callee.into(),
         is_inlined: true,
         is_followed: !is_to_library && !is_destructor(callee),
+        is_guessed_cold: false,
         is_implicit: is_destructor(callee),
         is_in_loop,
         is_to_library,
@@ -108,12 +120,16 @@ fn real_call(
     is_cold: bool,
 ) -> CallCopy {
     let remark = refusal(view, site, callee).or_else(|| library_refusal(view, callee).filter(|_| is_by_library));
+    let is_rated_cold = remark.is_some_and(is_cold_call);
+    let is_guessed_cold = is_rated_cold && view.host.unit.is_gimple && !view.function.is_cold;
     CallCopy {
         site: site.clone(),
         host: Arc::clone(&view.host),
+        number: None,
         callee: callee.into(),
         is_inlined: false,
-        is_followed: !is_cold && !is_destructor(callee) && !remark.is_some_and(is_cold_call),
+        is_followed: !is_cold && !is_destructor(callee) && (is_guessed_cold || !is_rated_cold),
+        is_guessed_cold,
         is_implicit: is_destructor(callee)
             || (is_cold && (Symbol::parse(callee).is_library() || callee.starts_with("__"))),
         is_in_loop,
@@ -205,9 +221,11 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
         sites.calls.push(CallCopy {
             site: site.clone(),
             host: Arc::clone(host),
+            number: None,
             callee: callee.into(),
             is_inlined: true,
             is_followed: (is_costly || !is_library) && !is_destructor(callee),
+            is_guessed_cold: false,
             is_implicit: is_destructor(callee),
             is_in_loop: false,
             is_to_library: is_library,

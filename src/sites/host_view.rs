@@ -29,6 +29,12 @@ impl HostView<'_> {
         self.code.chain(innermost).filter_map(|frame| Some((frame, self.places[frame].as_ref()?)))
     }
 
+    /// The same for all frames in one inlined copy of the project's function.
+    pub fn copy_number(&self, frame: FrameId) -> Option<usize> {
+        let (own, _) = self.own_frames(frame).next()?;
+        Some(self.code.frames[own].caller.map_or(0, |caller| caller + 1))
+    }
+
     /// Where the project makes the call at `index` of a block, and whether a library's code makes it for that place.
     pub fn calling_place(&self, frame: FrameId, block: usize, index: usize) -> Option<(&Region, bool)> {
         match self.own_frames(frame).next() {
@@ -67,11 +73,12 @@ impl HostView<'_> {
         {
             for instruction in &block.instructions {
                 let frames = instruction.frame.into_iter().flat_map(|frame| self.own_frames(frame));
+                let is_near_own_code = instruction.frame.is_some_and(|frame| {
+                    self.code.chain(frame).take(WRAPPERS + 1).any(|frame| self.places[frame].is_some())
+                });
                 let is_work = instruction.operation == Operation::Arithmetic
                     && !vector_blocks.contains(&number)
-                    && instruction.frame.is_some_and(|frame| {
-                        self.code.chain(frame).take(WRAPPERS + 1).any(|frame| self.places[frame].is_some())
-                    });
+                    && is_near_own_code;
                 for (level, (frame, place)) in frames.enumerate() {
                     let frame = &self.code.frames[frame];
                     let copy = copies.entry((frame.file, frame.at.line, frame.caller)).or_insert_with(|| LineCopy {
@@ -82,11 +89,15 @@ impl HostView<'_> {
                         has_arithmetic: false,
                         width: None,
                         work: Work::default(),
+                        stores: Work::default(),
                     });
                     copy.is_in_loop |= self.flow.depth[number] > 0;
                     copy.is_in_vector_loop |= vector_blocks.contains(&number);
                     if is_work {
                         copy.work = copy.work.with(instruction.width);
+                    }
+                    if level == 0 && instruction.operation == Operation::Store && is_near_own_code {
+                        copy.stores = copy.stores.with(instruction.width);
                     }
                     if level == 0 && instruction.operation == Operation::Arithmetic {
                         copy.has_arithmetic = true;

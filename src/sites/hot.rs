@@ -8,22 +8,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::calls::{callee_word, is_forwarder};
 use super::model::{Host, PointerCall, Target, UnitSites};
+use super::rules::Rules;
 use super::uncompiled::called;
 use crate::outline::SourceToken;
 
 /// A function, with the number of its unit.
 type Numbered<'u> = (usize, &'u Arc<Host>);
 
-/// Which calls make a function hot.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    All,
-    /// Not recursion, nor calls through pointers. A baseline from before 0.6.0 was made so, and is compared so.
-    Direct,
-}
-
 /// `known` are the symbols that loops outside `units` call.
-pub fn hosts(units: &[&UnitSites], known: &[&str], reach: Reach) -> HashSet<*const Host> {
+pub fn hosts(units: &[&UnitSites], known: &[&str], rules: Rules) -> HashSet<*const Host> {
     let functions = Functions::new(units);
     let mut callees: HashMap<(usize, &str), Vec<&Target>> = HashMap::default();
     let mut reached = Vec::new();
@@ -31,7 +24,7 @@ pub fn hosts(units: &[&UnitSites], known: &[&str], reach: Reach) -> HashSet<*con
         for edge in &unit.edges {
             callees.entry((number, &edge.caller)).or_default().push(&edge.target);
             reached.extend(
-                (edge.is_in_loop || (edge.is_recursive && reach == Reach::All)).then_some((number, &edge.target)),
+                (edge.is_in_loop || (edge.is_recursive && rules > Rules::V0_5)).then_some((number, &edge.target)),
             );
         }
     }
@@ -43,7 +36,7 @@ pub fn hosts(units: &[&UnitSites], known: &[&str], reach: Reach) -> HashSet<*con
         }
         found = match reached.pop() {
             Some((from, Target::Direct(symbol))) => functions.named(from, symbol),
-            Some((_, Target::Pointer(_))) if reach == Reach::Direct => Vec::new(),
+            Some((_, Target::Pointer(_))) if rules == Rules::V0_5 => Vec::new(),
             Some((_, Target::Pointer(call))) => match functions.methods(call) {
                 none if none.is_empty() && pointer_kinds.insert(call.argument_count) => {
                     let addressed = functions.addressed().iter().copied();

@@ -10,7 +10,6 @@ use super::region::Region;
 use super::unit_remarks::LoopRemark;
 use crate::code::{CodeLoop, Operation};
 use crate::remarks::decision::{Decision, Width};
-use crate::remarks::names::{Symbol, without_closure_numbers};
 use crate::remarks::paths::file_name;
 
 type Groups<'f> = BTreeMap<Origin, Vec<&'f CodeLoop>>;
@@ -21,8 +20,7 @@ type Groups<'f> = BTreeMap<Origin, Vec<&'f CodeLoop>>;
 pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
     let mut vector_blocks = BTreeSet::new();
     let mut groups = Groups::new();
-    for found in view.flow.loops.iter().filter(|found| !found.own_blocks.iter().all(|&block| view.flow.is_cold[block]))
-    {
+    for found in view.flow.loops.iter().filter(|found| !is_cold(view, found)) {
         let origin = if view.host.unit.is_gimple { origin_by_vote(view, found) } else { origin(view, found) };
         origin.into_iter().for_each(|origin| groups.entry(origin).or_default().push(found));
     }
@@ -56,11 +54,22 @@ pub fn copies(view: &HostView) -> (Vec<LoopCopy>, BTreeSet<usize>) {
     (copies.collect(), vector_blocks)
 }
 
+/// The width of each loop of a library's function, in LLVM's code.
+pub fn widths_in_library(view: &HostView) -> impl Iterator<Item = Option<Width>> {
+    let loops =
+        view.flow.loops.iter().filter(|found| !view.host.is_own && !view.host.unit.is_gimple && !is_cold(view, found));
+    loops.map(|found| commonest(&width_counts(view, found)).filter(|_| is_marked(view, found)))
+}
+
+fn is_cold(view: &HostView, found: &CodeLoop) -> bool {
+    found.own_blocks.iter().all(|&block| view.flow.is_cold[block])
+}
+
 fn scalar_copy(view: &HostView, (site, caller): Origin, remark: Option<&LoopRemark>) -> LoopCopy {
     let calls = || caller.into_iter().flat_map(|caller| view.own_frames(caller));
     let inner_calls = calls().filter(|(frame, _)| view.code.frames[*frame].caller.is_some());
     let mut names: Vec<_> = inner_calls.map(|(_, call)| call.function_name()).collect();
-    names.push(without_closure_numbers(&Symbol::parse(&view.host.symbol).readable));
+    names.push(view.host.name());
     LoopCopy {
         site,
         host: Arc::clone(&view.host),
@@ -167,11 +176,17 @@ fn is_marked(view: &HostView, found: &CodeLoop) -> bool {
     found.latches.iter().any(|&latch| view.function.blocks[latch].is_vectorized)
 }
 
-/// Whether the loop vectorizer made it, and its width. `None` for a scalar loop.
-fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Width)> {
-    let mut counts: BTreeMap<Width, usize> = BTreeMap::new();
+/// How many of its instructions have each width.
+fn width_counts(view: &HostView, found: &CodeLoop) -> BTreeMap<Width, usize> {
+    let mut counts = BTreeMap::new();
     let working = instructions(view, found).filter(|instruction| instruction.operation != Operation::Shuffle);
     working.filter_map(|instruction| instruction.width).for_each(|width| *counts.entry(width).or_default() += 1);
+    counts
+}
+
+/// Whether the loop vectorizer made it, and its width. `None` for a scalar loop.
+fn width(view: &HostView, found: &CodeLoop, site: &Region) -> Option<(bool, Width)> {
+    let counts = width_counts(view, found);
     let (is_by_vectorizer, width) = if view.host.unit.is_gimple {
         // gcc fills each vector, so the narrowest type has the most lanes.
         (gcc_remarks(view, &[found], site).any(|remark| remark.is_made), *counts.keys().max()?)

@@ -6,7 +6,7 @@ use super::region::Region;
 use crate::outline::SourceFile;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
-use crate::remarks::names::Symbol;
+use crate::remarks::names::{Symbol, without_closure_numbers};
 use crate::remarks::passes::VECTORIZE;
 use crate::remarks::paths::file_name;
 use crate::remarks::{Kind, Record};
@@ -38,6 +38,11 @@ impl Host {
         })
     }
 
+    /// A name that edits elsewhere leave alone.
+    pub fn name(&self) -> String {
+        without_closure_numbers(&Symbol::parse(&self.symbol).readable)
+    }
+
     pub fn description(&self) -> String {
         if self.symbol.is_empty() {
             self.unit.name.clone()
@@ -64,6 +69,11 @@ pub struct LoopCopy {
     pub is_unrolled: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
+}
+
+/// Whether any copy of a loop works on vectors, by the vectorizer or by packed statements.
+pub fn is_vector(copies: &[&LoopCopy]) -> bool {
+    copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
 }
 
 impl LoopCopy {
@@ -96,11 +106,15 @@ impl LoopCopy {
 pub struct CallCopy {
     pub site: Region,
     pub host: Arc<Host>,
+    /// Tells it from the host's other copies of this call. `None` if only a remark tells of it.
+    pub number: Option<usize>,
     /// As the compiler names it, or [`INDIRECT`].
     pub callee: String,
     pub is_inlined: bool,
     /// Whether the gate follows it. Destructors, cold calls and a library's trivial functions come and go.
     pub is_followed: bool,
+    /// Whether only gcc's inliner rates it cold. It says so of each call in a file that is built for size.
+    pub is_guessed_cold: bool,
     /// Whether the compiler added it, as it does a destructor or a panic.
     pub is_implicit: bool,
     pub is_in_loop: bool,
@@ -122,6 +136,7 @@ pub struct LineCopy {
     pub width: Option<Width>,
     /// Its arithmetic outside vector loops, with that of the project's functions that it inlines.
     pub work: Work,
+    pub stores: Work,
 }
 
 /// A count of operations, in which each lane of a vector is one.
@@ -139,6 +154,10 @@ impl Work {
             }
             None => Self { scalar: self.scalar + 1, ..self },
         }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.scalar + self.packed == 0
     }
 
     /// One pair of lanes comes and goes by chance.
@@ -185,6 +204,8 @@ pub struct UnitSites {
     pub lines: Vec<LineCopy>,
     pub edges: Vec<CallEdge>,
     pub library_calls: Vec<LibraryCall>,
+    /// The function and the width of each loop in a library's code.
+    pub library_loops: Vec<(String, Option<Width>)>,
     /// As in [`Code`](crate::code::Code).
     pub addressed: Vec<String>,
     /// The project's Rust files that it read.

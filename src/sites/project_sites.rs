@@ -9,9 +9,9 @@ use tempfile::TempDir;
 use super::build::Build;
 use super::callbacks::with_callbacks;
 use super::calls::callee_word;
-use super::hot::Reach;
 use super::model::{CallCopy, UnitSites};
 use super::region::{Region, Sources};
+use super::rules::Rules;
 use super::unit::find_sites;
 use super::{unused, whole_crate};
 use crate::outline::Language;
@@ -23,7 +23,7 @@ pub struct ProjectSites<'p> {
     sources: &'p Sources,
     scratch: TempDir,
     pub units: Vec<UnitSites>,
-    pub reach: Reach,
+    pub rules: Rules,
 }
 
 impl<'p> ProjectSites<'p> {
@@ -43,11 +43,11 @@ impl<'p> ProjectSites<'p> {
             apart = with_callbacks(project.compile_unused(&wanted, scratch.path(), digest)?);
         }
         add_where_absent(&mut units, apart);
-        Ok(Self { project, sources, scratch, units, reach: Reach::All })
+        Ok(Self { project, sources, scratch, units, rules: Rules::Current })
     }
 
     pub fn build(&self) -> Build<'_> {
-        Build::new(&Vec::from_iter(&self.units), self.reach)
+        Build::new(&Vec::from_iter(&self.units), self.rules)
     }
 
     /// Rust is built once more for its remarks, only if the verdict has a failure to explain.

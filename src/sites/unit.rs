@@ -46,6 +46,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
             HostView { code: &code, places: &places, remarks: &remarks, function, flow: Flow::of(function), host };
         let (loops, vector_blocks) = loops::copies(&view);
         sites.loops.extend(loops);
+        sites.library_loops.extend(loops::widths_in_library(&view).map(|width| (function.symbol.clone(), width)));
         sites.lines.extend(view.lines(&vector_blocks));
         calls::add_from_code(&view, &mut sites);
         sites.hosts.push(view.host);

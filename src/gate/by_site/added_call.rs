@@ -9,11 +9,13 @@ use crate::outline::SourceToken;
 use crate::sites::{INDIRECT, Region, innermost_loop, is_forwarder};
 
 /// The fewest tokens that count as work which has left a loop.
-const SMALLEST_WORK: usize = 8;
+pub const SMALLEST_WORK: usize = 8;
 /// A loop that loses so many tokens as it gains a call has handed work over, however large the callee.
 const MUCH_WORK: usize = 24;
 /// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
-const SMALL_BODY: usize = 40;
+pub const SMALL_BODY: usize = 40;
+/// A function of more tokens does not stand in for one that was only a fraction of its size.
+const LARGE_BODY: usize = 200;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
 /// gcc's code has these as calls, even where they become a few instructions.
@@ -23,6 +25,13 @@ const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "
 
 const FORMER_WORK: &str = "it does work that the loop did itself";
 pub const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
+
+/// An inlined callee that a function no longer has.
+pub struct Replaced<'b> {
+    pub word: &'b str,
+    /// 0 if it had no loop and no call, and so is not in the baseline.
+    pub size: usize,
+}
 
 /// A real call that a loop has gained.
 pub struct AddedCall<'b> {
@@ -42,11 +51,14 @@ pub struct AddedCall<'b> {
 }
 
 impl AddedCall<'_> {
-    /// Why it is a loss. `replaced` are the inlined callees that its function no longer has.
-    pub fn verdict(&self, replaced: &[&String]) -> Option<String> {
+    /// Why it is a loss.
+    pub fn verdict(&self, replaced: &[Replaced]) -> Option<String> {
         let word = self.word;
         let is_suspect = self.is_new_to_loops || MATH.contains(&word.trim_end_matches('f'));
-        match replaced.iter().find(|inlined| word == INDIRECT || !is_forwarder(inlined)) {
+        let may_stand_in = |inlined: &&Replaced| {
+            (word == INDIRECT || !is_forwarder(inlined.word)) && self.body_size() <= LARGE_BODY.max(3 * inlined.size)
+        };
+        match replaced.iter().find(may_stand_in).map(|inlined| inlined.word) {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())
             }
@@ -122,7 +134,7 @@ impl AddedCall<'_> {
         let line = self.place.start().line;
         let is_added = (line.saturating_sub(ADDED_LINES)..=line)
             .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
-        let is_new_loop = self.place.function().loops().len() > self.was.scalar_loops.len() + self.was.loops.len();
+        let is_new_loop = self.place.function().loops().len() > self.was.loop_count();
         !is_added && !is_new_loop
     }
 }

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, is_in_old_loop};
+use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, is_in_old_loop};
 use super::findings::Findings;
-use super::guarded::{CallState, Guarded, GuardedFunction};
-use super::pairing::{ByWord, Call, Calls, NewFunction, last_word};
-use super::sketch::{Mark, take};
+use super::guarded::{Guarded, GuardedFunction};
+use super::guarded_call::{CallState, GuardedCall};
+use super::pairing::{ByWord, Call, Calls, NewFunction, last_word, pair_calls};
+use super::sketch::Mark;
 use crate::gate::Change;
-use crate::remarks::names::{Symbol, split_clone};
+use crate::remarks::names::Symbol;
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, CallSite, INDIRECT, Region};
+use crate::sites::{CallCopy, INDIRECT, Region, Rules};
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -48,9 +49,9 @@ pub fn compare_calls<'b>(
     let (old_totals, new_totals) = Default::default();
     let paired = functions.iter().filter_map(|function| function.old).collect();
     let mut comparison = CallComparison { old, paired, old_totals, new_totals, by_word };
-    for (word, states) in old.functions.iter().flat_map(|function| &function.calls) {
+    for (word, calls) in old.functions.iter().flat_map(|function| &function.calls) {
         let totals = comparison.old_totals.entry(word).or_default();
-        *totals = totals.with(states.iter().copied());
+        *totals = totals.with(calls.iter().map(|call| call.state));
     }
     for (word, calls) in calls.iter().flatten() {
         let totals = comparison.new_totals.entry(word).or_default();
@@ -80,8 +81,9 @@ fn with_new_helpers<'b>(
 ) -> Calls<'b> {
     let mut all = calls.clone();
     let helpers = function.callees(by_word).filter(|callee| callee.old.is_none() && callee.sites.has_loop());
+    let has_given_up_loop = function.region.loops().len() < was.loop_count();
     for (word, more) in helpers.flat_map(|helper| helper.guarded_calls(false)) {
-        let is_followed = word == INDIRECT || was.calls.contains_key(word);
+        let is_followed = if word == INDIRECT { has_given_up_loop } else { was.calls.contains_key(word) };
         all.entry(word).or_default().extend(more.into_iter().filter(|call| is_followed || !call.2.is_real()));
     }
     all
@@ -91,73 +93,80 @@ fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
     calls.iter().filter(|call| call.2.is_real())
 }
 
-/// Whether a site calls more than one instance of a template.
-fn has_several_callees(site: &CallSite) -> bool {
-    site.real.iter().map(|(copy, _)| split_clone(&copy.callee).0).collect::<BTreeSet<_>>().len() > 1
-}
-
 impl CallComparison<'_> {
     fn compare(&self, was: &GuardedFunction, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
-        let before = |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().copied());
-        let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
         let mut added = Vec::new();
         for (&word, now) in calls {
-            let then = was.calls.get(word).map_or(&[][..], Vec::as_slice);
-            if then.len() == now.len() {
-                for (state, call) in then.iter().zip(now).filter(|(state, call)| **state != call.2) {
-                    match (state.is_real(), call.2.is_real()) {
-                        (false, true) if self.wrapped_its_overload(word) => {}
-                        // A loop may only have come to reach a copy that was always real.
-                        (false, true) if (*state, call.2) == (CallState::InlinedInLoops, CallState::Mixed) => {}
-                        (false, true) => lose(call, None, findings),
-                        // The inlined copy may only have gone with its caller, unless a further callee has come.
-                        (true, true) if *state == CallState::Mixed && has_several_callees(call.1) => {
-                            lose(call, None, findings)
-                        }
-                        (true, false) => findings.gained.push(change(call.0, word)),
-                        _ => {}
-                    }
-                }
-                continue;
-            }
-            let more_real = after(word).real.saturating_sub(before(word).real);
-            let fewer_inlined = before(word).inlined.saturating_sub(after(word).inlined);
-            // The further calls are likeliest to be in the loops that were edited.
-            let mut likeliest: Vec<_> = real(now).collect();
-            if word == INDIRECT {
-                let mut known = was.indirect_lines.clone();
-                likeliest.retain(|call| !take(&mut known, Mark::of_tokens(call.0.line().tokens())));
-            }
-            likeliest.sort_by_cached_key(|call| is_in_old_loop(call.0, was));
-            for (number, call) in likeliest.into_iter().take(more_real).enumerate() {
-                if number < fewer_inlined {
-                    lose(call, None, findings);
-                } else if before(word).real == 0 || word == INDIRECT {
-                    added.push((word, call));
-                }
+            added.extend(self.compare_callee(was, word, now, findings).into_iter().map(|call| (word, call)));
+        }
+        self.judge_added(was, function, calls, &added, findings);
+    }
+
+    /// Returns the real calls that no earlier call to this callee accounts for.
+    fn compare_callee<'b>(
+        &self,
+        was: &GuardedFunction,
+        word: &str,
+        now: &[Call<'b>],
+        findings: &mut Findings,
+    ) -> Vec<Call<'b>> {
+        let then = was.calls.get(word).map_or(&[][..], Vec::as_slice);
+        let paired = pair_calls(then, now);
+        for (old, call) in &paired.pairs {
+            if old.is_lost(call.1, call.2, self.old.has_all_calls) && !self.has_absorbed_its_call(word) {
+                lose(call, None, findings);
+            } else if old.state.is_real() && !call.2.is_real() {
+                findings.gained.push(change(call.0, word));
             }
         }
-        let vanished = |word: &&String| {
-            !calls.contains_key(word.as_str()) || after(word).inlined + after(word).real < was.calls[*word].len()
-        };
+        let before = Totals::default().with(paired.old.iter().map(|call| call.state));
+        let after = Totals::default().with(paired.new.iter().map(|call| call.2));
+        // The further calls are likeliest to be in the loops that were edited.
+        let mut further: Vec<_> = real(&paired.new).copied().collect();
+        further.sort_by_cached_key(|call| is_in_old_loop(call.0, was));
+        further.truncate(after.real.saturating_sub(before.real));
+        let added = further.split_off(before.inlined.saturating_sub(after.inlined).min(further.len()));
+        further.iter().for_each(|call| lose(call, None, findings));
+        if word == INDIRECT || !then.iter().any(|call| call.state.is_real()) { added } else { Vec::new() }
+    }
+
+    fn judge_added(
+        &self,
+        was: &GuardedFunction,
+        function: &NewFunction,
+        calls: &Calls,
+        added: &[(&str, Call)],
+        findings: &mut Findings,
+    ) {
+        let before =
+            |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().map(|call| call.state));
+        let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
+        let vanished = |word: &&String| after(word).inlined + after(word).real < was.calls[*word].len();
         let vanished: Vec<_> = was.calls.keys().filter(vanished).collect();
+        let is_added_mixed = added.iter().any(|(_, call)| call.1.copies.iter().any(|copy| copy.is_inlined));
+        let has_lost_inlined_copies = |word: &str| {
+            !is_added_mixed && after(word).real == 0 && was.calls[word].iter().any(GuardedCall::is_partly_inlined)
+        };
         // A callee that was never inlined may have a new name, or have been merged with its wrapper.
         let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
-        let own_real = functions.filter(|word| before(word).real > after(word).real).count();
-        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, &added)).count();
-        let mut replaced: Vec<_> = vanished
-            .iter()
-            .copied()
-            .filter(|word| {
-                was.calls[*word].iter().any(|state| matches!(state, CallState::Inlined | CallState::InlinedInLoops))
-            })
+        let own_real =
+            functions.filter(|word| before(word).real > after(word).real && !has_lost_inlined_copies(word)).count();
+        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, added)).count();
+        let is_replaced = |word: &&String| {
+            let is_own = |call: &GuardedCall| matches!(call.state, CallState::Inlined | CallState::InlinedInLoops);
+            let has_fewer_inlined = was.calls[*word].iter().any(is_own) && before(word).inlined > after(word).inlined;
+            (has_fewer_inlined || has_lost_inlined_copies(word)) && !self.was_wrapper(word, added)
+        };
+        let replaced = vanished.iter().copied().filter(is_replaced);
+        let replaced: Vec<_> = replaced
+            .map(|word| Replaced { word, size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0) })
             .collect();
-        replaced.retain(|word| before(word).inlined > after(word).inlined && !self.was_wrapper(word, &added));
         let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
-        let has_library_call_gone = vanished.iter().any(|word| was.calls[*word].contains(&CallState::LibraryInlined));
+        let has_library_call_gone =
+            vanished.iter().flat_map(|word| &was.calls[*word]).any(|call| call.state == CallState::LibraryInlined);
         let mut excuses = own_real + wrappers;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
-        for (word, call) in added {
+        for &(word, ref call) in added {
             // An intrinsic becomes a call where the function lacks its processor feature.
             let was_packed = was.packed_lines.contains(&Mark::of_shape(call.0.line().tokens()));
             let is_intrinsic =
@@ -195,7 +204,7 @@ impl CallComparison<'_> {
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         // A baseline leaves out a function that a loop calls only if it has no loop and no call of its own.
         let name = last_word(&function.name);
-        let was_leaf = self.old.has_callbacks
+        let was_leaf = self.old.rules > Rules::V0_5
             && self.old_totals.contains_key(name)
             && self.by_word[name].len() == 1
             && self.old_named(name).next().is_none();
@@ -216,7 +225,7 @@ impl CallComparison<'_> {
     fn may_be_old(&self, word: &str, call: &Call) -> bool {
         self.old_named(word).next().is_some()
             || call.1.real.iter().all(|(copy, _)| copy.is_to_library)
-            || (is_by_library(call) && !self.old.has_callbacks)
+            || (is_by_library(call) && self.old.rules == Rules::V0_5)
     }
 
     /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
@@ -237,21 +246,25 @@ impl CallComparison<'_> {
 
     /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
     /// call is among those `added` to its caller.
-    fn was_wrapper(&self, word: &str, added: &[(&str, &Call)]) -> bool {
+    fn was_wrapper(&self, word: &str, added: &[(&str, Call)]) -> bool {
         let is_gone = |(index, was): (usize, &GuardedFunction)| {
-            let mut real = was.calls.iter().filter(|(_, states)| states.iter().any(|state| state.is_real()));
+            let mut real = was.calls.iter().filter(|(_, calls)| calls.iter().any(|call| call.state.is_real()));
             real.any(|(callee, _)| !self.paired.contains(&index) || added.iter().any(|(new, _)| new == callee))
         };
         !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
     }
 
-    /// Whether a function made a real call to another of its own name, and none does now.
-    fn wrapped_its_overload(&self, word: &str) -> bool {
-        let did = |(_, was): (usize, &GuardedFunction)| {
-            was.calls.get(word).is_some_and(|states| states == &[CallState::Real])
+    /// Whether a function only passed on to another by a real call, and the two are now one. A call to it is then that
+    /// same call.
+    fn has_absorbed_its_call(&self, word: &str) -> bool {
+        let has_absorbed = |(index, was): (usize, &GuardedFunction)| {
+            let Some(inner) = was.only_real_callee() else { return false };
+            let is = self.by_word.get(word).into_iter().flatten().find(|is| is.old == Some(index));
+            let sites = is.into_iter().flat_map(|is| &is.sites.calls).filter(|((_, callee), _)| callee == inner);
+            let is_wrapper = was.size <= SMALL_BODY && was.loop_count() == 0;
+            sites.clone().all(|(_, site)| site.real.is_empty()) && (inner == word || (is_wrapper && sites.count() > 0))
         };
-        let does = |is: &&NewFunction| is.sites.calls.keys().any(|(_, callee)| callee == word);
-        self.old_named(word).any(did) && !self.by_word.get(word).into_iter().flatten().any(does)
+        self.old_named(word).any(has_absorbed)
     }
 
     fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {

@@ -2,30 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::guarded_call::{CallState, GuardedCall};
 use super::sketch::{Features, Mark, Sketch};
+use super::tail::tail_of;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, LineCopy, LoopCopy, Region, innermost_loop};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CallState {
-    Inlined,
-    /// A library's function was inlined. Which of those a loop uses changes with any edit.
-    LibraryInlined,
-    /// Its copies in loops are inlined, and some others are real.
-    InlinedInLoops,
-    /// Some copies are inlined, and some are real.
-    Mixed,
-    Real,
-}
-
-impl CallState {
-    pub fn is_real(self) -> bool {
-        matches!(self, Self::Mixed | Self::Real)
-    }
-}
+use crate::sites::{Build, FunctionSites, LineCopy, LoopCopy, Region, Rules, Work, innermost_loop};
 
 #[derive(Debug, Default)]
 pub struct GuardedLoop {
@@ -37,6 +21,8 @@ pub struct GuardedLoop {
     pub copies: Vec<(Mark, Option<Width>)>,
     pub shape: Mark,
     pub sketch: Sketch,
+    /// The shape of the scalar loop that does what it leaves over.
+    pub tail: Option<Mark>,
 }
 
 #[derive(Debug, Default)]
@@ -48,9 +34,7 @@ pub struct GuardedFunction {
     /// The shapes of its other loops, so that none is mistaken for a vectorized one that broke.
     pub scalar_loops: Vec<Mark>,
     /// For each callee, its calls in order.
-    pub calls: BTreeMap<String, Vec<CallState>>,
-    /// The line of each indirect call, in a loop or not. Such calls have no names to tell them apart.
-    pub indirect_lines: Vec<Mark>,
+    pub calls: BTreeMap<String, Vec<GuardedCall>>,
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
     pub packed_sketch: Sketch,
@@ -63,6 +47,20 @@ pub struct GuardedFunction {
 }
 
 impl GuardedFunction {
+    pub fn loop_count(&self) -> usize {
+        self.loops.len() + self.scalar_loops.len()
+    }
+
+    /// `None` unless it makes just one call that is never inlined.
+    pub fn only_real_callee(&self) -> Option<&str> {
+        let calls = self.calls.iter().flat_map(|(callee, calls)| calls.iter().map(move |call| (callee, call.state)));
+        let mut real = calls.filter(|(_, state)| state.is_real());
+        match (real.next(), real.next()) {
+            (Some((callee, CallState::Real)), None) => Some(callee),
+            _ => None,
+        }
+    }
+
     pub fn has_loop(&self, shape: Mark) -> bool {
         self.scalar_loops.contains(&shape) || self.loops.iter().any(|found| found.shape == shape)
     }
@@ -74,8 +72,7 @@ pub struct Guarded {
     pub compilers: BTreeSet<(String, String)>,
     /// Whether calls outside loops are guarded too.
     pub has_all_calls: bool,
-    /// Whether it has the calls that a library makes for the project. A baseline from before 0.6.0 lacks some.
-    pub has_callbacks: bool,
+    pub rules: Rules,
     pub functions: Vec<GuardedFunction>,
 }
 
@@ -111,21 +108,6 @@ pub fn hot_size(sites: &FunctionSites) -> usize {
     sites.hot_lines.iter().map(|line| line.range.len()).sum()
 }
 
-/// `None` for a call that is not guarded.
-pub fn call_state(place: &Region, site: &CallSite, function: &FunctionSites, has_all_calls: bool) -> Option<CallState> {
-    let mut inlined = site.copies.iter().filter(|copy| copy.is_inlined && copy.is_followed).peekable();
-    if site.real.iter().any(|(_, is_hot)| *is_hot || has_all_calls) {
-        return Some(if inlined.any(|copy| !copy.is_to_library) { CallState::Mixed } else { CallState::Real });
-    }
-    inlined.peek().filter(|_| has_all_calls || function.hot_lines.contains(&place.line()))?;
-    let is_library = inlined.any(|copy| copy.is_to_library);
-    Some(match (is_library, site.real.is_empty()) {
-        (true, _) => CallState::LibraryInlined,
-        (false, true) => CallState::Inlined,
-        (false, false) => CallState::InlinedInLoops,
-    })
-}
-
 /// A crate's examples and benchmarks are built for the generic code that they instantiate. Only `--where` takes theirs.
 pub fn is_compared(function: &Region, build: &Build, has_all_calls: bool) -> bool {
     has_all_calls || !build.example_files.contains(&*function.file.path)
@@ -140,15 +122,24 @@ fn guarded_width(copy: &LoopCopy, all: &[&LoopCopy]) -> Option<Width> {
     if is_vectorized(all) { copy.width.filter(|_| copy.is_by_vectorizer) } else { copy.packed_width }
 }
 
+fn are_stores_packed(copies: impl Iterator<Item = Work>) -> bool {
+    let mut storing = copies.filter(|stores| !stores.is_empty()).peekable();
+    storing.peek().is_some() && storing.all(Work::is_mostly_packed)
+}
+
+/// The lines whose arithmetic is packed. One that only moves values counts if it runs in a loop.
 pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
     let is_in_vector_loop = |line: &Region| {
         sites.loops.iter().any(|(site, copies)| {
             copies.iter().any(|copy| copy.is_by_vectorizer && !copy.is_unrolled) && site.overlaps(line)
         })
     };
-    let packed = sites.lines.iter().filter(|(_, copies)| {
-        let mut working = copies.iter().filter(|copy| copy.has_arithmetic && !copy.is_in_vector_loop).peekable();
-        working.peek().is_some() && working.all(|copy| copy.width.is_some())
+    let packed = sites.lines.iter().filter(|(line, copies)| {
+        let copies = copies.iter().filter(|copy| !copy.is_in_vector_loop);
+        match copies.clone().any(|copy| copy.has_arithmetic) {
+            true => copies.filter(|copy| copy.has_arithmetic).all(|copy| copy.width.is_some()),
+            false => sites.hot_lines.contains(line) && are_stores_packed(copies.map(|copy| copy.stores)),
+        }
     });
     let packed = packed.map(|(line, _)| line.clone()).filter(move |line| !is_in_vector_loop(line));
     // The start of an unrolled loop still names its work when the body is rewritten.
@@ -165,7 +156,7 @@ impl Guarded {
         let mut guarded = Self {
             compilers: build.units.iter().map(|unit| compiler_of(unit)).collect(),
             has_all_calls,
-            has_callbacks: true,
+            rules: Rules::Current,
             functions: Vec::new(),
         };
         for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, build, has_all_calls)) {
@@ -190,20 +181,21 @@ impl Guarded {
                 let (pass, remark) =
                     if is_vectorized(copies) { (VECTORIZE, "Vectorized") } else { (SLP, "VectorizedList") };
                 if narrowest.is_some() && is_selected(pass, remark, site, narrowest.as_slice()) {
-                    function.loops.push(GuardedLoop::of(site, copies));
+                    function.loops.push(GuardedLoop::of(site, copies, sites));
                 } else {
                     function.scalar_loops.push(Mark::of_shape(site.tokens()));
                 }
             }
             let mut has_selected_call = false;
             for ((place, word), site) in &sites.calls {
-                function.indirect_lines.extend((word == INDIRECT).then(|| Mark::of_tokens(place.line().tokens())));
-                let Some(state) = call_state(place, site, sites, has_all_calls) else { continue };
+                let Some(state) = CallState::of(place, site, sites, has_all_calls) else { continue };
                 let callee = site.copies.last().map_or(word, |copy| &copy.callee);
                 let is_guarded =
                     is_selected(INLINE, "Inlined", place, &[("Callee", callee.clone()), ("Caller", name.clone())]);
                 has_selected_call |= is_guarded;
-                function.calls.entry(word.clone()).or_default().push(if is_guarded { state } else { CallState::Real });
+                let call = GuardedCall::of(place, site, state);
+                let call = if is_guarded { call } else { GuardedCall { state: CallState::Real, copies: None, ..call } };
+                function.calls.entry(word.clone()).or_default().push(call);
             }
             let is_own_work = |line: &Region| {
                 let in_library = |copy: &&LineCopy| copy.width.is_some() && copy.work.packed == 0;
@@ -236,7 +228,7 @@ impl Guarded {
 }
 
 impl GuardedLoop {
-    fn of(site: &Region, copies: &[&LoopCopy]) -> Self {
+    fn of(site: &Region, copies: &[&LoopCopy], function: &FunctionSites) -> Self {
         let is_packed = !is_vectorized(copies);
         let mut copies: Vec<_> =
             copies.iter().map(|copy| (Mark::of(&copy.name), guarded_width(copy, copies))).collect();
@@ -247,6 +239,7 @@ impl GuardedLoop {
             copies,
             shape: Mark::of_shape(site.tokens()),
             sketch: loop_features(site).sketch(),
+            tail: tail_of(site, function).map(|tail| Mark::of_shape(tail.tokens())),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Follows each vectorized loop into the new build, and judges its copies there.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
@@ -10,7 +12,7 @@ use crate::gate::Change;
 use crate::outline::SourceFile;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::VECTORIZE;
-use crate::sites::{LoopCopy, Region};
+use crate::sites::{LoopCopy, Region, is_vector};
 
 /// The least similarity of one loop before and after an edit: in its own function, and anywhere.
 const EDITED: f32 = 0.1;
@@ -39,13 +41,13 @@ impl NewLoop<'_> {
         others.any(|(site, copies)| self.site.overlaps(site) && is_vector(copies))
     }
 
+    fn has_code(&self) -> bool {
+        !self.copies.is_empty() || self.function.sites.lines.keys().any(|line| line.overlaps(self.site))
+    }
+
     fn is_vector(&self) -> bool {
         is_vector(self.copies)
     }
-}
-
-fn is_vector(copies: &[&LoopCopy]) -> bool {
-    copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
 }
 
 struct OldLoop<'g> {
@@ -81,7 +83,7 @@ pub fn compare_loops<'b>(
         }
     }
     let mut pairs = unedited_pairs(&old, &new);
-    let edited = edited_pairs(guarded, &old, &new, functions, &pairs);
+    let edited = edited_pairs(guarded, &old, &new, functions, by_word, &pairs);
     pairs.extend(
         edited
             .iter()
@@ -109,8 +111,32 @@ pub fn compare_loops<'b>(
             None => {}
         }
     }
+    for (index, was) in old.iter().enumerate() {
+        let has_code = |&is: &usize| new[is].has_code();
+        let Some(guarded) = was.guarded.filter(|_| !new_of.get(&index).is_some_and(has_code)) else { continue };
+        let earlier = |is: usize| old_of.get(&is).map(|&was| &old[was]);
+        tail_left_alone(was, &new, earlier, by_word).into_iter().for_each(|tail| judge(guarded, tail, findings));
+    }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
     findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
+}
+
+/// The tail of a vector loop that is gone, unless other vector code has come to do that loop's work.
+fn tail_left_alone<'n, 'b>(
+    was: &OldLoop,
+    new: &'n [NewLoop<'b>],
+    earlier: impl Fn(usize) -> Option<&'n OldLoop<'n>>,
+    by_word: &ByWord<'b>,
+) -> Option<&'n NewLoop<'b>> {
+    let tail = was.guarded?.tail?;
+    let home = || new.iter().enumerate().filter(|(_, is)| is.function.old == Some(was.function));
+    let added = || home().filter(|(index, _)| earlier(*index).is_none()).map(|(_, is)| is);
+    let unedited = home().map(|(_, is)| is).find(|is| is.shape == tail);
+    let tail = unedited.or_else(|| added().find(|is| is.is_innermost() && !is.copies.is_empty()))?;
+    let is_new_vector_code = |callee: &NewFunction| callee.old.is_none() && callee.sites.has_vectors();
+    let is_replaced =
+        added().any(|is| is.is_innermost() && is.is_vector()) || tail.function.callees(by_word).any(is_new_vector_code);
+    (!is_replaced && !tail.is_vector()).then_some(tail)
 }
 
 /// Copies of some code may be merged into one. The spare loop is then likest to a vector loop that has `moved`, and is
@@ -125,23 +151,24 @@ fn is_merged<'n>(was: &OldLoop, is: &NewLoop, mut moved: impl Iterator<Item = &'
 }
 
 /// Whether a loop's packed work may have moved to a real call, where it is still packed.
-fn calls_vector_code(is: &NewLoop, by_word: &ByWord) -> bool {
+fn calls_vector_code<'b>(is: &NewLoop<'b>, by_word: &ByWord<'b>) -> bool {
     let calls =
         is.function.sites.calls.iter().filter(|((place, _), site)| is.site.overlaps(place) && !site.real.is_empty());
-    calls.filter_map(|((_, word), _)| by_word.get(&**word)).flatten().any(|callee| callee.sites.has_vectors())
+    let words: HashSet<_> = calls.map(|((_, word), _)| &**word).collect();
+    is.function.callees(by_word).any(|callee| words.contains(last_word(&callee.name)) && callee.sites.has_vectors())
 }
 
 /// The loop, with only the vectorized copies whose names it no longer has.
 fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
     let mut names: Vec<_> = copies.iter().map(|copy| Mark::of(&copy.name)).collect();
     // Two calls in one function make two copies of one name.
-    let departed = was.copies.iter().filter(|(name, width)| width.is_some() && !take(&mut names, *name));
-    GuardedLoop {
-        copies: departed.copied().collect(),
-        is_packed: was.is_packed,
-        sketch: was.sketch.clone(),
-        ..GuardedLoop::default()
+    let mut departed = was.copies.clone();
+    departed.retain(|(name, width)| width.is_some() && !take(&mut names, *name));
+    // gcc names one copy for each function that holds any, so the one that has gone may have been in any of them.
+    if !departed.is_empty() && copies.iter().any(|copy| copy.host.unit.is_gimple) {
+        departed = was.copies.iter().copied().filter(|(_, width)| width.is_some()).collect();
     }
+    GuardedLoop { copies: departed, is_packed: was.is_packed, sketch: was.sketch.clone(), ..GuardedLoop::default() }
 }
 
 /// Whether a new loop stands where a copy of a macro's or a helper's loop was.
@@ -180,11 +207,12 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
     best_pairs(scored)
 }
 
-fn edited_pairs(
+fn edited_pairs<'b>(
     baseline: &Guarded,
     old: &[OldLoop],
     new: &[NewLoop],
-    functions: &[NewFunction],
+    functions: &[NewFunction<'b>],
+    by_word: &ByWord<'b>,
     taken: &[(usize, usize)],
 ) -> Vec<(usize, usize)> {
     let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = taken.iter().copied().unzip();
@@ -207,10 +235,9 @@ fn edited_pairs(
         let has_more_scalar = new_scalar_siblings > old_siblings().filter(|(_, other)| other.guarded.is_none()).count();
         let is_only_one = old_siblings().count() == 1 && new.iter().filter(|(_, is)| is_home(is)).count() == 1;
         let home = || functions.iter().filter(|function| function.old == Some(was.function));
-        let callees: HashSet<_> =
-            home().flat_map(|function| function.sites.calls.keys()).map(|(_, word)| &**word).collect();
-        let is_in_new_helper =
-            |is: &NewLoop| is.function.old.is_none() && callees.contains(last_word(&is.function.name));
+        let callees: BTreeSet<_> =
+            home().flat_map(|function| function.callees(by_word)).map(|callee| callee.region).collect();
+        let is_in_new_helper = |is: &NewLoop| is.function.old.is_none() && callees.contains(is.function.region);
         let is_gone = home().next().is_none();
         let GuardedFunction { file, name, .. } = &baseline.functions[was.function];
         let is_deleted_from =

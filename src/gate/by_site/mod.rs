@@ -5,11 +5,13 @@ mod calls;
 mod compare;
 mod findings;
 mod guarded;
+mod guarded_call;
 mod loops;
 mod packing;
 mod pairing;
 mod rows;
 mod sketch;
+mod tail;
 
 pub use self::compare::compare;
 pub use self::guarded::{Guarded, GuardedFunction};

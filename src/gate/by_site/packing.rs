@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::added_call::SMALLEST_WORK;
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size, is_vectorized, packed_lines};
 use super::pairing::{ByWord, NewFunction, last_word};
@@ -28,20 +29,23 @@ pub fn compare_packing<'b>(
     findings: &mut Findings,
 ) {
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
+    let packed_helpers: BTreeSet<_> =
+        old.functions.iter().filter(|was| was.is_packed).map(|was| last_word(&was.name)).collect();
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
-        let Some(was) =
-            function.old.map(|was| &old.functions[was]).filter(|was| was.is_packed || !was.packed_lines.is_empty())
-        else {
+        let Some(was) = function.old.map(|was| &old.functions[was]) else { continue };
+        let dropped = was.calls.keys().filter(|word| function.sites.calls.keys().all(|(_, callee)| callee != *word));
+        let has_dropped_helper = dropped.into_iter().any(|word| packed_helpers.contains(&**word));
+        if !was.is_packed && was.packed_lines.is_empty() && !has_dropped_helper {
             continue;
-        };
+        }
         let is_new = |callee: &&NewFunction| !was.calls.contains_key(last_word(&callee.name));
         let comparison =
             PackingComparison { was, function, callees: function.callees(by_word).filter(is_new).collect() };
         let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
         let is_callee_explained = || function.callees(by_word).any(|callee| explained.contains(&callee.name));
-        let Some(copy) = lost.or_else(|| comparison.lost_with_callees().filter(|_| !is_callee_explained())) else {
-            continue;
-        };
+        let is_suspect = was.is_packed || (has_dropped_helper && comparison.has_gained_work());
+        let with_callees = || comparison.lost_with_callees().filter(|_| is_suspect && !is_callee_explained());
+        let Some(copy) = lost.or_else(with_callees) else { continue };
         let lost = Change {
             pass: SLP.into(),
             function: Some(copy.site.last_token().function_name()),
@@ -54,6 +58,11 @@ pub fn compare_packing<'b>(
 
 fn has_vectors(copies: &[&LineCopy]) -> bool {
     copies.iter().any(|copy| copy.width.is_some())
+}
+
+/// For a line that only moves values.
+fn has_packed_stores(copies: &[&LineCopy]) -> bool {
+    copies.iter().all(|copy| !copy.has_arithmetic) && copies.iter().any(|copy| copy.stores.packed > 0)
 }
 
 fn shape(line: &Region) -> Mark {
@@ -77,13 +86,21 @@ impl<'b> PackingComparison<'b> {
     }
 
     fn vector_lines(&self) -> impl Iterator<Item = &'b Region> {
-        self.function.sites.lines.iter().filter(|(_, copies)| has_vectors(copies)).map(|(line, _)| line)
+        let lines = self.function.sites.lines.iter();
+        let packed = |(line, copies): &(&Region, &Vec<_>)| {
+            has_vectors(copies) || (has_packed_stores(copies) && self.was_packed(line))
+        };
+        lines.filter(packed).map(|(line, _)| line)
     }
 
-    /// One copy of each line that has only scalar arithmetic.
+    /// One copy of each line that has only scalar arithmetic, or whose packed stores are now scalar.
     fn scalar_lines(&self) -> impl Iterator<Item = &'b LineCopy> {
         let lines = self.function.sites.lines.values().filter(|copies| !has_vectors(copies));
-        lines.filter_map(|copies| copies.iter().copied().find(|copy| copy.has_arithmetic))
+        lines.filter_map(|copies| {
+            let is_unpacked =
+                |copy: &LineCopy| copy.stores.scalar > 0 && !has_packed_stores(copies) && self.was_packed(&copy.site);
+            copies.iter().copied().find(|copy| copy.has_arithmetic || is_unpacked(copy))
+        })
     }
 
     fn calls_packed_code(&self) -> bool {
@@ -149,15 +166,18 @@ impl<'b> PackingComparison<'b> {
             .or_else(|| self.scalar_lines().next().filter(|_| is_rewritten || self.is_compiled_out()))
     }
 
-    /// The busiest line, if a function that was mostly packed now has no vectors, not even in what it inlines.
+    fn has_gained_work(&self) -> bool {
+        hot_size(self.function.sites) >= self.was.size + SMALLEST_WORK
+            || self.callees.iter().any(|callee| callee.old.is_none())
+    }
+
+    /// The busiest line, if the function now has no vectors, not even in what it inlines.
     fn lost_with_callees(&self) -> Option<&'b LineCopy> {
         let lines = || self.function.sites.lines.values().flatten().copied();
         // Only LLVM's code counts an inlined function's work at the line that calls it.
         let mut calls = self.function.sites.calls.values().flat_map(|site| &site.copies);
         let has_unseen_callee = calls.any(|call| !call.is_inlined || call.host.unit.is_gimple);
-        let is_lost = self.was.is_packed
-            && !self.function.sites.has_vectors()
-            && !(has_unseen_callee && self.calls_packed_code());
+        let is_lost = !self.function.sites.has_vectors() && !(has_unseen_callee && self.calls_packed_code());
         lines().filter(|copy| is_lost && copy.work.scalar > 0).min_by_key(|copy| Reverse(copy.work.scalar))
     }
 

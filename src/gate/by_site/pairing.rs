@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::guarded::{CallState, Guarded, GuardedFunction, call_state, hot_features, is_compared, parameters};
+use super::guarded::{Guarded, GuardedFunction, hot_features, is_compared, parameters};
+use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::sketch::{Features, Mark};
 use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, Region};
 
@@ -37,7 +38,7 @@ impl<'b> NewFunction<'b> {
     pub fn guarded_calls(&self, has_all_calls: bool) -> Calls<'b> {
         let mut calls = Calls::new();
         for ((place, word), site) in &self.sites.calls {
-            if let Some(state) = call_state(place, site, self.sites, has_all_calls) {
+            if let Some(state) = CallState::of(place, site, self.sites, has_all_calls) {
                 calls.entry(word).or_default().push((place, site, state));
             }
         }
@@ -145,6 +146,42 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     new
 }
 
+/// A function's old and new calls to one callee.
+pub struct PairedCalls<'g, 'b> {
+    pub pairs: Vec<(&'g GuardedCall, Call<'b>)>,
+    pub old: Vec<&'g GuardedCall>,
+    pub new: Vec<Call<'b>>,
+}
+
+/// Calls are paired by their lines' text. Where as many are left on each side, those are paired in order.
+pub fn pair_calls<'g, 'b>(old: &'g [GuardedCall], new: &[Call<'b>]) -> PairedCalls<'g, 'b> {
+    let mut by_line = HashMap::<_, (Vec<_>, Vec<_>)>::default();
+    old.iter().enumerate().for_each(|(index, was)| by_line.entry(was.line).or_default().0.push(index));
+    new.iter().enumerate().for_each(|(index, is)| by_line.entry(Some(line_mark(is.0))).or_default().1.push(index));
+    let (mut pairs, mut old_rest, mut new_rest) = (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
+    for (mut olds, mut news) in by_line.into_values() {
+        if olds.len() == news.len() {
+            pairs.extend(news.into_iter().zip(olds));
+            continue;
+        }
+        // Of a line that is written more or less often, only the calls that are as they were can be told.
+        news.retain(|&is| {
+            let same = olds.iter().position(|&was| old[was].state == new[is].2);
+            same.map(|at| pairs.insert(is, olds.remove(at))).is_none()
+        });
+        old_rest.extend(olds);
+        new_rest.extend(news);
+    }
+    if old_rest.len() == new_rest.len() {
+        pairs.extend(std::mem::take(&mut new_rest).into_iter().zip(std::mem::take(&mut old_rest)));
+    }
+    PairedCalls {
+        pairs: pairs.into_iter().map(|(is, was)| (&old[was], new[is])).collect(),
+        old: old_rest.into_iter().map(|was| &old[was]).collect(),
+        new: new_rest.into_iter().map(|is| new[is]).collect(),
+    }
+}
+
 /// A function may take a new name and leave its old one to a wrapper.
 fn follow_body(was: &GuardedFunction, namesake: usize, new: &mut [NewFunction]) {
     let similarity = |is: &NewFunction| was.sketch.similarity(&is.hot_features);
@@ -156,7 +193,13 @@ fn follow_body(was: &GuardedFunction, namesake: usize, new: &mut [NewFunction]) 
     let is_called = |is: &NewFunction| {
         sites.calls.keys().any(|(_, word)| word == last_word(&is.name) || (word == INDIRECT && !sites.has_loop()))
     };
-    if let Some(renamed) = new.iter().position(|is| is.old.is_none() && similarity(is) >= UNEDITED && is_called(is)) {
+    // Once it is inlined into a loop, more of its lines are hot.
+    let has_body = |is: &NewFunction| {
+        let mut calls = sites.calls.iter().filter(|((_, word), _)| word == last_word(&is.name));
+        similarity(is) >= UNEDITED
+            || (was.sketch.share_in(&is.hot_features) >= UNEDITED && calls.all(|(_, site)| site.real.is_empty()))
+    };
+    if let Some(renamed) = new.iter().position(|is| is.old.is_none() && has_body(is) && is_called(is)) {
         new[renamed].old = new[namesake].old.take();
     }
 }

@@ -1,18 +1,22 @@
 //! The rows of a baseline that was made from a project.
 
-use super::guarded::{CallState, Guarded, GuardedFunction, GuardedLoop};
+use std::collections::BTreeMap;
+
+use super::guarded::{Guarded, GuardedFunction, GuardedLoop};
+use super::guarded_call::{CallCopies, CallState, GuardedCall};
 use super::sketch::{Mark, Sketch};
 use crate::gate::row::row;
 use crate::remarks::decision::Width;
+use crate::sites::{INDIRECT, Rules};
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch, and the lines with indirect calls
-# loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)
+# loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail
 ";
 const ALL_CALLS: &str = "all-calls";
 const PACKED: &str = "packed";
-const CALLBACKS: &str = "callbacks";
+const RULES: [&str; 2] = ["rules", "0.7"];
 const MOSTLY_PACKED: &str = "*";
 const SCALAR: &str = "scalar";
 const LETTERS: [(char, CallState); 5] = [
@@ -30,14 +34,15 @@ fn marks<'m>(marks: impl IntoIterator<Item = &'m Mark>) -> String {
 pub fn write_rows(guarded: &Guarded) -> String {
     let mut text = COLUMNS.to_owned();
     text.extend(guarded.compilers.iter().map(|(compiler, options)| row(&["compiler", compiler, options])));
-    text.extend(guarded.has_callbacks.then(|| row(&[CALLBACKS])));
+    text += &row(&RULES);
     text.extend(guarded.has_all_calls.then(|| row(&[ALL_CALLS])));
     for function in &guarded.functions {
         let GuardedFunction { file, name, parameters, loops, scalar_loops, calls, sketch, size, .. } = function;
-        let letter = |state: &CallState| LETTERS.iter().find(|(_, known)| known == state).map(|(letter, _)| *letter);
+        let letter = |call: &GuardedCall| LETTERS.iter().find(|known| known.1 == call.state).map(|known| known.0);
+        let lines: Vec<_> = calls.values().flatten().map(line_and_copies).collect();
         let calls: Vec<_> = calls
             .iter()
-            .map(|(callee, states)| format!("{callee} {}", String::from_iter(states.iter().filter_map(letter))))
+            .map(|(callee, calls)| format!("{callee} {}", String::from_iter(calls.iter().filter_map(letter))))
             .collect();
         text += &row(&[
             "function",
@@ -54,9 +59,10 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &marks(scalar_loops),
             &parameters.to_string(),
             &size.to_string(),
-            format!("{} {}", marks(&sketch.0), marks(&function.indirect_lines)).trim_end(),
+            &marks(&sketch.0),
+            &lines.join(" "),
         ]);
-        for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch } in loops {
+        for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch, tail } in loops {
             let widths: Vec<_> =
                 copies.iter().map(|(_, width)| width.map_or(SCALAR.into(), |width| width.to_string())).collect();
             let names = marks(copies.iter().map(|(name, _)| name));
@@ -67,17 +73,24 @@ pub fn write_rows(guarded: &Guarded) -> String {
                 &names,
                 &shape.to_string(),
                 &marks(&sketch.0),
+                &marks(tail),
             ]);
         }
     }
     text
 }
 
+fn line_and_copies(call: &GuardedCall) -> String {
+    let copies = call.copies.as_ref().map(|copies| format!("({},{})", marks(&copies.inlined), marks(&copies.real)));
+    marks(&call.line) + &copies.unwrap_or_default()
+}
+
 /// The error says what was expected.
 pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
     match fields {
         ["compiler", compiler, options] => _ = guarded.compilers.insert((compiler.to_string(), options.to_string())),
-        [CALLBACKS] => guarded.has_callbacks = true,
+        ["callbacks"] => guarded.rules = Rules::V0_6,
+        _ if fields == RULES => guarded.rules = Rules::Current,
         [ALL_CALLS] => guarded.has_all_calls = true,
         ["function", rest @ ..] => {
             guarded.functions.push(function(rest).ok_or("a function's file, name, calls, marks, size and sketch")?)
@@ -95,16 +108,19 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
 }
 
 fn function(fields: &[&str]) -> Option<GuardedFunction> {
-    let &[file, name, calls, packed, scalar_loops, parameters, size, sketch] = fields else { return None };
+    let &[file, name, calls, packed, scalar_loops, parameters, size, sketch, ref lines @ ..] = fields else {
+        return None;
+    };
     let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
     let (is_packed, packed_lines) =
         packed_lines.strip_prefix(MOSTLY_PACKED).map_or((false, packed_lines), |rest| (true, rest));
     let (sketch, indirect_lines) = sketch.split_once(' ').unwrap_or((sketch, ""));
-    let state = |letter| LETTERS.iter().find(|(known, _)| *known == letter).map(|(_, state)| *state);
-    let call = |entry: &str| {
-        let (callee, letters) = entry.rsplit_once(' ')?;
-        Some((callee.to_owned(), letters.chars().map(state).collect::<Option<_>>()?))
-    };
+    let mut calls = calls.split_terminator("; ").map(callee_and_calls).collect::<Option<_>>()?;
+    match lines {
+        [] => name_indirect_calls(&mut calls, &Mark::parse_all(indirect_lines)?),
+        [lines] => name_calls(&mut calls, lines)?,
+        _ => return None,
+    }
     Some(GuardedFunction {
         file: file.into(),
         name: name.into(),
@@ -112,17 +128,41 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         size: size.parse().ok()?,
         loops: Vec::new(),
         scalar_loops: Mark::parse_all(scalar_loops)?,
-        calls: calls.split_terminator("; ").map(call).collect::<Option<_>>()?,
+        calls,
         packed_lines: Mark::parse_all(packed_lines)?,
-        indirect_lines: Mark::parse_all(indirect_lines)?,
         is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
 }
 
+fn callee_and_calls(entry: &str) -> Option<(String, Vec<GuardedCall>)> {
+    let call = |letter| LETTERS.iter().find(|known| known.0 == letter).map(|known| GuardedCall::unnamed(known.1));
+    let (callee, letters) = entry.rsplit_once(' ')?;
+    Some((callee.to_owned(), letters.chars().map(call).collect::<Option<_>>()?))
+}
+
+fn name_calls(calls: &mut BTreeMap<String, Vec<GuardedCall>>, lines: &str) -> Option<()> {
+    let mut entries = lines.split_whitespace();
+    for call in calls.values_mut().flatten() {
+        let (line, copies) = entries.next()?.split_at_checked(3)?;
+        call.line = Some(*Mark::parse_all(line)?.first()?);
+        if !copies.is_empty() {
+            let (inlined, real) = copies.strip_prefix('(')?.strip_suffix(')')?.split_once(',')?;
+            call.copies = Some(CallCopies { inlined: Mark::parse_all(inlined)?, real: Mark::parse_all(real)? });
+        }
+    }
+    entries.next().is_none().then_some(())
+}
+
+/// 0.6.0 wrote the lines of a function's indirect calls, guarded or not, and of no others.
+fn name_indirect_calls(calls: &mut BTreeMap<String, Vec<GuardedCall>>, lines: &[Mark]) {
+    let indirect = calls.get_mut(INDIRECT).filter(|calls| calls.len() == lines.len());
+    indirect.into_iter().flatten().zip(lines).for_each(|(call, line)| call.line = Some(*line));
+}
+
 fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
-    let &[text, widths, names, shape, sketch] = fields else { return None };
+    let (&[text, widths, names, shape, sketch], tail @ ([] | [_])) = fields.split_first_chunk()? else { return None };
     let width = |text| if text == SCALAR { Some(None) } else { Width::parse(text).map(Some) };
     let (widths, names) = (widths.split(", ").map(width).collect::<Option<Vec<_>>>()?, Mark::parse_all(names)?);
     Some(GuardedLoop {
@@ -130,6 +170,7 @@ fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
         is_packed,
         copies: (widths.len() == names.len()).then(|| names.into_iter().zip(widths).collect())?,
         shape: *Mark::parse_all(shape)?.first()?,
+        tail: Mark::parse_all(tail.first().unwrap_or(&""))?.first().copied(),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
 }

@@ -11,7 +11,7 @@ mod types;
 
 use std::borrow::Cow;
 
-pub use self::demangle::{looks_mangled, split_clone};
+pub use self::demangle::looks_mangled;
 pub use self::likeness::{Declarations, likeness};
 pub use self::name::CLOSURE;
 pub use self::symbol::Symbol;

@@ -1,0 +1,11 @@
+//! Releases differ in which calls they follow. A build is compared with a baseline by the rules that made the baseline.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rules {
+    /// Only direct calls make a function hot, and a library's calls to the project are left out.
+    #[default]
+    V0_5,
+    /// A call that gcc's inliner rates unlikely is cold.
+    V0_6,
+    Current,
+}
