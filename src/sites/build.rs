@@ -12,6 +12,7 @@ use super::region::Region;
 use super::rules::Rules;
 use super::{hot, uncompiled};
 use crate::project::Compiled;
+use crate::remarks::decision::Width;
 
 /// Every copy of one call.
 #[derive(Default)]
@@ -46,6 +47,12 @@ impl FunctionSites<'_> {
 
     pub fn has_vectors(&self) -> bool {
         self.lines.values().flatten().any(|copy| copy.width.is_some() || copy.work.packed > 0 || copy.is_in_vector_loop)
+    }
+
+    /// The widest arithmetic on these lines.
+    pub fn widest_in(&self, place: &Region) -> Option<Width> {
+        let lines = self.lines.iter().filter(|(line, _)| line.overlaps(place));
+        lines.flat_map(|(_, copies)| copies).filter_map(|copy| copy.width).max()
     }
 
     pub fn has_loop(&self) -> bool {

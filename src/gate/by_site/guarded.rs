@@ -173,17 +173,16 @@ impl Guarded {
                 ..Default::default()
             };
             for (site, copies) in &sites.loops {
-                let narrowest = copies
-                    .iter()
-                    .filter_map(|copy| guarded_width(copy, copies))
-                    .min()
-                    .map(|width| ("VectorizationFactor", width.to_string()));
                 let (pass, remark) =
                     if is_vectorized(copies) { (VECTORIZE, "Vectorized") } else { (SLP, "VectorizedList") };
-                if narrowest.is_some() && is_selected(pass, remark, site, narrowest.as_slice()) {
-                    function.loops.push(GuardedLoop::of(site, copies, sites));
-                } else {
-                    function.scalar_loops.push(Mark::of_shape(site.tokens()));
+                let guarded_loop = GuardedLoop::of(site, copies, sites).filter(|found| {
+                    let narrowest = found.copies.iter().filter_map(|(_, width)| *width).min();
+                    let argument = narrowest.map(|width| ("VectorizationFactor", width.to_string()));
+                    is_selected(pass, remark, site, argument.as_slice())
+                });
+                match guarded_loop {
+                    Some(found) => function.loops.push(found),
+                    None => function.scalar_loops.push(Mark::of_shape(site.tokens())),
                 }
             }
             let mut has_selected_call = false;
@@ -228,18 +227,22 @@ impl Guarded {
 }
 
 impl GuardedLoop {
-    fn of(site: &Region, copies: &[&LoopCopy], function: &FunctionSites) -> Self {
-        let is_packed = !is_vectorized(copies);
-        let mut copies: Vec<_> =
+    /// `None` for a scalar one.
+    fn of(site: &Region, copies: &[&LoopCopy], function: &FunctionSites) -> Option<Self> {
+        let mut widths: Vec<_> =
             copies.iter().map(|copy| (Mark::of(&copy.name), guarded_width(copy, copies))).collect();
-        copies.sort();
-        Self {
+        widths.sort();
+        if copies.is_empty() {
+            // An unrolled loop's lines are guarded, but only a loop can have a tail.
+            widths.push((Mark::default(), function.widest_in(site).filter(|_| tail_of(site, function).is_some())));
+        }
+        widths.iter().any(|(_, width)| width.is_some()).then(|| Self {
             text: site.excerpt(),
-            is_packed,
-            copies,
+            is_packed: !is_vectorized(copies),
+            copies: widths,
             shape: Mark::of_shape(site.tokens()),
             sketch: loop_features(site).sketch(),
             tail: tail_of(site, function).map(|tail| Mark::of_shape(tail.tokens())),
-        }
+        })
     }
 }

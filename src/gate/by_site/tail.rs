@@ -19,7 +19,9 @@ pub fn tail_of<'s>(site: &Region, function: &'s FunctionSites) -> Option<&'s Reg
         !is_alternative && advanced(tail.tokens()).intersection(&counters).any(|counter| !is_restarted(counter))
     };
     let later = function.loops.iter().filter(|(other, _)| other.range.start >= site.range.end);
-    let scalar = later.filter(|(other, copies)| other.loops().len() <= 1 && !is_vector(copies));
+    let scalar = later.filter(|(other, copies)| {
+        other.loops().len() <= 1 && !is_vector(copies) && function.widest_in(other).is_none()
+    });
     scalar.map(|(other, _)| other).next().filter(|tail| goes_on(tail))
 }
 
