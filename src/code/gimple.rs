@@ -22,6 +22,7 @@ static VECTOR: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:const )?vector\(([
 static VALUE: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:[\w.$]*_[0-9]+\(D\)|_[0-9]+|OBJ_TYPE_REF.*)$"));
 
 const OPERATORS: [&str; 11] = [" + ", " - ", " * ", " / ", " << ", " >> ", " & ", " | ", " ^ ", "MAX_EXPR", "MIN_EXPR"];
+const COMPARISONS: [&str; 6] = [" == ", " != ", " < ", " <= ", " > ", " >= "];
 
 #[derive(Default)]
 struct GimpleReader {
@@ -153,6 +154,9 @@ impl GimpleReader {
                 Operation::Call(Callee::Direct(callee_name(callee)))
             }
             _ if !value.contains("MEM") && OPERATORS.iter().any(|operator| value.contains(operator)) => {
+                Operation::Arithmetic
+            }
+            _ if width.is_some() && COMPARISONS.iter().any(|operator| value.contains(operator)) => {
                 Operation::Arithmetic
             }
             _ => Operation::Other,

@@ -207,6 +207,8 @@ impl<'t> IrReader<'t> {
             "shufflevector" | "insertelement" | "extractelement" | "bitcast" => Operation::Shuffle,
             "call" | "invoke" => self.call(text, block),
             opcode if ARITHMETIC.contains(&opcode) => Operation::Arithmetic,
+            // A scalar comparison only steers, but a search of vectors may do nothing else.
+            "icmp" | "fcmp" if width(text).is_some() => Operation::Arithmetic,
             _ => Operation::Other,
         }
     }

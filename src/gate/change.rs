@@ -22,6 +22,9 @@ pub struct Change {
     /// Whether the call is new, and does what was done in place.
     #[serde(skip)]
     pub is_new_call: bool,
+    /// Whether it is a loop, or is written in one. That makes it the best example of a cause that has lost many sites.
+    #[serde(skip)]
+    pub is_in_loop: bool,
     /// How many more sites were lost to the same cause.
     pub others: usize,
 }
@@ -52,7 +55,9 @@ impl Changes {
 
     /// In order of place, with one entry for all the losses that have the same cause.
     pub fn new(mut lost: Vec<(Change, Option<String>)>, gained: Vec<Change>, gone: BTreeSet<String>) -> Self {
-        lost.sort_by(|(a, _), (b, _)| a.file_line_column().cmp(&b.file_line_column()));
+        lost.sort_by(|(a, _), (b, _)| {
+            (!a.is_in_loop, a.file_line_column()).cmp(&(!b.is_in_loop, b.file_line_column()))
+        });
         lost.dedup();
         let mut changes = Self { lost: Vec::new(), gained, gone };
         let mut first_with_cause = foldhash::HashMap::default();
@@ -67,6 +72,7 @@ impl Changes {
             }
             changes.lost.push(change);
         }
+        changes.lost.sort_by(|a, b| a.file_line_column().cmp(&b.file_line_column()));
         changes
     }
 }

@@ -31,6 +31,8 @@ pub struct Replaced<'b> {
     pub word: &'b str,
     /// 0 if it had no loop and no call, and so is not in the baseline.
     pub size: usize,
+    /// Whether the function still has other calls to it.
+    pub is_still_called: bool,
 }
 
 /// A real call that a loop has gained.
@@ -55,14 +57,13 @@ impl AddedCall<'_> {
     pub fn verdict(&self, replaced: &[Replaced]) -> Option<String> {
         let word = self.word;
         let is_suspect = self.is_new_to_loops || MATH.contains(&word.trim_end_matches('f'));
-        let may_stand_in = |inlined: &&Replaced| {
-            (word == INDIRECT || !is_forwarder(inlined.word)) && self.body_size() <= LARGE_BODY.max(3 * inlined.size)
-        };
-        match replaced.iter().find(may_stand_in).map(|inlined| inlined.word) {
+        match replaced.iter().find(|inlined| self.may_stand_in_for(inlined)).map(|inlined| inlined.word) {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())
             }
-            Some(inlined) if is_suspect || (self.is_alone && self.by_word.contains_key(word)) => {
+            Some(inlined)
+                if is_suspect || self.is_on_line_of(inlined) || (self.is_alone && self.by_word.contains_key(word)) =>
+            {
                 Some(format!("an inlined call to '{inlined}' is gone, and it may do that work"))
             }
             _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
@@ -70,6 +71,25 @@ impl AddedCall<'_> {
             _ => (self.body_size() <= SMALL_BODY && (self.has_library_call_gone || self.is_in_edited_loop()))
                 .then(|| POSSIBLE_WORK.into()),
         }
+    }
+
+    fn may_stand_in_for(&self, inlined: &Replaced) -> bool {
+        let size = self.body_size();
+        let is_related =
+            || self.word.contains(inlined.word) || self.bodies().flatten().any(|token| &*token.text == inlined.word);
+        self.is_on_line_of(inlined.word)
+            || ((self.word == INDIRECT || !is_forwarder(inlined.word))
+                && size <= LARGE_BODY.max(3 * inlined.size)
+                // One of several calls comes and goes with any edit.
+                && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related()))
+    }
+
+    /// Whether it is to the project's own function, on a line that differs from an inlined call's only in the callee.
+    fn is_on_line_of(&self, inlined: &str) -> bool {
+        let line = self.place.line();
+        let words = line.tokens().iter().map(|token| if &*token.text == self.word { inlined } else { &token.text });
+        let mark = Some(Mark::of(&words.collect::<String>()));
+        self.by_word.contains_key(self.word) && self.was.calls[inlined].iter().any(|call| call.line == mark)
     }
 
     fn bodies(&self) -> impl Iterator<Item = &[SourceToken]> {

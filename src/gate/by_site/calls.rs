@@ -13,7 +13,7 @@ use super::sketch::Mark;
 use crate::gate::Change;
 use crate::remarks::names::Symbol;
 use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, INDIRECT, Region, Rules};
+use crate::sites::{CallCopy, INDIRECT, Region, Rules, innermost_loop};
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
@@ -130,9 +130,9 @@ impl CallComparison<'_> {
         if word == INDIRECT || !then.iter().any(|call| call.state.is_real()) { added } else { Vec::new() }
     }
 
-    fn judge_added(
+    fn judge_added<'w>(
         &self,
-        was: &GuardedFunction,
+        was: &'w GuardedFunction,
         function: &NewFunction,
         calls: &Calls,
         added: &[(&str, Call)],
@@ -158,9 +158,12 @@ impl CallComparison<'_> {
             (has_fewer_inlined || has_lost_inlined_copies(word)) && !self.was_wrapper(word, added)
         };
         let replaced = vanished.iter().copied().filter(is_replaced);
-        let replaced: Vec<_> = replaced
-            .map(|word| Replaced { word, size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0) })
-            .collect();
+        let describe = |word: &'w String| Replaced {
+            word,
+            size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0),
+            is_still_called: calls.contains_key(word.as_str()),
+        };
+        let replaced: Vec<_> = replaced.map(describe).collect();
         let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
         let has_library_call_gone =
             vanished.iter().flat_map(|word| &was.calls[*word]).any(|call| call.state == CallState::LibraryInlined);
@@ -293,6 +296,7 @@ fn lose((place, site, _): &Call, why: Option<&str>, findings: &mut Findings) {
     let reasons: Vec<_> = why.into_iter().chain(copy.reason.as_deref()).collect();
     let lost = Change {
         is_new_call: why.is_some(),
+        is_in_loop: innermost_loop(place).is_some(),
         reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
         ..change(place, &copy.callee)
     };

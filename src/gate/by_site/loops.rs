@@ -330,6 +330,7 @@ fn judge(was: &GuardedLoop, is: &NewLoop, findings: &mut Findings) {
         reason: copy.reason.clone().filter(|_| copy.width.is_none() && !was.is_packed),
         old_width: Some(old_width.to_string()),
         new_width: copy.width.map(|width| width.to_string()),
+        is_in_loop: true,
         copy: (is.copies.len() > 1).then(|| copy.description()),
         ..change(is)
     };

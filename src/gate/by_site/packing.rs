@@ -161,9 +161,10 @@ impl<'b> PackingComparison<'b> {
             && 4 * hot_size(sites) >= 3 * self.was.size
             && !self.calls_packed_code()
             && !sites.loops.values().any(|copies| is_vectorized(copies));
+        let first_in_loop = || self.scalar_lines().min_by_key(|copy| innermost_loop(&copy.site.last_token()).is_none());
         unedited
             .or_else(|| self.edited())
-            .or_else(|| self.scalar_lines().next().filter(|_| is_rewritten || self.is_compiled_out()))
+            .or_else(|| first_in_loop().filter(|_| is_rewritten || self.is_compiled_out()))
     }
 
     fn has_gained_work(&self) -> bool {

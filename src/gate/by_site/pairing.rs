@@ -15,6 +15,7 @@ use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, Region};
 const RENAMED: f32 = 0.3;
 /// What it counts for to keep the last word of the name, or the file and the parameters, or a place in a caller.
 const SIGN: f32 = 0.29;
+const TIE_BREAK: f32 = 0.05;
 /// A body of so many tokens that is so similar is the same one, whatever its name.
 const TELLING_SIZE: usize = 20;
 const UNEDITED: f32 = 0.8;
@@ -104,7 +105,8 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             let similarity = was.sketch.similarity(&new[namesake].hot_features);
             // Static functions of different files share names.
             let is_unrelated = !is_in_place && similarity < RENAMED / 2.0;
-            scored.extend((!is_unrelated).then_some((similarity + f32::from(is_in_place), index, namesake)));
+            let score = similarity + f32::from(is_in_place) + tie_break(was, &new[namesake]);
+            scored.extend((!is_unrelated).then_some((score, index, namesake)));
         }
     }
     let named = best_pairs(scored);
@@ -144,6 +146,13 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
         .collect();
     best_pairs(scored).into_iter().for_each(|(was, is)| new[is].old = Some(was));
     new
+}
+
+/// Overloads share a name, and those that never run in a loop have nothing in their sketches.
+fn tie_break(was: &GuardedFunction, is: &NewFunction) -> f32 {
+    let has_packed_code = !was.packed_sketch.0.is_empty() && was.packed_sketch.share_in(is.features()) == 1.0;
+    let signs = [is.parameters == was.parameters, has_packed_code, was.is_packed && is.sites.is_mostly_packed()];
+    signs.into_iter().map(f32::from).sum::<f32>() * TIE_BREAK
 }
 
 /// A function's old and new calls to one callee.
