@@ -30,7 +30,7 @@ pub fn remarked_loop(place: &Region) -> Region {
 pub fn origin(view: &HostView, found: &CodeLoop) -> Option<Origin> {
     let caller = |frame: FrameId| view.code.frames[frame].caller;
     let start = found.latches.iter().find_map(|&latch| view.function.blocks[latch].loop_start);
-    let frames = start.map_or_else(|| deepest_common_frames(view, found), |start| vec![start]);
+    let frames = start.map_or_else(|| outside_macros(view, deepest_common_frames(view, found)), |start| vec![start]);
     let first = *frames.first()?;
     if let Some(place) = &view.places[first] {
         let tokens = || frames.iter().filter_map(|&frame| view.places[frame].as_ref()).map(|place| place.range.start);
@@ -61,6 +61,14 @@ pub fn origin(view: &HostView, found: &CodeLoop) -> Option<Origin> {
             ))
         })
     })
+}
+
+/// rustc gives a macro's code the macro's own place. That counts only if the whole loop is from there.
+fn outside_macros(view: &HostView, frames: Vec<FrameId>) -> Vec<FrameId> {
+    let is_in_loop = |frame: &FrameId| view.places[*frame].as_ref().and_then(innermost_loop).is_some();
+    let is_in_macro = |frame: &FrameId| view.places[*frame].as_ref().is_some_and(|at| at.written_function().is_none());
+    let (in_macros, rest): (Vec<_>, Vec<_>) = frames.iter().copied().partition(is_in_macro);
+    if rest.iter().any(is_in_loop) && !in_macros.iter().any(is_in_loop) { rest } else { frames }
 }
 
 /// The frames, all in one inlined copy of one function, that the loop's branches, stores and calls come from.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, is_in_old_loop};
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedFunction};
+use super::guarded::{Guarded, GuardedFunction, hot_size};
 use super::guarded_call::{CallState, GuardedCall};
 use super::pairing::{ByWord, Call, Calls, NewFunction, last_word, pair_calls};
 use super::sketch::Mark;
@@ -219,6 +219,11 @@ impl CallComparison<'_> {
             } else if was_leaf && self.is_new_to_loops(word) {
                 real(now)
                     .filter(|call| !is_by_library(call))
+                    .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
+            } else if was_leaf && hot_size(function.sites) <= SMALL_BODY && !MEMORY_BUILTINS.contains(word) {
+                // It is little more than this call, so the call does its work.
+                real(now)
+                    .filter(|_| !self.was_called_in_loop(word))
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
             }
         }

@@ -127,18 +127,23 @@ fn are_stores_packed(copies: impl Iterator<Item = Work>) -> bool {
     storing.peek().is_some() && storing.all(Work::is_mostly_packed)
 }
 
-/// The lines whose arithmetic is packed. One that only moves values counts if it runs in a loop.
+/// The lines whose arithmetic is packed. One that only moves values counts if it runs in a loop, or if its function does
+/// nothing else.
 pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
+    let is_only_moving = sites.calls.is_empty()
+        && sites.lines.values().flatten().all(|copy| !copy.has_arithmetic && copy.stores.scalar == 0);
     let is_in_vector_loop = |line: &Region| {
         sites.loops.iter().any(|(site, copies)| {
             copies.iter().any(|copy| copy.is_by_vectorizer && !copy.is_unrolled) && site.overlaps(line)
         })
     };
-    let packed = sites.lines.iter().filter(|(line, copies)| {
+    let packed = sites.lines.iter().filter(move |(line, copies)| {
         let copies = copies.iter().filter(|copy| !copy.is_in_vector_loop);
         match copies.clone().any(|copy| copy.has_arithmetic) {
             true => copies.filter(|copy| copy.has_arithmetic).all(|copy| copy.width.is_some()),
-            false => sites.hot_lines.contains(line) && are_stores_packed(copies.map(|copy| copy.stores)),
+            false => {
+                (is_only_moving || sites.hot_lines.contains(line)) && are_stores_packed(copies.map(|copy| copy.stores))
+            }
         }
     });
     let packed = packed.map(|(line, _)| line.clone()).filter(move |line| !is_in_vector_loop(line));

@@ -135,6 +135,7 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             .filter(|(_, is)| is.old.is_none())
             .map(score)
             .filter(|pair| pair.0 >= RENAMED)
+            .map(|(score, index, other)| (score + tie_break(was, &new[other]), index, other))
             .collect::<Vec<_>>()
     };
     let scored = old
@@ -148,11 +149,15 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     new
 }
 
-/// Overloads share a name, and those that never run in a loop have nothing in their sketches.
+/// Functions that never run in a loop have nothing in their sketches to choose between them.
 fn tie_break(was: &GuardedFunction, is: &NewFunction) -> f32 {
-    let has_packed_code = !was.packed_sketch.0.is_empty() && was.packed_sketch.share_in(is.features()) == 1.0;
-    let signs = [is.parameters == was.parameters, has_packed_code, was.is_packed && is.sites.is_mostly_packed()];
-    signs.into_iter().map(f32::from).sum::<f32>() * TIE_BREAK
+    let packed_share = if was.packed_sketch.0.is_empty() { 0.0 } else { was.packed_sketch.share_in(is.features()) };
+    let signs = [
+        is.parameters == was.parameters,
+        is.region.file.path == was.file,
+        was.is_packed && is.sites.is_mostly_packed(),
+    ];
+    (packed_share + signs.into_iter().map(f32::from).sum::<f32>()) * TIE_BREAK
 }
 
 /// A function's old and new calls to one callee.
