@@ -15,6 +15,8 @@ use crate::remarks::names::Symbol;
 use crate::remarks::passes::INLINE;
 use crate::sites::{CallCopy, INDIRECT, Region, Rules, innermost_loop};
 
+const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
+
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]
 struct Totals {
@@ -27,6 +29,15 @@ impl Totals {
         states.into_iter().for_each(|state| if state.is_real() { self.real += 1 } else { self.inlined += 1 });
         self
     }
+}
+
+/// The calls that a function no longer makes.
+struct Dropped<'w> {
+    replaced: Vec<Replaced<'w>>,
+    /// How many of its added callees may be old real calls, under other names.
+    excuses: usize,
+    /// Whether one was to a library's function that was inlined.
+    has_library_call: bool,
 }
 
 struct CallComparison<'b> {
@@ -99,7 +110,9 @@ impl CallComparison<'_> {
         for (&word, now) in calls {
             added.extend(self.compare_callee(was, word, now, findings).into_iter().map(|call| (word, call)));
         }
-        self.judge_added(was, function, calls, &added, findings);
+        if !added.is_empty() {
+            self.judge_added(was, function, &added, &self.dropped(was, calls, &added), findings);
+        }
     }
 
     /// Returns the real calls that no earlier call to this callee accounts for.
@@ -130,14 +143,7 @@ impl CallComparison<'_> {
         if word == INDIRECT || !then.iter().any(|call| call.state.is_real()) { added } else { Vec::new() }
     }
 
-    fn judge_added<'w>(
-        &self,
-        was: &'w GuardedFunction,
-        function: &NewFunction,
-        calls: &Calls,
-        added: &[(&str, Call)],
-        findings: &mut Findings,
-    ) {
+    fn dropped<'w>(&self, was: &'w GuardedFunction, calls: &Calls, added: &[(&str, Call)]) -> Dropped<'w> {
         let before =
             |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().map(|call| call.state));
         let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
@@ -163,11 +169,24 @@ impl CallComparison<'_> {
             size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0),
             is_still_called: calls.contains_key(word.as_str()),
         };
-        let replaced: Vec<_> = replaced.map(describe).collect();
+        let mut vanished_calls = vanished.iter().flat_map(|word| &was.calls[*word]);
+        Dropped {
+            replaced: replaced.map(describe).collect(),
+            excuses: own_real + wrappers,
+            has_library_call: vanished_calls.any(|call| call.state == CallState::LibraryInlined),
+        }
+    }
+
+    fn judge_added(
+        &self,
+        was: &GuardedFunction,
+        function: &NewFunction,
+        added: &[(&str, Call)],
+        dropped: &Dropped,
+        findings: &mut Findings,
+    ) {
         let is_alone = added.iter().all(|(word, _)| *word == added[0].0);
-        let has_library_call_gone =
-            vanished.iter().flat_map(|word| &was.calls[*word]).any(|call| call.state == CallState::LibraryInlined);
-        let mut excuses = own_real + wrappers;
+        let mut excuses = dropped.excuses;
         let mut verdicts: BTreeMap<&str, Option<String>> = BTreeMap::new();
         for &(word, ref call) in added {
             // An intrinsic becomes a call where the function lacks its processor feature.
@@ -184,20 +203,19 @@ impl CallComparison<'_> {
                     excuses -= 1;
                     return None;
                 }
-                let (is_new_to_loops, may_be_old) =
-                    (self.is_new_to_loops(word), before(word).real > 0 || self.may_be_old(word, call));
+                let was_real = was.calls.get(word).into_iter().flatten().any(|call| call.state.is_real());
                 AddedCall {
                     word,
                     place: call.0,
                     was,
                     caller: function,
                     by_word: self.by_word,
-                    is_new_to_loops,
-                    may_be_old,
+                    is_new_to_loops: self.is_new_to_loops(word),
+                    may_be_old: was_real || self.may_be_old(word, call),
                     is_alone,
-                    has_library_call_gone,
+                    has_library_call_gone: dropped.has_library_call,
                 }
-                .verdict(&replaced)
+                .verdict(&dropped.replaced)
             });
             verdict.iter().for_each(|why| lose(call, Some(why), findings));
         }
@@ -211,19 +229,17 @@ impl CallComparison<'_> {
             && self.old_totals.contains_key(name)
             && self.by_word[name].len() == 1
             && self.old_named(name).next().is_none();
+        let is_all_it_does = |word: &str| {
+            hot_size(function.sites) <= SMALL_BODY && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
+        };
         for (word, now) in calls {
             let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
             // A call can move to a new function in the same step that stops it being inlined.
             if (then.real == 0 && totals.inlined < then.inlined) || self.was_inlined_by_this_name(word, name) {
                 real(now).for_each(|call| lose(call, None, findings));
-            } else if was_leaf && self.is_new_to_loops(word) {
+            } else if was_leaf && (self.is_new_to_loops(word) || is_all_it_does(word)) {
                 real(now)
                     .filter(|call| !is_by_library(call))
-                    .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
-            } else if was_leaf && hot_size(function.sites) <= SMALL_BODY && !MEMORY_BUILTINS.contains(word) {
-                // It is little more than this call, so the call does its work.
-                real(now)
-                    .filter(|_| !self.was_called_in_loop(word))
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
             }
         }
@@ -270,7 +286,14 @@ impl CallComparison<'_> {
             let is = self.by_word.get(word).into_iter().flatten().find(|is| is.old == Some(index));
             let sites = is.into_iter().flat_map(|is| &is.sites.calls).filter(|((_, callee), _)| callee == inner);
             let is_wrapper = was.size <= SMALL_BODY && was.loop_count() == 0;
-            sites.clone().all(|(_, site)| site.real.is_empty()) && (inner == word || (is_wrapper && sites.count() > 0))
+            // A slow path that is inlined can make the fast one a call.
+            let has_branch =
+                is.is_some_and(|is| is.region.tokens().iter().any(|token| BRANCHES.contains(&&*token.text)));
+            sites.clone().all(|(_, site)| site.real.is_empty())
+                && match sites.count() {
+                    0 => inner == word,
+                    _ => is_wrapper && !has_branch,
+                }
         };
         self.old_named(word).any(has_absorbed)
     }
