@@ -99,7 +99,8 @@ pub fn compare_loops<'b>(
     let reshaped = old.iter().enumerate().filter_map(|(index, was)| Some((was, &new[*new_of.get(&index)?])));
     let reshaped: Vec<_> = reshaped.filter(|(was, is)| was.shape != is.shape).collect();
     for (index, is) in new.iter().enumerate() {
-        let whole = || reshaped.iter().find_map(|(was, rest)| was.guarded.filter(|was| is_split_off(was, rest, is)));
+        let whole =
+            || reshaped.iter().find_map(|(was, rest)| was.guarded.filter(|was| is_split_off(was, rest, is, by_word)));
         match old_of.get(&index).and_then(|&was| old[was].guarded) {
             Some(was) if was.is_packed && calls_vector_code(is, by_word) => {}
             Some(was) => judge(was, is, findings),
@@ -177,8 +178,9 @@ fn is_written_out(was: &GuardedLoop, is: &NewLoop) -> bool {
 }
 
 /// Whether a new scalar loop does most of what has left a vectorized one, whose `rest` is still there.
-fn is_split_off(was: &GuardedLoop, rest: &NewLoop, is: &NewLoop) -> bool {
-    let is_near = is.function.region == rest.function.region || is.function.old.is_none();
+fn is_split_off<'b>(was: &GuardedLoop, rest: &NewLoop<'b>, is: &NewLoop, by_word: &ByWord<'b>) -> bool {
+    let is_in_helper = || rest.function.callees(by_word).any(|callee| callee.region == is.function.region);
+    let is_near = is.function.region == rest.function.region || (is.function.old.is_none() && is_in_helper());
     let left = || was.sketch.0.iter().filter(|mark| !rest.features.contains(mark));
     let taken = left().filter(|mark| is.features.contains(mark)).count();
     is_near && !is.is_vector() && !is.site.overlaps(rest.site) && taken >= 3 && 2 * taken >= left().count()
@@ -220,6 +222,10 @@ fn edited_pairs<'b>(
     let new: Vec<_> = new.iter().enumerate().filter(|(index, _)| !new_taken.contains(index)).collect();
     // A loop around a vector loop has little but its header to compare.
     let candidates: Vec<_> = new.iter().copied().filter(|(_, is)| is.is_vector() || !is.holds_vector_loop()).collect();
+    // A function that has no more loops than it had has only edited its own.
+    let may_have_come = |is: &NewLoop| {
+        is.function.old.is_none_or(|was| is.function.sites.loops.len() > baseline.functions[was].loop_count())
+    };
     let mut scored = Vec::new();
     for &(index, was) in &old {
         let is_home = |is: &NewLoop| is.function.old == Some(was.function);
@@ -271,7 +277,8 @@ fn edited_pairs<'b>(
             let bonus = match is_home(is) || has_same_copy {
                 true => SAME_FUNCTION,
                 // A loop elsewhere that is not vectorized may always have been there, unguarded.
-                false if !is_in_new_helper && !is.is_vector() => STRANGER,
+                false if !is_in_new_helper && !is.is_vector() && may_have_come(is) => STRANGER,
+                false if !is_in_new_helper && !is.is_vector() => continue,
                 false => 0.0,
             };
             if similarity >= least {
