@@ -151,10 +151,13 @@ fn is_merged<'n>(was: &OldLoop, is: &NewLoop, mut moved: impl Iterator<Item = &'
         })
 }
 
-/// Whether a loop's packed work may have moved to a real call, where it is still packed.
+/// Whether a loop's packed work may have moved to a call, where it is still packed.
 fn calls_vector_code<'b>(is: &NewLoop<'b>, by_word: &ByWord<'b>) -> bool {
+    // gcc does not say which unrolled loop an inlined statement belongs to.
+    let hides_inlined_work = is.copies.iter().all(|copy| copy.is_unrolled && copy.host.unit.is_gimple);
+    let calls = is.function.sites.calls.iter();
     let calls =
-        is.function.sites.calls.iter().filter(|((place, _), site)| is.site.overlaps(place) && !site.real.is_empty());
+        calls.filter(|((place, _), site)| is.site.overlaps(place) && (hides_inlined_work || !site.real.is_empty()));
     let words: HashSet<_> = calls.map(|((_, word), _)| &**word).collect();
     is.function.callees(by_word).any(|callee| words.contains(last_word(&callee.name)) && callee.sites.has_vectors())
 }
