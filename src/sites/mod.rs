@@ -3,6 +3,7 @@
 mod build;
 mod callbacks;
 mod calls;
+mod gcc_intrinsics;
 mod gcc_loops;
 mod host_view;
 mod hot;

@@ -8,7 +8,7 @@ use super::host_view::HostView;
 use super::model::{Host, UnitSites};
 use super::region::{Region, Sources};
 use super::unit_remarks::UnitRemarks;
-use super::{calls, gcc_loops, loops};
+use super::{calls, gcc_intrinsics, gcc_loops, loops};
 use crate::code::{self, Flow};
 use crate::outline::Language;
 use crate::project::Compiled;
@@ -53,6 +53,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     }
     calls::add_from_remarks(&remarks, &code, &mut sites);
     if unit.is_gimple {
+        gcc_intrinsics::add_lines(&mut sites);
         gcc_loops::add_from_remarks(&remarks, &mut sites);
     }
     Ok(sites)

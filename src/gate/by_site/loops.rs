@@ -159,7 +159,7 @@ fn calls_vector_code<'b>(is: &NewLoop<'b>, by_word: &ByWord<'b>) -> bool {
     let calls =
         calls.filter(|((place, _), site)| is.site.overlaps(place) && (hides_inlined_work || !site.real.is_empty()));
     let words: HashSet<_> = calls.map(|((_, word), _)| &**word).collect();
-    is.function.callees(by_word).any(|callee| words.contains(last_word(&callee.name)) && callee.sites.has_vectors())
+    is.function.callees(by_word).any(|callee| words.contains(last_word(&callee.name)) && callee.holds_vectors(by_word))
 }
 
 /// The loop, with only the vectorized copies whose names it no longer has.

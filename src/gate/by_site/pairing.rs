@@ -50,6 +50,23 @@ impl<'b> NewFunction<'b> {
         self.features.get_or_init(|| Features::of([self.region.tokens()]))
     }
 
+    /// Whether it has vectors, or inlines a function that does. gcc's code has those only at that function's own lines.
+    pub fn holds_vectors(&self, by_word: &ByWord<'b>) -> bool {
+        let (mut pending, mut seen) = (vec![self], BTreeSet::new());
+        while let Some(function) = pending.pop() {
+            if function.sites.has_vectors() {
+                return true;
+            }
+            let is_inlined_by_gcc = |callee: &&NewFunction| {
+                let sites = function.sites.calls.iter().filter(|((_, word), _)| word == last_word(&callee.name));
+                sites.flat_map(|(_, site)| &site.copies).any(|copy| copy.is_inlined && copy.host.unit.is_gimple)
+            };
+            let inlined = function.callees(by_word).filter(is_inlined_by_gcc);
+            pending.extend(inlined.filter(|callee| seen.insert(callee.region)));
+        }
+        false
+    }
+
     /// The functions that bear the name of one of its callees. One in its own file hides those in others.
     pub fn callees(&self, by_word: &ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> {
         let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();
