@@ -178,8 +178,8 @@ impl<'b> PackingComparison<'b> {
         // Only LLVM's code counts an inlined function's work at the line that calls it.
         let mut calls = self.function.sites.calls.values().flat_map(|site| &site.copies);
         let has_unseen_callee = calls.any(|call| !call.is_inlined || call.host.unit.is_gimple);
-        let is_lost = !self.function.sites.has_vectors() && !(has_unseen_callee && self.calls_packed_code());
-        lines().filter(|copy| is_lost && copy.work.scalar > 0).min_by_key(|copy| Reverse(copy.work.scalar))
+        let is_kept = self.function.sites.has_vectors() || (has_unseen_callee && self.calls_packed_code());
+        lines().filter(|copy| !is_kept && copy.work.scalar > 0).min_by_key(|copy| Reverse(copy.work.scalar))
     }
 
     /// Whether intrinsics are still written, and have no code.
