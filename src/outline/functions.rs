@@ -229,3 +229,8 @@ impl Finder<'_> {
         }
     }
 }
+
+/// A function's name without its scopes.
+pub fn last_word(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
+}

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::{Language, SourceToken, top_level};
+use super::lexer::{Language, SourceToken};
+use super::statements::Statements;
 
 /// The algorithms of C++ that do the caller's own work on each element.
 const ALGORITHMS: &str = "accumulate adjacent_difference all_of any_of copy_if count count_if equal exclusive_scan \
@@ -25,7 +26,7 @@ pub struct SourceLoop {
 
 /// In order of their starts, so an inner loop follows the one around it.
 pub fn loops(tokens: &[SourceToken], body: Range<usize>, language: Language) -> Vec<SourceLoop> {
-    let scanner = LoopFinder { tokens, language, limit: body.end };
+    let scanner = Statements { tokens, language, limit: body.end };
     let mut found: Vec<SourceLoop> = Vec::new();
     for index in body.clone() {
         let is_in_header = || found.iter().rev().take(4).any(|earlier| earlier.header.contains(&index));
@@ -47,21 +48,7 @@ pub fn loops(tokens: &[SourceToken], body: Range<usize>, language: Language) -> 
     found
 }
 
-struct LoopFinder<'t> {
-    tokens: &'t [SourceToken],
-    language: Language,
-    limit: usize,
-}
-
-impl LoopFinder<'_> {
-    fn text(&self, index: usize) -> &str {
-        self.tokens.get(index).filter(|_| index < self.limit).map_or("", |token| &token.text)
-    }
-
-    fn after(&self, index: usize) -> usize {
-        self.tokens.get(index).map_or(index, |token| token.end + 1).min(self.limit)
-    }
-
+impl Statements<'_> {
     fn keyword_loop(&self, start: usize) -> Option<SourceLoop> {
         let (header, end) = match (self.language, self.text(start), self.text(start + 1)) {
             (Language::C, "for" | "while", "(") => {
@@ -73,40 +60,12 @@ impl LoopFinder<'_> {
             }
             (Language::Rust, "for", "<") => return None,
             (Language::Rust, "for" | "while" | "loop", _) => {
-                // A pattern may have braces of its own.
-                let mut rest = top_level(self.tokens, start + 1..self.limit);
-                let body =
-                    rest.find(|&index| self.text(index) == "{" && !matches!(self.text(self.after(index)), "in" | "="))?;
+                let body = self.rust_body(start)?;
                 (start..body, self.after(body))
             }
             _ => return None,
         };
         Some(SourceLoop { tokens: start..end, header, has_keyword: true })
-    }
-
-    /// Where the C statement that starts at `index` ends.
-    fn statement_end(&self, mut index: usize) -> usize {
-        let mut open_ifs = 0;
-        loop {
-            match self.text(index) {
-                keyword @ ("if" | "for" | "while" | "switch") => {
-                    open_ifs += usize::from(keyword == "if");
-                    index = self.after(index + 1 + usize::from(self.text(index + 1) == "constexpr"));
-                    continue;
-                }
-                "{" => index = self.after(index),
-                _ => {
-                    let mut rest = top_level(self.tokens, index..self.limit);
-                    index = rest
-                        .find(|&at| matches!(self.text(at), ";" | "}"))
-                        .map_or(self.limit, |at| at + usize::from(self.text(at) == ";"));
-                }
-            }
-            if open_ifs == 0 || self.text(index) != "else" {
-                return index;
-            }
-            (open_ifs, index) = (open_ifs - 1, index + 1);
-        }
     }
 
     fn is_algorithm(&self, index: usize) -> bool {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::branches::{Branch, branches};
 use super::functions::{SourceFunction, functions};
 use super::lexer::{Comment, Language, Position, SourceToken, lex};
 use super::loops::{SourceLoop, loops};
@@ -10,6 +11,7 @@ use crate::files::without_bom;
 pub struct SourceFile {
     /// As reports show it.
     pub path: String,
+    language: Language,
     pub tokens: Vec<SourceToken>,
     pub comments: Vec<Comment>,
     /// Both are in order of their starts.
@@ -25,7 +27,7 @@ impl SourceFile {
             .iter()
             .flat_map(|function| loops(&tokens, function.body..function.tokens.end, language))
             .collect();
-        Self { path, tokens, comments, functions, loops }
+        Self { path, language, tokens, comments, functions, loops }
     }
 
     /// The token that a position is in. With no column, the first of its line.
@@ -57,6 +59,10 @@ impl SourceFile {
     pub fn loops_in(&self, range: &Range<usize>) -> Range<usize> {
         let first_from = |token: usize| self.loops.partition_point(|found| found.tokens.start < token);
         first_from(range.start)..first_from(range.end)
+    }
+
+    pub fn branches_of(&self, function: &SourceFunction) -> Vec<Branch> {
+        branches(&self.tokens, function.body..function.tokens.end, self.language)
     }
 
     /// Some tokens on one line, with a blank wherever the file has a gap.

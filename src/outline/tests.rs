@@ -60,3 +60,25 @@ fn a_loop_ends_with_its_statement() {
         assert_eq!(loops(body, Language::Rust), expected);
     }
 }
+
+#[test]
+fn a_branch_has_what_runs_when_no_condition_holds() {
+    for (language, body, expected) in [
+        (Language::C, "if (a) x; else if (b) { y; } else z; w;", &["if (a) | x; | z;", "if (b) | { y; } | z;"][..]),
+        (Language::C, "{ if (a) { x; return; } y; } if (b) z; w;", &["if (a) | { x; return; } | y;", "if (b) | z; | "]),
+        (Language::C, "switch (n) { default: y; break; case A::B: { x; } }", &["case A::B | { x; } | y; break;"]),
+        (Language::Rust, "if let P { x } = p { x } else { y }", &["if let P { x } = p | { x } | { y }"]),
+        (
+            Language::Rust,
+            "match n { 1 => { x } m if m > 9 => y(1, 2), _ => z }",
+            &["1 | { x } | z", "m if m > 9 | y(1, 2) | z"],
+        ),
+    ] {
+        let start = if language == Language::C { "void f() {" } else { "fn f() {" };
+        let file = SourceFile::parse(String::new(), format!("{start} {body} }}").as_bytes(), language);
+        let branches = file.branches_of(&file.functions[0]).into_iter();
+        let parts = branches.map(|found| [found.condition, found.taken, found.otherwise]);
+        let shown: Vec<_> = parts.map(|parts| parts.map(|part| file.excerpt(part, 200)).join(" | ")).collect();
+        assert_eq!(shown, expected);
+    }
+}

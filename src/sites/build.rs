@@ -1,16 +1,18 @@
 //! The sites of a whole project, by the function that each is written in.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::calls::callee_word;
-use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work};
+use super::calls::{callee_word, manages_memory};
+use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work, is_vector};
 use super::origin::loops_around;
 use super::region::Region;
 use super::rules::Rules;
 use super::{hot, uncompiled};
+use crate::outline::last_word;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
 
@@ -28,12 +30,14 @@ pub struct FunctionSites<'u> {
     pub loops: BTreeMap<Region, Vec<&'u LoopCopy>>,
     /// By place and [`callee_word`].
     pub calls: BTreeMap<(Region, String), CallSite<'u>>,
+    /// The real calls that its loops make from inside a library's inlined code, by [`callee_word`].
+    pub library_work: BTreeMap<String, &'u CallCopy>,
     pub lines: BTreeMap<Region, Vec<&'u LineCopy>>,
     /// The lines that run in a loop, there or in a caller.
     pub hot_lines: BTreeSet<Region>,
 }
 
-impl FunctionSites<'_> {
+impl<'u> FunctionSites<'u> {
     /// Whether most of its work is packed, in each function that holds a copy of it.
     pub fn is_mostly_packed(&self) -> bool {
         let mut by_host: HashMap<_, Work> = HashMap::default();
@@ -46,13 +50,33 @@ impl FunctionSites<'_> {
     }
 
     pub fn has_vectors(&self) -> bool {
-        self.lines.values().flatten().any(|copy| copy.width.is_some() || copy.work.packed > 0 || copy.is_in_vector_loop)
+        self.lines.values().flatten().any(|copy| copy.has_vectors())
+    }
+
+    fn lines_of(&self, place: &Region) -> impl Iterator<Item = &'u LineCopy> {
+        let from_first_line = place.with(place.line().range.start..place.range.end);
+        self.lines.range(from_first_line.starts()).flat_map(|(_, copies)| copies).copied()
+    }
+
+    /// Each with its [`callee_word`].
+    pub fn calls_in(&self, place: &Region) -> impl Iterator<Item = (&str, &CallSite<'u>)> {
+        let Range { start, end } = place.starts();
+        self.calls.range((start, String::new())..(end, String::new())).map(|((_, word), site)| (&**word, site))
     }
 
     /// The widest arithmetic on these lines.
     pub fn widest_in(&self, place: &Region) -> Option<Width> {
-        let lines = self.lines.iter().filter(|(line, _)| line.overlaps(place));
-        lines.flat_map(|(_, copies)| copies).filter_map(|copy| copy.width).max()
+        self.lines_of(place).filter_map(|copy| copy.width).max()
+    }
+
+    /// `site` is one of its loops.
+    pub fn has_code(&self, site: &Region) -> bool {
+        !self.loops[site].is_empty() || self.lines_of(site).next().is_some()
+    }
+
+    /// `site` is one of its loops.
+    pub fn is_scalar_loop(&self, site: &Region) -> bool {
+        !is_vector(&self.loops[site]) && self.widest_in(site).is_none()
     }
 
     pub fn has_loop(&self) -> bool {
@@ -119,9 +143,15 @@ impl<'u> Build<'u> {
                     .extend((call.is_by_library && call.is_in_loop && !is_library_work).then(|| call.site.line()));
                 let site = function.calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
                 site.copies.extend((!is_library_work).then_some(call));
-                let is_followed = call.is_followed && (rules == Rules::Current || !call.is_guessed_cold);
-                if !call.is_inlined && is_followed && !is_for_linker && !is_library_work {
-                    site.real.push((call, call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site)));
+                let is_followed = call.is_followed && (rules > Rules::V0_6 || !call.is_guessed_cold);
+                if call.is_inlined || !is_followed || is_for_linker {
+                    continue;
+                }
+                let runs_in_loop = call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site);
+                if !is_library_work {
+                    site.real.push((call, runs_in_loop));
+                } else if runs_in_loop && !manages_memory(&call.callee) {
+                    function.library_work.entry(callee_word(&call.callee)).or_insert(call);
                 }
             }
         }
@@ -135,8 +165,7 @@ impl<'u> Build<'u> {
         loop {
             let known = hot_callees.len();
             for (region, function) in &mut self.functions {
-                let is_called_in_loop =
-                    hot_callees.contains(region.function_name().rsplit("::").next().unwrap_or_default());
+                let is_called_in_loop = hot_callees.contains(last_word(&region.function_name()));
                 for ((place, word), site) in &function.calls {
                     let is_in_loop =
                         || function.loops.iter().any(|(around, copies)| !copies.is_empty() && around.overlaps(place));

@@ -35,6 +35,14 @@ fn is_destructor(callee: &str) -> bool {
     word.starts_with('~') || ["drop", "drop_in_place", "drop_glue", "__dt_base", "__dt_comp"].contains(&word.trim())
 }
 
+/// Whether a library's function only finds room for data, or moves it. Any container that grows calls those.
+pub fn manages_memory(callee: &str) -> bool {
+    const PARTS: [&str; 9] =
+        ["alloc", "grow", "reserve", "operator new", "operator delete", "free", "memcpy", "memmove", "memset"];
+    let word = callee_word(callee);
+    PARTS.iter().any(|part| word.contains(part))
+}
+
 pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
     let mut inlined = HashSet::default();
     for (number, block) in view.function.blocks.iter().enumerate() {

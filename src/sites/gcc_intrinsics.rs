@@ -5,20 +5,39 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::model::{CallCopy, LineCopy, UnitSites, Work};
+use crate::code::Code;
 use crate::remarks::decision::Width;
 
-/// The vector's bits, and the operation.
-static INTRINSIC: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^_mm(256|512)?_(\w+)_(?:p[sd]|ep[iu][0-9]+|si(?:128|256|512))$").expect("a fixed regex is valid")
-});
-const NO_ARITHMETIC: [&str; 6] = ["load", "store", "set", "cast", "undefined", "extract"];
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a fixed regex is valid")
+}
 
-pub fn add_lines(sites: &mut UnitSites) {
+static X86: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^_mm(?<bits>256|512)?_(?<operation>\w+)_(?:p[sd]|ep[iu][0-9]+|si(?:128|256|512))$"));
+static NEON: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^v(?<operation>[a-z0-9]+?)(?<full>q)?(?:_[a-z0-9]+)*_[supf](?:8|16|32|64)(?:_x[234])?$"));
+const X86_MOVES: [&str; 6] = ["load", "store", "set", "cast", "undefined", "extract"];
+const NEON_MOVES: [&str; 9] = ["ld", "st", "dup", "mov_", "get", "set", "reinterpret", "combine", "create"];
+
+/// `None` for an intrinsic that does no arithmetic, and for any other function.
+fn arithmetic_width(name: &str) -> Option<Width> {
+    let (bits, is_move) = if let Some(found) = X86.captures(name) {
+        let bits = found.name("bits").map_or(Ok(128), |bits| bits.as_str().parse()).ok()?;
+        (bits, X86_MOVES.iter().any(|word| found["operation"].contains(word)))
+    } else {
+        let found = NEON.captures(name)?;
+        let operation = format!("{}_", &found["operation"]);
+        (if found.name("full").is_some() { 128 } else { 64 }, NEON_MOVES.iter().any(|word| operation.starts_with(word)))
+    };
+    (!is_move).then_some(Width::Bytes(bits / 8))
+}
+
+pub fn add_lines(sites: &mut UnitSites, code: &Code) {
+    // A project's own function may have a name like NEON's.
+    let has_neon = code.files.iter().any(|file| file.ends_with("arm_neon.h"));
     let line = |call: &CallCopy| {
-        let found = INTRINSIC.captures(&call.callee)?;
-        let bits: u32 = found.get(1).map_or(Ok(128), |bits| bits.as_str().parse()).ok()?;
-        let width = Some(Width::Bytes(bits / 8));
-        NO_ARITHMETIC.iter().all(|word| !found[2].contains(word)).then(|| LineCopy {
+        let width = Some(arithmetic_width(&call.callee).filter(|_| has_neon || call.callee.starts_with('_'))?);
+        Some(LineCopy {
             site: call.site.line(),
             host: Arc::clone(&call.host),
             is_in_loop: false,

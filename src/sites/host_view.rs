@@ -7,6 +7,7 @@ use super::model::{Host, LineCopy, Work};
 use super::region::Region;
 use super::unit_remarks::UnitRemarks;
 use crate::code::{Callee, Code, Flow, FrameId, Function, Operation};
+use crate::outline::last_word;
 use crate::remarks::Record;
 use crate::remarks::names::Symbol;
 
@@ -56,7 +57,7 @@ impl HostView<'_> {
         // The nearest may be of a callback that the library has inlined.
         let is_indirect = matches!(after[0].operation, Operation::Call(Callee::Indirect { .. }));
         let word = Symbol::parse(&self.host.symbol).name.last_word().to_owned();
-        let is_in_host = |place: &&Region| is_indirect || place.function_name().rsplit("::").next() == Some(&word);
+        let is_in_host = |place: &&Region| is_indirect || last_word(&place.function_name()) == word;
         let mut places = nearest_first.filter_map(|instruction| self.places[instruction.frame?].as_ref());
         let near = places.clone().find(is_in_host).or_else(|| places.next())?;
         let function = near.function();

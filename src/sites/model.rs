@@ -22,11 +22,12 @@ pub struct Host {
     pub is_exported: bool,
     /// Whether the project wrote it. A library's function can hold the project's code too.
     pub is_own: bool,
+    /// False for one that only remarks tell of.
+    pub is_in_code: bool,
     pub parameter_count: usize,
 }
 
 impl Host {
-    /// One that only remarks tell of.
     pub fn remarked(symbol: &str, unit: &Arc<Compiled>) -> Arc<Self> {
         Arc::new(Self {
             symbol: symbol.into(),
@@ -34,6 +35,7 @@ impl Host {
             unit: Arc::clone(unit),
             is_exported: false,
             is_own: true,
+            is_in_code: false,
             parameter_count: 0,
         })
     }
@@ -137,6 +139,12 @@ pub struct LineCopy {
     /// Its arithmetic outside vector loops, with that of the project's functions that it inlines.
     pub work: Work,
     pub stores: Work,
+}
+
+impl LineCopy {
+    pub fn has_vectors(&self) -> bool {
+        self.width.is_some() || self.work.packed > 0 || self.is_in_vector_loop
+    }
 }
 
 /// A count of operations, in which each lane of a vector is one.

@@ -66,6 +66,15 @@ impl Region {
         &self.file.loops[self.file.loops_in(&self.range)]
     }
 
+    pub fn is_innermost_loop(&self) -> bool {
+        self.loops().len() <= 1
+    }
+
+    /// The bounds, in a sorted map, of the regions that start inside it.
+    pub fn starts(&self) -> Range<Self> {
+        self.with(self.range.start..0)..self.with(self.range.end..0)
+    }
+
     pub fn function_name(&self) -> String {
         self.written_function().map_or_else(|| self.line().excerpt(), |function| function.name.clone())
     }

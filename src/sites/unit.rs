@@ -40,6 +40,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
             unit: Arc::clone(&sites.unit),
             is_exported: function.is_exported,
             is_own: frames.any(is_outermost_own) && !(unit.is_gimple && Symbol::parse(&function.symbol).is_library()),
+            is_in_code: true,
             parameter_count: function.parameter_count,
         });
         let view =
@@ -53,7 +54,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     }
     calls::add_from_remarks(&remarks, &code, &mut sites);
     if unit.is_gimple {
-        gcc_intrinsics::add_lines(&mut sites);
+        gcc_intrinsics::add_lines(&mut sites, &code);
         gcc_loops::add_from_remarks(&remarks, &mut sites);
     }
     Ok(sites)

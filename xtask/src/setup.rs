@@ -21,8 +21,9 @@ const LLVM_FILES: [(&str, &str); 7] = [
     ("../lib/LLVMgold.so", "llvm-22-linker-tools"),
 ];
 const HEADERS: [(&str, &str); 1] = [("/usr/include/gtest/gtest.h", "libgtest-dev")];
-const PROGRAMS: [(&str, &str); 6] = [
+const PROGRAMS: [(&str, &str); 7] = [
     ("gcc", "gcc"),
+    ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
     ("g++", "g++"),
     ("cmake", "cmake"),
     ("make", "make"),

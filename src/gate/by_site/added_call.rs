@@ -86,9 +86,9 @@ impl AddedCall<'_> {
 
     /// Whether it is to the project's own function, on a line that differs from an inlined call's only in the callee.
     fn is_on_line_of(&self, inlined: &str) -> bool {
-        let line = self.place.line();
-        let words = line.tokens().iter().map(|token| if &*token.text == self.word { inlined } else { &token.text });
-        let mark = Some(Mark::of(&words.collect::<String>()));
+        let mut line = self.place.line().tokens().to_vec();
+        line.iter_mut().filter(|token| &*token.text == self.word).for_each(|token| token.text = inlined.into());
+        let mark = Some(Mark::of_tokens(&line));
         self.by_word.contains_key(self.word) && self.was.calls[inlined].iter().any(|call| call.line == mark)
     }
 

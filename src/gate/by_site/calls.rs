@@ -1,35 +1,17 @@
 //! Finds the calls in loops that now do what was once done in place.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use foldhash::HashMap;
+use std::collections::BTreeMap;
 
 use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, is_in_old_loop};
+use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size};
 use super::guarded_call::{CallState, GuardedCall};
-use super::pairing::{ByWord, Call, Calls, NewFunction, last_word, pair_calls};
+use super::library_calls;
+use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::Mark;
-use crate::gate::Change;
-use crate::remarks::names::Symbol;
-use crate::remarks::passes::INLINE;
-use crate::sites::{CallCopy, INDIRECT, Region, Rules, innermost_loop};
-
-const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
-
-/// How many calls of one callee are inlined, and how many are real.
-#[derive(Clone, Copy, Default)]
-struct Totals {
-    inlined: usize,
-    real: usize,
-}
-
-impl Totals {
-    fn with(mut self, states: impl IntoIterator<Item = CallState>) -> Self {
-        states.into_iter().for_each(|state| if state.is_real() { self.real += 1 } else { self.inlined += 1 });
-        self
-    }
-}
+use crate::outline::last_word;
+use crate::sites::{CallCopy, INDIRECT, Rules};
 
 /// The calls that a function no longer makes.
 struct Dropped<'w> {
@@ -40,16 +22,6 @@ struct Dropped<'w> {
     has_library_call: bool,
 }
 
-struct CallComparison<'b> {
-    old: &'b Guarded,
-    /// The old functions that the new build still has.
-    paired: BTreeSet<usize>,
-    /// By callee, over the whole project.
-    old_totals: HashMap<&'b str, Totals>,
-    new_totals: HashMap<&'b str, Totals>,
-    by_word: &'b ByWord<'b>,
-}
-
 pub fn compare_calls<'b>(
     old: &'b Guarded,
     functions: &'b [NewFunction],
@@ -57,29 +29,20 @@ pub fn compare_calls<'b>(
     findings: &mut Findings,
 ) {
     let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
-    let (old_totals, new_totals) = Default::default();
-    let paired = functions.iter().filter_map(|function| function.old).collect();
-    let mut comparison = CallComparison { old, paired, old_totals, new_totals, by_word };
-    for (word, calls) in old.functions.iter().flat_map(|function| &function.calls) {
-        let totals = comparison.old_totals.entry(word).or_default();
-        *totals = totals.with(calls.iter().map(|call| call.state));
-    }
-    for (word, calls) in calls.iter().flatten() {
-        let totals = comparison.new_totals.entry(word).or_default();
-        *totals = totals.with(calls.iter().map(|call| call.2));
-    }
+    let history = CallHistory::new(old, functions, &calls, by_word);
     for (function, calls) in functions.iter().zip(&calls) {
         match function.old {
-            Some(was) if old.has_all_calls => comparison.compare(&old.functions[was], function, calls, findings),
-            Some(was) => comparison.compare(
+            Some(was) if old.has_all_calls => history.compare(&old.functions[was], function, calls, findings),
+            Some(was) => history.compare(
                 &old.functions[was],
                 function,
                 &with_new_helpers(&old.functions[was], function, calls, by_word),
                 findings,
             ),
-            None if !old.has_all_calls => comparison.compare_new(function, calls, findings),
+            None if !old.has_all_calls => history.compare_new(function, calls, findings),
             None => {}
         }
+        library_calls::compare(&history, function, calls, findings);
     }
 }
 
@@ -104,7 +67,7 @@ fn real<'c, 'b>(calls: &'c [Call<'b>]) -> impl Iterator<Item = &'c Call<'b>> {
     calls.iter().filter(|call| call.2.is_real())
 }
 
-impl CallComparison<'_> {
+impl CallHistory<'_> {
     fn compare(&self, was: &GuardedFunction, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let mut added = Vec::new();
         for (&word, now) in calls {
@@ -129,7 +92,7 @@ impl CallComparison<'_> {
             if old.is_lost(call.1, call.2, self.old.has_all_calls) && !self.has_absorbed_its_call(word) {
                 lose(call, None, findings);
             } else if old.state.is_real() && !call.2.is_real() {
-                findings.gained.push(change(call.0, word));
+                findings.gain_call(call.0, word);
             }
         }
         let before = Totals::default().with(paired.old.iter().map(|call| call.state));
@@ -223,19 +186,14 @@ impl CallComparison<'_> {
 
     /// For a function that the baseline lacks.
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
-        // A baseline leaves out a function that a loop calls only if it has no loop and no call of its own.
         let name = last_word(&function.name);
-        let was_leaf = self.old.rules > Rules::V0_5
-            && self.old_totals.contains_key(name)
-            && self.by_word[name].len() == 1
-            && self.old_named(name).next().is_none();
+        let was_leaf = self.was_leaf(name);
         let is_all_it_does = |word: &str| {
             hot_size(function.sites) <= SMALL_BODY && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
         };
         for (word, now) in calls {
-            let (then, totals) = (self.old_totals.get(word).copied().unwrap_or_default(), self.new_totals[word]);
             // A call can move to a new function in the same step that stops it being inlined.
-            if (then.real == 0 && totals.inlined < then.inlined) || self.was_inlined_by_this_name(word, name) {
+            if self.is_inlined_less(word) || self.was_inlined_by_this_name(word, name) {
                 real(now).for_each(|call| lose(call, None, findings));
             } else if was_leaf && (self.is_new_to_loops(word) || is_all_it_does(word)) {
                 real(now)
@@ -251,82 +209,13 @@ impl CallComparison<'_> {
             || call.1.real.iter().all(|(copy, _)| copy.is_to_library)
             || (is_by_library(call) && self.old.rules == Rules::V0_5)
     }
-
-    /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
-    fn was_inlined_by_this_name(&self, callee: &str, name: &str) -> bool {
-        let mut earlier = self.by_word.get(callee).into_iter().flatten().filter_map(|function| function.old);
-        callee != name
-            && earlier.any(|was| last_word(&self.old.functions[was].name) == name)
-            && self.old_totals.get(name).is_some_and(|old| old.real == 0)
-    }
-
-    fn was_called_in_loop(&self, word: &str) -> bool {
-        self.old_totals.get(word).is_some_and(|old| old.real > 0)
-    }
-
-    fn is_new_to_loops(&self, word: &str) -> bool {
-        word == INDIRECT || (self.by_word.contains_key(word) && !self.was_called_in_loop(word))
-    }
-
-    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
-    /// call is among those `added` to its caller.
-    fn was_wrapper(&self, word: &str, added: &[(&str, Call)]) -> bool {
-        let is_gone = |(index, was): (usize, &GuardedFunction)| {
-            let mut real = was.calls.iter().filter(|(_, calls)| calls.iter().any(|call| call.state.is_real()));
-            real.any(|(callee, _)| !self.paired.contains(&index) || added.iter().any(|(new, _)| new == callee))
-        };
-        !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
-    }
-
-    /// Whether a function only passed on to another by a real call, and the two are now one. A call to it is then that
-    /// same call.
-    fn has_absorbed_its_call(&self, word: &str) -> bool {
-        let has_absorbed = |(index, was): (usize, &GuardedFunction)| {
-            let Some(inner) = was.only_real_callee() else { return false };
-            let is = self.by_word.get(word).into_iter().flatten().find(|is| is.old == Some(index));
-            let sites = is.into_iter().flat_map(|is| &is.sites.calls).filter(|((_, callee), _)| callee == inner);
-            let is_wrapper = was.size <= SMALL_BODY && was.loop_count() == 0;
-            // A slow path that is inlined can make the fast one a call.
-            let has_branch =
-                is.is_some_and(|is| is.region.tokens().iter().any(|token| BRANCHES.contains(&&*token.text)));
-            sites.clone().all(|(_, site)| site.real.is_empty())
-                && match sites.count() {
-                    0 => inner == word,
-                    _ => is_wrapper && !has_branch,
-                }
-        };
-        self.old_named(word).any(has_absorbed)
-    }
-
-    fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {
-        self.old.functions.iter().enumerate().filter(move |(_, function)| last_word(&function.name) == word)
-    }
 }
 
 fn is_by_library((_, site, _): &Call) -> bool {
     site.real.iter().all(|(copy, _)| copy.is_by_library)
 }
 
-fn change(place: &Region, callee: &str) -> Change {
-    Change {
-        pass: INLINE.into(),
-        function: Some(place.function_name()),
-        callee: Some(Symbol::parse(callee).shown()),
-        location: Some(place.location().to_string()),
-        ..Change::default()
-    }
-}
-
-fn lose((place, site, _): &Call, why: Option<&str>, findings: &mut Findings) {
-    let Some((copy, _)) = site.real.iter().max_by_key(|(copy, is_hot)| (*is_hot, copy.reason.is_some())) else {
-        return;
-    };
-    let reasons: Vec<_> = why.into_iter().chain(copy.reason.as_deref()).collect();
-    let lost = Change {
-        is_new_call: why.is_some(),
-        is_in_loop: innermost_loop(place).is_some(),
-        reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
-        ..change(place, &copy.callee)
-    };
-    findings.lose(lost, &copy.host.unit);
+fn lose((_, site, _): &Call, why: Option<&str>, findings: &mut Findings) {
+    let hottest = site.real.iter().max_by_key(|(copy, is_hot)| (*is_hot, copy.reason.is_some()));
+    hottest.into_iter().for_each(|(copy, _)| findings.lose_call(copy, why));
 }

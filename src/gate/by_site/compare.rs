@@ -15,7 +15,7 @@ pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     let functions = pair_functions(old, new);
     let by_word = by_word(&functions);
     let mut findings = Findings { old, lost: Vec::new(), gained: Vec::new(), gone: BTreeSet::new() };
-    compare_loops(old, &functions, &by_word, &mut findings);
+    compare_loops(old, new, &functions, &by_word, &mut findings);
     compare_calls(old, &functions, &by_word, &mut findings);
     compare_packing(old, &functions, &by_word, &mut findings);
     find_compiled_out(old, new, &functions, sources, &mut findings);

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::guarded::{Guarded, compiler_of};
 use crate::gate::{Change, Changes};
 use crate::project::Compiled;
+use crate::remarks::names::Symbol;
+use crate::remarks::passes::INLINE;
+use crate::sites::{CallCopy, Region, innermost_loop};
 
 pub struct Findings<'g> {
     pub old: &'g Guarded,
@@ -36,6 +39,22 @@ impl Findings<'_> {
         Changes::new(self.lost, self.gained, self.gone)
     }
 
+    pub fn gain_call(&mut self, place: &Region, callee: &str) {
+        self.gained.push(call_change(place, callee));
+    }
+
+    /// `why` is given for a call that the old build did not make.
+    pub fn lose_call(&mut self, call: &CallCopy, why: Option<&str>) {
+        let reasons: Vec<_> = why.into_iter().chain(call.reason.as_deref()).collect();
+        let lost = Change {
+            is_new_call: why.is_some(),
+            is_in_loop: innermost_loop(&call.site).is_some(),
+            reason: (!reasons.is_empty()).then(|| reasons.join("; ")),
+            ..call_change(&call.site, &call.callee)
+        };
+        self.lose(lost, &call.host.unit);
+    }
+
     pub fn lose(&mut self, change: Change, unit: &Compiled) {
         let (compiler, options) = compiler_of(unit);
         let known = || self.old.compilers.iter().filter(|(other, _)| *other == compiler);
@@ -48,5 +67,15 @@ impl Findings<'_> {
             _ => None,
         };
         self.lost.push((change, cause));
+    }
+}
+
+fn call_change(place: &Region, callee: &str) -> Change {
+    Change {
+        pass: INLINE.into(),
+        function: Some(place.function_name()),
+        callee: Some(Symbol::parse(callee).shown()),
+        location: Some(place.location().to_string()),
+        ..Change::default()
     }
 }

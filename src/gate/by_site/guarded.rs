@@ -2,28 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fast_path::Branches;
 use super::guarded_call::{CallState, GuardedCall};
+use super::guarded_loop::{GuardedLoop, is_vectorized};
 use super::sketch::{Features, Mark, Sketch};
-use super::tail::tail_of;
 use crate::project::Compiled;
-use crate::remarks::decision::Width;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
 use crate::remarks::{Kind, Record};
-use crate::sites::{Build, FunctionSites, LineCopy, LoopCopy, Region, Rules, Work, innermost_loop};
-
-#[derive(Debug, Default)]
-pub struct GuardedLoop {
-    /// How it starts, for people.
-    pub text: String,
-    /// Whether its vectors come from intrinsics or from packed statements, and not from the loop vectorizer.
-    pub is_packed: bool,
-    /// Each copy's name and width.
-    pub copies: Vec<(Mark, Option<Width>)>,
-    pub shape: Mark,
-    pub sketch: Sketch,
-    /// The shape of the scalar loop that does what it leaves over.
-    pub tail: Option<Mark>,
-}
+use crate::sites::{Build, FunctionSites, LineCopy, Region, Rules, Work, innermost_loop};
 
 #[derive(Debug, Default)]
 pub struct GuardedFunction {
@@ -35,6 +21,8 @@ pub struct GuardedFunction {
     pub scalar_loops: Vec<Mark>,
     /// For each callee, its calls in order.
     pub calls: BTreeMap<String, Vec<GuardedCall>>,
+    /// The callees of the real calls that a library's inlined code makes for its loops.
+    pub library_work: BTreeSet<Mark>,
     /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
     pub packed_lines: Vec<Mark>,
     pub packed_sketch: Sketch,
@@ -81,16 +69,6 @@ pub fn compiler_of(unit: &Compiled) -> (String, String) {
     (unit.compiler.clone(), options.trim().into())
 }
 
-/// A loop's features, less those of the loops inside it.
-pub fn loop_features(site: &Region) -> Features {
-    let (mut pieces, mut from) = (Vec::new(), site.range.start);
-    for inner in site.loops().iter().filter(|inner| inner.tokens != site.range) {
-        pieces.extend(site.file.tokens.get(from..inner.tokens.start));
-        from = from.max(inner.tokens.end);
-    }
-    Features::of(pieces.into_iter().chain(site.file.tokens.get(from..site.range.end)))
-}
-
 pub fn parameters(function: &Region) -> Mark {
     let tokens = function.tokens();
     let list = tokens
@@ -111,15 +89,6 @@ pub fn hot_size(sites: &FunctionSites) -> usize {
 /// A crate's examples and benchmarks are built for the generic code that they instantiate. Only `--where` takes theirs.
 pub fn is_compared(function: &Region, build: &Build, has_all_calls: bool) -> bool {
     has_all_calls || !build.example_files.contains(&*function.file.path)
-}
-
-pub fn is_vectorized(copies: &[&LoopCopy]) -> bool {
-    copies.iter().any(|copy| copy.is_by_vectorizer)
-}
-
-/// Where the vectorizer has taken some copies of a loop, only those are guarded.
-fn guarded_width(copy: &LoopCopy, all: &[&LoopCopy]) -> Option<Width> {
-    if is_vectorized(all) { copy.width.filter(|_| copy.is_by_vectorizer) } else { copy.packed_width }
 }
 
 fn are_stores_packed(copies: impl Iterator<Item = Work>) -> bool {
@@ -164,6 +133,7 @@ impl Guarded {
             rules: Rules::Current,
             functions: Vec::new(),
         };
+        let general_loops = Branches::of(build).general_loops();
         for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, build, has_all_calls)) {
             let name = region.function_name();
             let mut is_selected = |pass, remark, place: &Region, arguments: &[(&str, String)]| {
@@ -180,7 +150,7 @@ impl Guarded {
             for (site, copies) in &sites.loops {
                 let (pass, remark) =
                     if is_vectorized(copies) { (VECTORIZE, "Vectorized") } else { (SLP, "VectorizedList") };
-                let guarded_loop = GuardedLoop::of(site, copies, sites).filter(|found| {
+                let guarded_loop = GuardedLoop::of(site, sites, general_loops.get(site).copied()).filter(|found| {
                     let narrowest = found.copies.iter().filter_map(|(_, width)| *width).min();
                     let argument = narrowest.map(|width| ("VectorizationFactor", width.to_string()));
                     is_selected(pass, remark, site, argument.as_slice())
@@ -213,11 +183,13 @@ impl Guarded {
             function.packed_sketch = Features::of(packed.iter().map(Region::tokens)).sketch();
             function.packed_lines =
                 packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
+            function.library_work = sites.library_work.keys().map(|word| Mark::of(word)).collect();
             let has_sites = has_selected_call
                 || function.is_packed
                 || !function.loops.is_empty()
                 || !function.packed_lines.is_empty();
-            if has_sites || (sites.has_loop() && is_selected(INLINE, "Inlined", region, &[])) {
+            let has_work = sites.has_loop() || !function.library_work.is_empty();
+            if has_sites || (has_work && is_selected(INLINE, "Inlined", region, &[])) {
                 (function.sketch, function.size) = (hot_features(sites).sketch(), hot_size(sites));
                 guarded.functions.push(function);
             }
@@ -228,26 +200,5 @@ impl Guarded {
 
     pub fn is_empty(&self) -> bool {
         self.functions.is_empty()
-    }
-}
-
-impl GuardedLoop {
-    /// `None` for a scalar one.
-    fn of(site: &Region, copies: &[&LoopCopy], function: &FunctionSites) -> Option<Self> {
-        let mut widths: Vec<_> =
-            copies.iter().map(|copy| (Mark::of(&copy.name), guarded_width(copy, copies))).collect();
-        widths.sort();
-        if copies.is_empty() {
-            // An unrolled loop's lines are guarded, but only a loop can have a tail.
-            widths.push((Mark::default(), function.widest_in(site).filter(|_| tail_of(site, function).is_some())));
-        }
-        widths.iter().any(|(_, width)| width.is_some()).then(|| Self {
-            text: site.excerpt(),
-            is_packed: !is_vectorized(copies),
-            copies: widths,
-            shape: Mark::of_shape(site.tokens()),
-            sketch: loop_features(site).sketch(),
-            tail: tail_of(site, function).map(|tail| Mark::of_shape(tail.tokens())),
-        })
     }
 }

@@ -1,11 +1,16 @@
 //! Compares projects, by following each loop and call from the old source to the new.
 
 mod added_call;
+mod call_history;
 mod calls;
 mod compare;
+mod fast_path;
 mod findings;
 mod guarded;
 mod guarded_call;
+mod guarded_loop;
+mod library_calls;
+mod loop_pairing;
 mod loops;
 mod packing;
 mod pairing;

@@ -1,15 +1,17 @@
 //! Finds the straight-line code that was packed into vectors, and is now scalar.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::added_call::SMALLEST_WORK;
+use super::added_call::{SMALLEST_WORK, is_in_old_loop};
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedFunction, hot_size, is_vectorized, packed_lines};
-use super::pairing::{ByWord, NewFunction, last_word};
+use super::guarded::{Guarded, GuardedFunction, hot_size, packed_lines};
+use super::guarded_loop::is_vectorized;
+use super::pairing::{ByWord, NewFunction};
 use super::sketch::{Features, Mark, Sketch};
 use crate::gate::Change;
+use crate::outline::last_word;
 use crate::remarks::passes::SLP;
 use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
 
@@ -29,22 +31,25 @@ pub fn compare_packing<'b>(
     findings: &mut Findings,
 ) {
     let explained: BTreeSet<_> = findings.lost.iter().filter_map(|(change, _)| change.function.clone()).collect();
-    let packed_helpers: BTreeSet<_> =
-        old.functions.iter().filter(|was| was.is_packed).map(|was| last_word(&was.name)).collect();
+    let packed_helpers: BTreeMap<_, _> =
+        old.functions.iter().filter(|was| was.is_packed).map(|was| (last_word(&was.name), was)).collect();
     for function in functions.iter().filter(|function| !explained.contains(&function.name)) {
         let Some(was) = function.old.map(|was| &old.functions[was]) else { continue };
-        let dropped = was.calls.keys().filter(|word| function.sites.calls.keys().all(|(_, callee)| callee != *word));
-        let has_dropped_helper = dropped.into_iter().any(|word| packed_helpers.contains(&**word));
-        if !was.is_packed && was.packed_lines.is_empty() && !has_dropped_helper {
+        let dropped_helper = dropped_helper(was, function, &packed_helpers);
+        if !was.is_packed && was.packed_lines.is_empty() && dropped_helper.is_none() {
             continue;
         }
         let is_new = |callee: &&NewFunction| !was.calls.contains_key(last_word(&callee.name));
-        let comparison =
-            PackingComparison { was, function, callees: function.callees(by_word).filter(is_new).collect() };
+        let callees: Vec<_> = function.callees(by_word).filter(is_new).collect();
+        let calls_packed_code = callees.iter().any(|callee| callee.holds_vectors(function, by_word));
+        let comparison = PackingComparison { was, function, callees, calls_packed_code };
         let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
         let is_callee_explained = || function.callees(by_word).any(|callee| explained.contains(&callee.name));
-        let is_suspect = was.is_packed || (has_dropped_helper && comparison.has_gained_work());
-        let with_callees = || comparison.lost_with_callees().filter(|_| is_suspect && !is_callee_explained());
+        let dropped_helper = dropped_helper.filter(|_| comparison.has_gained_work());
+        let with_callees = || {
+            let wholly = comparison.lost_with_callees().filter(|_| was.is_packed || dropped_helper.is_some());
+            wholly.or_else(|| comparison.written_out(dropped_helper?)).filter(|_| !is_callee_explained())
+        };
         let Some(copy) = lost.or_else(with_callees) else { continue };
         let lost = Change {
             pass: SLP.into(),
@@ -54,6 +59,19 @@ pub fn compare_packing<'b>(
         };
         findings.lose(lost, &copy.host.unit);
     }
+}
+
+/// A packed helper that a function calls less often, unless it calls the others as much more.
+fn dropped_helper<'g>(
+    was: &GuardedFunction,
+    function: &NewFunction,
+    helpers: &BTreeMap<&str, &'g GuardedFunction>,
+) -> Option<&'g GuardedFunction> {
+    let count_now = |word: &str| function.sites.calls.keys().filter(|(_, callee)| callee == word).count();
+    let counts =
+        was.calls.iter().filter_map(|(word, calls)| Some((*helpers.get(&**word)?, calls.len(), count_now(word))));
+    let (before, after) = counts.clone().fold((0, 0), |sum, (_, then, now)| (sum.0 + then, sum.1 + now));
+    counts.filter(|(_, then, now)| now < then && after < before).map(|(helper, ..)| helper).next()
 }
 
 fn has_vectors(copies: &[&LineCopy]) -> bool {
@@ -74,6 +92,8 @@ struct PackingComparison<'b> {
     function: &'b NewFunction<'b>,
     /// Those that it may have handed its packed code to.
     callees: Vec<&'b NewFunction<'b>>,
+    /// Whether any of those has vectors.
+    calls_packed_code: bool,
 }
 
 impl<'b> PackingComparison<'b> {
@@ -103,12 +123,22 @@ impl<'b> PackingComparison<'b> {
         })
     }
 
-    fn calls_packed_code(&self) -> bool {
-        self.callees.iter().any(|callee| callee.sites.has_vectors())
-    }
-
     fn is_still_packed(&self) -> bool {
         self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
+    }
+
+    fn has_newly_packed_line(&self) -> bool {
+        packed_lines(self.function.sites).any(|line| !self.was_packed(&line) && !self.is_in_vector_loop(&line))
+    }
+
+    /// The scalar line that is likest to a helper which is no longer called, unless new vector code has come.
+    fn written_out(&self, helper: &GuardedFunction) -> Option<&'b LineCopy> {
+        let mut vector_loops = self.function.sites.loops.iter().filter(|(_, copies)| is_vectorized(copies));
+        let has_new_vectors =
+            self.has_newly_packed_line() || vector_loops.any(|(site, _)| !self.was.has_loop(shape(site)));
+        let edited = self.scalar_lines().filter(|copy| !is_in_old_loop(&copy.site.last_token(), self.was));
+        let hot = edited.filter(|copy| self.function.sites.hot_lines.contains(&copy.site));
+        self.likest(&helper.sketch, hot).filter(|_| !has_new_vectors).map(|(_, copy)| copy)
     }
 
     /// An unedited line that is now scalar, where no line nearby has taken its vectors over.
@@ -122,13 +152,11 @@ impl<'b> PackingComparison<'b> {
             copy.site.range.len() > SHORT_LINE && self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site)
         });
         let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
-        let is_new = |line: &Region| !self.was_packed(line) && !self.is_in_vector_loop(line);
-        let is_shifted = || packed_lines(self.function.sites).any(|line| is_new(&line));
         let kept = Features::of(packed.iter().map(Region::tokens));
         let left = Sketch(self.was.packed_sketch.0.iter().copied().filter(|mark| !kept.contains(mark)).collect());
         let edited = || {
             let (share, copy) = self.likest(&left, self.scalar_lines())?;
-            (left.0.len() >= FEWEST_FEATURES && share >= 0.5 && !is_shifted()).then_some(copy)
+            (left.0.len() >= FEWEST_FEATURES && share >= 0.5 && !self.has_newly_packed_line()).then_some(copy)
         };
         unedited.or_else(edited)
     }
@@ -137,7 +165,7 @@ impl<'b> PackingComparison<'b> {
     fn likest(&self, sketch: &Sketch, lines: impl Iterator<Item = &'b LineCopy>) -> Option<(f32, &'b LineCopy)> {
         let lines = lines.filter(|copy| !self.is_in_vector_loop(&copy.site));
         let scored = lines.map(|copy| (sketch.share_in(&Features::of([copy.site.tokens()])), copy));
-        scored.min_by(|a, b| b.0.total_cmp(&a.0)).filter(|_| !self.calls_packed_code())
+        scored.min_by(|a, b| b.0.total_cmp(&a.0)).filter(|_| !self.calls_packed_code)
     }
 
     /// If most of the packed code can still be read, in the function or its new callees, the line that has most of it.
@@ -159,7 +187,7 @@ impl<'b> PackingComparison<'b> {
         let sites = self.function.sites;
         let is_rewritten = self.was.packed_lines.len() >= MUCH_PACKED
             && 4 * hot_size(sites) >= 3 * self.was.size
-            && !self.calls_packed_code()
+            && !self.calls_packed_code
             && !sites.loops.values().any(|copies| is_vectorized(copies));
         let first_in_loop = || self.scalar_lines().min_by_key(|copy| innermost_loop(&copy.site.last_token()).is_none());
         unedited
@@ -178,7 +206,7 @@ impl<'b> PackingComparison<'b> {
         // Only LLVM's code counts an inlined function's work at the line that calls it.
         let mut calls = self.function.sites.calls.values().flat_map(|site| &site.copies);
         let has_unseen_callee = calls.any(|call| !call.is_inlined || call.host.unit.is_gimple);
-        let is_kept = self.function.sites.has_vectors() || (has_unseen_callee && self.calls_packed_code());
+        let is_kept = self.function.sites.has_vectors() || (has_unseen_callee && self.calls_packed_code);
         lines().filter(|copy| !is_kept && copy.work.scalar > 0).min_by_key(|copy| Reverse(copy.work.scalar))
     }
 

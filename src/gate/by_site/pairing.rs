@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::guarded::{Guarded, GuardedFunction, hot_features, is_compared, parameters};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::sketch::{Features, Mark};
-use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, Region};
+use crate::outline::last_word;
+use crate::sites::{Build, CallSite, FunctionSites, INDIRECT, LineCopy, Region};
 
 /// The least similarity at which a function with another name is the same one.
 const RENAMED: f32 = 0.3;
@@ -18,7 +19,7 @@ const SIGN: f32 = 0.29;
 const TIE_BREAK: f32 = 0.05;
 /// A body of so many tokens that is so similar is the same one, whatever its name.
 const TELLING_SIZE: usize = 20;
-const UNEDITED: f32 = 0.8;
+pub const UNEDITED: f32 = 0.8;
 
 pub struct NewFunction<'b> {
     pub region: &'b Region,
@@ -50,11 +51,20 @@ impl<'b> NewFunction<'b> {
         self.features.get_or_init(|| Features::of([self.region.tokens()]))
     }
 
-    /// Whether it has vectors, or inlines a function that does. gcc's code has those only at that function's own lines.
-    pub fn holds_vectors(&self, by_word: &ByWord<'b>) -> bool {
+    /// Whether it has vectors where `caller` runs it, or inlines a function that does. gcc's code has those only at that
+    /// function's own lines.
+    pub fn holds_vectors(&self, caller: &NewFunction, by_word: &ByWord<'b>) -> bool {
+        let is_real = |site: &CallSite| site.copies.iter().any(|copy| !copy.is_inlined);
+        let is_called =
+            caller.sites.calls.iter().any(|((_, word), site)| word == last_word(&self.name) && is_real(site));
+        let hosts = (if is_called { self.sites } else { caller.sites }).lines.values().flatten();
+        let hosts: HashSet<_> = hosts.filter(|line| line.host.is_in_code).map(|line| &*line.host.symbol).collect();
+        // A line that only a remark tells of has no host of the code's.
+        let is_here =
+            |line: &&&LineCopy| hosts.is_empty() || !line.host.is_in_code || hosts.contains(&*line.host.symbol);
         let (mut pending, mut seen) = (vec![self], BTreeSet::new());
         while let Some(function) = pending.pop() {
-            if function.sites.has_vectors() {
+            if function.sites.lines.values().flatten().filter(is_here).any(|line| line.has_vectors()) {
                 return true;
             }
             let is_inlined_by_gcc = |callee: &&NewFunction| {
@@ -85,10 +95,6 @@ pub fn by_word<'b>(functions: &'b [NewFunction]) -> ByWord<'b> {
     let mut by_word = ByWord::default();
     functions.iter().for_each(|function| by_word.entry(last_word(&function.name)).or_default().push(function));
     by_word
-}
-
-pub fn last_word(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
 }
 
 /// Takes the best-scored pairs first, and each side's item once.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::guarded::{Guarded, GuardedFunction, GuardedLoop};
+use super::fast_path::GeneralLoop;
+use super::guarded::{Guarded, GuardedFunction};
 use super::guarded_call::{CallCopies, CallState, GuardedCall};
+use super::guarded_loop::GuardedLoop;
 use super::sketch::{Mark, Sketch};
 use crate::gate::row::row;
 use crate::remarks::decision::Width;
@@ -11,12 +13,12 @@ use crate::sites::{INDIRECT, Rules};
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)
-# loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code
+# loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail\tif it is a fast path, the general loop and the condition
 ";
 const ALL_CALLS: &str = "all-calls";
 const PACKED: &str = "packed";
-const RULES: [&str; 2] = ["rules", "0.7"];
+const RULES: [&str; 2] = ["rules", "0.8"];
 const MOSTLY_PACKED: &str = "*";
 const SCALAR: &str = "scalar";
 const LETTERS: [(char, CallState); 5] = [
@@ -61,8 +63,9 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &size.to_string(),
             &marks(&sketch.0),
             &lines.join(" "),
+            &marks(&function.library_work),
         ]);
-        for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch, tail } in loops {
+        for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch, tail, general } in loops {
             let widths: Vec<_> =
                 copies.iter().map(|(_, width)| width.map_or(SCALAR.into(), |width| width.to_string())).collect();
             let names = marks(copies.iter().map(|(name, _)| name));
@@ -74,6 +77,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
                 &shape.to_string(),
                 &marks(&sketch.0),
                 &marks(tail),
+                &marks(general.iter().flat_map(|general| [&general.shape, &general.condition])),
             ]);
         }
     }
@@ -90,6 +94,7 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
     match fields {
         ["compiler", compiler, options] => _ = guarded.compilers.insert((compiler.to_string(), options.to_string())),
         ["callbacks"] => guarded.rules = Rules::V0_6,
+        ["rules", "0.7"] => guarded.rules = Rules::V0_7,
         _ if fields == RULES => guarded.rules = Rules::Current,
         [ALL_CALLS] => guarded.has_all_calls = true,
         ["function", rest @ ..] => {
@@ -108,7 +113,7 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
 }
 
 fn function(fields: &[&str]) -> Option<GuardedFunction> {
-    let &[file, name, calls, packed, scalar_loops, parameters, size, sketch, ref lines @ ..] = fields else {
+    let &[file, name, calls, packed, scalar_loops, parameters, size, sketch, ref later @ ..] = fields else {
         return None;
     };
     let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
@@ -116,9 +121,9 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         packed_lines.strip_prefix(MOSTLY_PACKED).map_or((false, packed_lines), |rest| (true, rest));
     let (sketch, indirect_lines) = sketch.split_once(' ').unwrap_or((sketch, ""));
     let mut calls = calls.split_terminator("; ").map(callee_and_calls).collect::<Option<_>>()?;
-    match lines {
+    match later {
         [] => name_indirect_calls(&mut calls, &Mark::parse_all(indirect_lines)?),
-        [lines] => name_calls(&mut calls, lines)?,
+        [lines] | [lines, _] => name_calls(&mut calls, lines)?,
         _ => return None,
     }
     Some(GuardedFunction {
@@ -129,6 +134,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         loops: Vec::new(),
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls,
+        library_work: Mark::parse_all(later.get(1).unwrap_or(&""))?.into_iter().collect(),
         packed_lines: Mark::parse_all(packed_lines)?,
         is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
@@ -162,7 +168,10 @@ fn name_indirect_calls(calls: &mut BTreeMap<String, Vec<GuardedCall>>, lines: &[
 }
 
 fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
-    let (&[text, widths, names, shape, sketch], tail @ ([] | [_])) = fields.split_first_chunk()? else { return None };
+    let (&[text, widths, names, shape, sketch], later @ ([] | [_] | [_, _])) = fields.split_first_chunk()? else {
+        return None;
+    };
+    let later_marks = |column: usize| Mark::parse_all(later.get(column).unwrap_or(&""));
     let width = |text| if text == SCALAR { Some(None) } else { Width::parse(text).map(Some) };
     let (widths, names) = (widths.split(", ").map(width).collect::<Option<Vec<_>>>()?, Mark::parse_all(names)?);
     Some(GuardedLoop {
@@ -170,7 +179,8 @@ fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
         is_packed,
         copies: (widths.len() == names.len()).then(|| names.into_iter().zip(widths).collect())?,
         shape: *Mark::parse_all(shape)?.first()?,
-        tail: Mark::parse_all(tail.first().unwrap_or(&""))?.first().copied(),
+        tail: later_marks(0)?.first().copied(),
+        general: later_marks(1)?.first_chunk().map(|&[shape, condition]| GeneralLoop { shape, condition }),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::outline::SourceToken;
+use crate::sites::Region;
 
 /// How many features a sketch keeps. They are the least, so two sketches sample the same way.
 const KEPT: usize = 24;
@@ -93,6 +94,16 @@ impl Features {
     pub fn contains(&self, mark: &Mark) -> bool {
         self.0.contains(mark)
     }
+}
+
+/// A loop's features, less those of the loops inside it.
+pub fn loop_features(site: &Region) -> Features {
+    let (mut pieces, mut from) = (Vec::new(), site.range.start);
+    for inner in site.loops().iter().filter(|inner| inner.tokens != site.range) {
+        pieces.extend(site.file.tokens.get(from..inner.tokens.start));
+        from = from.max(inner.tokens.end);
+    }
+    Features::of(pieces.into_iter().chain(site.file.tokens.get(from..site.range.end)))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::outline::SourceToken;
-use crate::sites::{FunctionSites, Region, is_vector};
+use crate::sites::{FunctionSites, Region};
 
 /// The first scalar loop after `site` that goes on with a counter or a pointer where `site` stopped.
 pub fn tail_of<'s>(site: &Region, function: &'s FunctionSites) -> Option<&'s Region> {
@@ -18,11 +18,8 @@ pub fn tail_of<'s>(site: &Region, function: &'s FunctionSites) -> Option<&'s Reg
         let is_alternative = between.iter().any(|token| matches!(&*token.text, "else" | "case" | "=>"));
         !is_alternative && advanced(tail.tokens()).intersection(&counters).any(|counter| !is_restarted(counter))
     };
-    let later = function.loops.iter().filter(|(other, _)| other.range.start >= site.range.end);
-    let scalar = later.filter(|(other, copies)| {
-        other.loops().len() <= 1 && !is_vector(copies) && function.widest_in(other).is_none()
-    });
-    scalar.map(|(other, _)| other).next().filter(|tail| goes_on(tail))
+    let mut later = function.loops.range(site.starts().end..).map(|(other, _)| other);
+    later.find(|other| other.is_innermost_loop() && function.is_scalar_loop(other)).filter(|tail| goes_on(tail))
 }
 
 /// The variables that a loop steps by a constant.

@@ -1,0 +1,122 @@
+//! What has become of each callee, over the whole project.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::added_call::SMALL_BODY;
+use super::guarded::{Guarded, GuardedFunction};
+use super::guarded_call::CallState;
+use super::pairing::{ByWord, Call, Calls, NewFunction};
+use crate::outline::last_word;
+use crate::sites::{INDIRECT, Rules};
+
+const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
+
+/// How many calls of one callee are inlined, and how many are real.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub inlined: usize,
+    pub real: usize,
+}
+
+impl Totals {
+    pub fn with(mut self, states: impl IntoIterator<Item = CallState>) -> Self {
+        states.into_iter().for_each(|state| if state.is_real() { self.real += 1 } else { self.inlined += 1 });
+        self
+    }
+}
+
+pub struct CallHistory<'b> {
+    pub old: &'b Guarded,
+    pub by_word: &'b ByWord<'b>,
+    /// The old functions that the new build still has.
+    paired: BTreeSet<usize>,
+    /// The old functions, by their own names.
+    old_by_word: HashMap<&'b str, Vec<usize>>,
+    old_totals: HashMap<&'b str, Totals>,
+    new_totals: HashMap<&'b str, Totals>,
+}
+
+impl<'b> CallHistory<'b> {
+    pub fn new(old: &'b Guarded, functions: &[NewFunction], calls: &[Calls<'b>], by_word: &'b ByWord<'b>) -> Self {
+        let (old_by_word, old_totals, new_totals) = Default::default();
+        let paired = functions.iter().filter_map(|function| function.old).collect();
+        let mut history = Self { old, by_word, paired, old_by_word, old_totals, new_totals };
+        for (index, function) in old.functions.iter().enumerate() {
+            history.old_by_word.entry(last_word(&function.name)).or_default().push(index);
+        }
+        for (word, calls) in old.functions.iter().flat_map(|function| &function.calls) {
+            let totals = history.old_totals.entry(word).or_default();
+            *totals = totals.with(calls.iter().map(|call| call.state));
+        }
+        for (word, calls) in calls.iter().flatten() {
+            let totals = history.new_totals.entry(word).or_default();
+            *totals = totals.with(calls.iter().map(|call| call.2));
+        }
+        history
+    }
+
+    /// Whether loops called a function that the baseline lacks. It then had no loop and no call of its own.
+    pub fn was_leaf(&self, word: &str) -> bool {
+        self.old.rules > Rules::V0_5
+            && self.old_totals.contains_key(word)
+            && self.by_word[word].len() == 1
+            && self.old_named(word).next().is_none()
+    }
+
+    /// Whether every call to it was inlined, and fewer are now.
+    pub fn is_inlined_less(&self, word: &str) -> bool {
+        self.old_totals.get(word).is_some_and(|then| then.real == 0 && self.new_totals[word].inlined < then.inlined)
+    }
+
+    /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
+    pub fn was_inlined_by_this_name(&self, callee: &str, name: &str) -> bool {
+        let mut earlier = self.by_word.get(callee).into_iter().flatten().filter_map(|function| function.old);
+        callee != name
+            && earlier.any(|was| last_word(&self.old.functions[was].name) == name)
+            && self.old_totals.get(name).is_some_and(|old| old.real == 0)
+    }
+
+    pub fn was_called_in_loop(&self, word: &str) -> bool {
+        self.old_totals.get(word).is_some_and(|old| old.real > 0)
+    }
+
+    pub fn is_new_to_loops(&self, word: &str) -> bool {
+        word == INDIRECT || (self.by_word.contains_key(word) && !self.was_called_in_loop(word))
+    }
+
+    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
+    /// call is among those `added` to its caller.
+    pub fn was_wrapper(&self, word: &str, added: &[(&str, Call)]) -> bool {
+        let is_gone = |(index, was): (usize, &GuardedFunction)| {
+            let mut real = was.calls.iter().filter(|(_, calls)| calls.iter().any(|call| call.state.is_real()));
+            real.any(|(callee, _)| !self.paired.contains(&index) || added.iter().any(|(new, _)| new == callee))
+        };
+        !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
+    }
+
+    /// Whether a function only passed on to another by a real call, and the two are now one. A call to it is then that
+    /// same call.
+    pub fn has_absorbed_its_call(&self, word: &str) -> bool {
+        let has_absorbed = |(index, was): (usize, &GuardedFunction)| {
+            let Some(inner) = was.only_real_callee() else { return false };
+            let is = self.by_word.get(word).into_iter().flatten().find(|is| is.old == Some(index));
+            let sites = is.into_iter().flat_map(|is| &is.sites.calls).filter(|((_, callee), _)| callee == inner);
+            let is_wrapper = was.size <= SMALL_BODY && was.loop_count() == 0;
+            // A slow path that is inlined can make the fast one a call.
+            let has_branch =
+                is.is_some_and(|is| is.region.tokens().iter().any(|token| BRANCHES.contains(&&*token.text)));
+            sites.clone().all(|(_, site)| site.real.is_empty())
+                && match sites.count() {
+                    0 => inner == word,
+                    _ => is_wrapper && !has_branch,
+                }
+        };
+        self.old_named(word).any(has_absorbed)
+    }
+
+    pub fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {
+        self.old_by_word.get(word).into_iter().flatten().map(|&index| (index, &self.old.functions[index]))
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds the scalar loop that serves all cases but the one that a vector loop is for. If that fast path goes, the
+//! general loop does its work.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::sketch::{Mark, loop_features};
+use crate::outline::last_word;
+use crate::sites::{Build, FunctionSites, Region};
+
+#[derive(Clone, Copy, Debug)]
+pub struct GeneralLoop {
+    pub shape: Mark,
+    /// The text of the condition that chooses between the two.
+    pub condition: Mark,
+}
+
+pub struct Branches<'b> {
+    build: &'b Build<'b>,
+    /// The functions that have loops, by their own names.
+    by_word: HashMap<String, Vec<&'b FunctionSites<'b>>>,
+}
+
+impl<'b> Branches<'b> {
+    pub fn of(build: &'b Build) -> Self {
+        let mut by_word = HashMap::<_, Vec<_>>::default();
+        for (region, sites) in build.functions.iter().filter(|(_, sites)| !sites.loops.is_empty()) {
+            by_word.entry(last_word(&region.function_name()).to_owned()).or_default().push(sites);
+        }
+        Self { build, by_word }
+    }
+
+    /// Each one's condition, its two sides and its function.
+    fn all(&self) -> impl Iterator<Item = (Mark, [Region; 2], &'b FunctionSites<'b>)> {
+        self.build.functions.iter().flat_map(|(region, sites)| {
+            let branches = region.written_function().into_iter().flat_map(|function| region.file.branches_of(function));
+            branches.map(move |branch| {
+                let sides = [branch.taken, branch.otherwise].map(|side| region.with(side));
+                (Mark::of_tokens(region.with(branch.condition).tokens()), sides, sites)
+            })
+        })
+    }
+
+    /// The innermost loops of one side and of the functions that it calls, each with whether it is scalar.
+    fn loops_of(&self, side: &Region, function: &'b FunctionSites) -> Vec<(&'b Region, bool)> {
+        let written = function.loops.range(side.starts()).map(|(site, _)| (site, function));
+        let callees = function.calls_in(side).filter_map(|(word, _)| self.by_word.get(word)).flatten();
+        let called = callees.flat_map(|&callee| callee.loops.keys().map(move |site| (site, callee)));
+        let compiled = written.chain(called).filter(|(site, owner)| site.is_innermost_loop() && owner.has_code(site));
+        compiled.map(|(site, owner)| (site, owner.is_scalar_loop(site))).collect()
+    }
+
+    /// For each vector loop that is a fast path, the likest scalar loop on the other side of a branch.
+    pub fn general_loops(&self) -> BTreeMap<&'b Region, GeneralLoop> {
+        let mut likest = BTreeMap::<_, (f32, GeneralLoop)>::new();
+        for (condition, [taken, otherwise], function) in self.all() {
+            let Some(taken) = Some(self.loops_of(&taken, function)).filter(|loops| !loops.is_empty()) else { continue };
+            let otherwise = self.loops_of(&otherwise, function);
+            let pairs =
+                taken.iter().flat_map(|first| otherwise.iter().flat_map(move |other| [(first, other), (other, first)]));
+            for ((fast, _), (general, _)) in
+                pairs.filter(|((_, is_scalar), (_, is_other_scalar))| !is_scalar && *is_other_scalar)
+            {
+                let similarity = loop_features(fast).sketch().similarity(&loop_features(general));
+                if likest.get(fast).is_none_or(|(known, _)| similarity > *known) {
+                    likest.insert(
+                        *fast,
+                        (similarity, GeneralLoop { shape: Mark::of_shape(general.tokens()), condition }),
+                    );
+                }
+            }
+        }
+        likest.into_iter().map(|(site, (_, general))| (site, general)).collect()
+    }
+
+    /// Whether a loop is still spared the case that the fast path was for. That may now be a `memcpy`.
+    pub fn spare(&self, site: &Region, condition: Mark) -> bool {
+        self.all().filter(|(other, ..)| *other == condition).any(|(_, sides, function)| {
+            sides.iter().flat_map(|side| self.loops_of(side, function)).any(|(other, _)| other == site)
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds the work that a loop has handed to a library, whether it makes the real call or inlines the code that does.
+//!
+//! A library's source is not read, so only the caller's own change can tell.
+
+use super::added_call::{POSSIBLE_WORK, SMALL_BODY, SMALLEST_WORK, is_in_old_loop};
+use super::call_history::CallHistory;
+use super::findings::Findings;
+use super::guarded::{GuardedFunction, hot_size};
+use super::pairing::{Calls, NewFunction};
+use super::sketch::Mark;
+use crate::outline::last_word;
+use crate::sites::{CallCopy, INDIRECT, Rules, manages_memory};
+
+pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
+    let inlined = function.sites.library_work.iter().filter(|_| history.old.rules == Rules::Current);
+    let Some(was) = function.old.map(|was| &history.old.functions[was]) else {
+        if hot_size(function.sites) <= SMALL_BODY && history.was_leaf(last_word(&function.name)) {
+            inlined.take(1).for_each(|(_, call)| findings.lose_call(call, Some(POSSIBLE_WORK)));
+        }
+        return;
+    };
+    let inlined = inlined.filter(|(word, _)| !was.library_work.contains(&Mark::of(word))).map(|(_, call)| *call);
+    let is_new = |word: &str| {
+        word != INDIRECT
+            && !history.by_word.contains_key(word)
+            && !was.calls.contains_key(word)
+            && !manages_memory(word)
+    };
+    let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
+    let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot).map(|(call, _)| *call);
+    let lost = direct.chain(inlined).find(|call| has_replaced_code(call, was, function));
+    if let Some(call) = lost.filter(|_| !has_dropped_call(was, function, calls)) {
+        findings.lose_call(call, Some(POSSIBLE_WORK));
+    }
+}
+
+/// Whether its line stands where other code stood. A whole loop that a library now runs is most often a gain.
+fn has_replaced_code(call: &CallCopy, was: &GuardedFunction, function: &NewFunction) -> bool {
+    let size = hot_size(function.sites);
+    let is_edited =
+        !is_in_old_loop(&call.site, was) && (was.size != size || was.sketch != function.hot_features.sketch());
+    is_edited
+        && was.size + call.site.line().range.len() >= size + SMALLEST_WORK
+        && function.sites.loops.len() >= was.loop_count()
+}
+
+/// Whether the work may have been a real call's before.
+fn has_dropped_call(was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
+    let real_before = was.calls.values().flatten().filter(|call| call.state.is_real()).count();
+    let kept = was.calls.keys().filter_map(|word| calls.get(word.as_str())).flatten();
+    let work: Vec<_> = function.sites.library_work.keys().map(|word| Mark::of(word)).collect();
+    kept.filter(|call| call.2.is_real()).count() < real_before
+        || was.library_work.iter().any(|mark| !work.contains(mark))
+}
