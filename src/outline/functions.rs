@@ -24,6 +24,13 @@ pub struct SourceFunction {
     pub is_generic: bool,
 }
 
+impl SourceFunction {
+    /// As in Rust's `fn $name`.
+    pub fn is_named_by_macro(&self) -> bool {
+        last_word(&self.name).starts_with(['$', '['])
+    }
+}
+
 pub fn functions(tokens: &[SourceToken], language: Language) -> Vec<SourceFunction> {
     let mut finder = Finder { tokens, language, found: Vec::new() };
     finder.declarations(0..tokens.len(), "", 0);
@@ -127,7 +134,12 @@ impl Finder<'_> {
 
     fn rust_name(&self, header: &[usize]) -> Option<(usize, String)> {
         let name = header.iter().find(|&&index| self.text(index) == "fn")? + 1;
-        self.tokens.get(name).filter(|token| token.is_word()).map(|token| (name, token.text.to_string()))
+        let last = match self.text(name) {
+            "$" => name + 1,
+            "[" => self.tokens[name].end,
+            _ => Some(name).filter(|_| self.tokens.get(name).is_some_and(SourceToken::is_word))?,
+        };
+        Some((name, (name..=last).map(|index| self.text(index)).collect()))
     }
 
     fn c_name(&self, header: &[usize]) -> Option<(usize, String)> {

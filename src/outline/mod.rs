@@ -10,6 +10,6 @@ mod statements;
 mod tests;
 
 pub use self::functions::{SourceFunction, last_word};
-pub use self::lexer::{Comment, Language, Position, SourceToken, top_level};
+pub use self::lexer::{Comment, Language, Position, SourceToken};
 pub use self::loops::SourceLoop;
 pub use self::source_file::SourceFile;

@@ -91,6 +91,7 @@ pub struct Build<'u> {
     pub uncompiled: Vec<Region>,
     /// The files that only a crate's examples and benchmarks read.
     pub example_files: BTreeSet<&'u str>,
+    rules: Rules,
 }
 
 impl<'u> Build<'u> {
@@ -109,6 +110,7 @@ impl<'u> Build<'u> {
             units: units.iter().map(|unit| &*unit.unit).collect(),
             functions: BTreeMap::new(),
             uncompiled,
+            rules,
             example_files: &files(true) - &files(false),
         };
         let looping = units.iter().flat_map(|unit| &unit.loops).filter(|copy| !copy.is_unrolled);
@@ -190,7 +192,9 @@ impl<'u> Build<'u> {
     }
 
     fn function(&mut self, place: &Region) -> &mut FunctionSites<'u> {
-        self.functions.entry(place.function()).or_insert_with_key(|function| {
+        let function =
+            if self.rules <= Rules::V0_7 && place.is_named_by_macro() { place.line() } else { place.function() };
+        self.functions.entry(function).or_insert_with_key(|function| {
             let written = function.loops();
             FunctionSites {
                 loops: written.iter().map(|found| (function.with(found.tokens.clone()), Vec::new())).collect(),

@@ -27,4 +27,5 @@ pub use self::origin::innermost_loop;
 pub use self::project_sites::ProjectSites;
 pub use self::region::{Region, Sources};
 pub use self::rules::Rules;
+pub use self::uncompiled::called;
 pub use self::unit::find_sites;

@@ -52,9 +52,12 @@ impl Region {
         self.written_function().map_or_else(|| self.line(), |function| self.with(function.tokens.clone()))
     }
 
-    /// `None` outside any function, and in one that a macro names.
     pub fn written_function(&self) -> Option<&SourceFunction> {
         self.file.function_at(self.range.start).map(|index| &self.file.functions[index])
+    }
+
+    pub fn is_named_by_macro(&self) -> bool {
+        self.written_function().is_some_and(SourceFunction::is_named_by_macro)
     }
 
     pub fn is_generic(&self) -> bool {

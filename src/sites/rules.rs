@@ -7,7 +7,7 @@ pub enum Rules {
     V0_5,
     /// A call that gcc's inliner rates unlikely is cold.
     V0_6,
-    /// The calls that a library's inlined code makes are left out.
+    /// The calls that a library's inlined code makes are left out. Each line of Rust's `fn $name` is a function.
     V0_7,
     Current,
 }

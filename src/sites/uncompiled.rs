@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::model::UnitSites;
 use super::region::Region;
-use crate::outline::{SourceFile, SourceToken, top_level};
+use crate::outline::SourceToken;
 
 pub fn functions(units: &[&UnitSites]) -> Vec<Region> {
     let files = units.iter().flat_map(|unit| &unit.rust_files);
@@ -21,27 +21,8 @@ pub fn functions(units: &[&UnitSites]) -> Vec<Region> {
         let shipped = file.functions.iter().filter(|function| !function.is_test);
         absent
             .extend(shipped.map(|function| region(function.tokens.clone())).filter(|found| !compiled.contains(found)));
-        // Each line of these counts as a function.
-        let has_code = |found: &Region| {
-            compiled
-                .range(region(found.range.start..found.range.start + 1).line()..)
-                .next()
-                .is_some_and(|first| first.overlaps(found))
-        };
-        absent.extend(named_by_macros(file).map(region).filter(|found| !has_code(found)));
     }
     absent
-}
-
-/// The functions that are written as `fn $name`.
-fn named_by_macros(file: &SourceFile) -> impl Iterator<Item = Range<usize>> {
-    let text = |index: usize| &*file.tokens[index].text;
-    let names =
-        (1..file.tokens.len()).filter(move |&index| text(index - 1) == "fn" && matches!(text(index), "$" | "["));
-    names.filter(|&name| file.function_at(name).is_none()).filter_map(move |name| {
-        let body = top_level(&file.tokens, name..file.tokens.len()).find(|&index| matches!(text(index), "{" | ";"))?;
-        (text(body) == "{").then(|| name..file.tokens[body].end + 1)
-    })
 }
 
 /// The names that some of a function's tokens call.

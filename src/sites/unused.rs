@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::UnitSites;
 use super::region::Region;
 use super::uncompiled::{self, called};
-use crate::outline::SourceToken;
+use crate::outline::{SourceFunction, SourceToken};
 use crate::project::Unused;
 
 const OPERATORS: [&str; 10] = ["+", "-", "*", "/", "%", "^", "&", "|", "<", ">"];
@@ -28,9 +28,9 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
         }
     }
     chosen.retain(|function| {
-        function
-            .written_function()
-            .is_none_or(|found| !found.is_generic && (found.is_public || callers.contains_key(name(function))))
+        let is_reached = |found: &SourceFunction| found.is_public || callers.contains_key(name(function));
+        function.is_named_by_macro()
+            || function.written_function().is_some_and(|found| !found.is_generic && is_reached(found))
     });
     let mut unused = Unused::new();
     for sites in units.iter().filter(|sites| sites.unit.is_rust_library) {
@@ -41,10 +41,10 @@ pub fn functions(units: &[UnitSites], is_wanted: &dyn Fn(&Region) -> bool) -> Un
             .map(|[_, name]| &*name.text)
             .collect();
         for function in chosen.iter().filter(|function| paths.contains(&function.file.path)) {
-            let names = if function.written_function().is_some() {
-                vec![name_in_type(function, &types)]
-            } else {
+            let names = if function.is_named_by_macro() {
                 macro_arguments(function, sites).into_iter().map(String::from).collect()
+            } else {
+                vec![name_in_type(function, &types)]
             };
             names.into_iter().for_each(|name| _ = unused.entry(sites.unit.name.clone()).or_default().insert(name));
         }

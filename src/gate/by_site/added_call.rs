@@ -84,12 +84,10 @@ impl AddedCall<'_> {
                 && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related()))
     }
 
-    /// Whether it is to the project's own function, on a line that differs from an inlined call's only in the callee.
+    /// A library's function that takes an inlined one's place is most often what that one called.
     fn is_on_line_of(&self, inlined: &str) -> bool {
-        let mut line = self.place.line().tokens().to_vec();
-        line.iter_mut().filter(|token| &*token.text == self.word).for_each(|token| token.text = inlined.into());
-        let mark = Some(Mark::of_tokens(&line));
-        self.by_word.contains_key(self.word) && self.was.calls[inlined].iter().any(|call| call.line == mark)
+        (self.word == INDIRECT || self.by_word.contains_key(self.word))
+            && self.was.calls[inlined].iter().any(|call| call.differs_only_in_callee(inlined, self.place, self.word))
     }
 
     fn bodies(&self) -> impl Iterator<Item = &[SourceToken]> {

@@ -6,7 +6,7 @@ use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMA
 use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size};
-use super::guarded_call::{CallState, GuardedCall};
+use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::library_calls;
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::Mark;
@@ -110,7 +110,16 @@ impl CallHistory<'_> {
         let before =
             |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().map(|call| call.state));
         let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
-        let vanished = |word: &&String| after(word).inlined + after(word).real < was.calls[*word].len();
+        // Another call to the same function may have come with the edit.
+        let is_swapped = |word: &str| {
+            let is_kept = |old: &GuardedCall| {
+                calls.get(word).into_iter().flatten().any(|call| old.line == Some(line_mark(call.0)))
+            };
+            let mut gone = was.calls[word].iter().filter(|old| old.state == CallState::Inlined && !is_kept(old));
+            gone.any(|old| added.iter().any(|(new, call)| old.differs_only_in_callee(word, call.0, new)))
+        };
+        let vanished =
+            |word: &&String| after(word).inlined + after(word).real < was.calls[*word].len() || is_swapped(word);
         let vanished: Vec<_> = was.calls.keys().filter(vanished).collect();
         let is_added_mixed = added.iter().any(|(_, call)| call.1.copies.iter().any(|copy| copy.is_inlined));
         let has_lost_inlined_copies = |word: &str| {
@@ -124,7 +133,7 @@ impl CallHistory<'_> {
         let is_replaced = |word: &&String| {
             let is_own = |call: &GuardedCall| matches!(call.state, CallState::Inlined | CallState::InlinedInLoops);
             let has_fewer_inlined = was.calls[*word].iter().any(is_own) && before(word).inlined > after(word).inlined;
-            (has_fewer_inlined || has_lost_inlined_copies(word)) && !self.was_wrapper(word, added)
+            (has_fewer_inlined || has_lost_inlined_copies(word) || is_swapped(word)) && !self.was_wrapper(word, added)
         };
         let replaced = vanished.iter().copied().filter(is_replaced);
         let describe = |word: &'w String| Replaced {

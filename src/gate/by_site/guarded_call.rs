@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::sketch::{Mark, take};
-use crate::sites::{CallCopy, CallSite, FunctionSites, Region};
+use crate::sites::{CallCopy, CallSite, FunctionSites, INDIRECT, Region, called};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallState {
@@ -54,7 +54,9 @@ impl CallCopies {
         // A library's wrapper of the same name may be inlined around a real call.
         let real: HashSet<_> = site.copies.iter().filter(|copy| !copy.is_inlined).map(|copy| place(copy)).collect();
         let inlined = site.copies.iter().copied().filter(|copy| {
-            copy.is_inlined && (copy.is_followed || copy.number.is_some()) && !real.contains(&place(copy))
+            copy.is_inlined
+                && (copy.is_followed || copy.number.is_some())
+                && !(copy.is_to_library && real.contains(&place(copy)))
         });
         Self { inlined: names(inlined), real: names(site.real.iter().map(|(copy, _)| *copy)) }
     }
@@ -95,6 +97,17 @@ impl GuardedCall {
         let one_of_each = || CallCopies { inlined: vec![Mark::default()], real: vec![Mark::default()] };
         let is_mixed = matches!(state, CallState::Mixed | CallState::InlinedInLoops);
         Self { state, line: None, copies: is_mixed.then(one_of_each) }
+    }
+
+    /// Whether the line of a call to `new` is its own line with another name for `old`.
+    pub fn differs_only_in_callee(&self, old: &str, place: &Region, new: &str) -> bool {
+        let line = place.line();
+        let names: Vec<_> = if new == INDIRECT { called(&line, line.range.clone()).collect() } else { vec![new] };
+        names.into_iter().filter(|&name| name != old).any(|name| {
+            let mut tokens = line.tokens().to_vec();
+            tokens.iter_mut().filter(|token| &*token.text == name).for_each(|token| token.text = old.into());
+            self.line == Some(Mark::of_tokens(&tokens))
+        })
     }
 
     pub fn is_partly_inlined(&self) -> bool {

@@ -72,7 +72,7 @@ pub fn departed_copies(was: &GuardedLoop, copies: &[&LoopCopy]) -> GuardedLoop {
 /// A copy that is scalar or narrower than it was, with its old width.
 ///
 /// Copies are matched by name. Those left over are matched with each other, since a caller may have been renamed.
-pub fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy]) -> Option<(&'c LoopCopy, Width)> {
+pub fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy], is_rewritten: bool) -> Option<(&'c LoopCopy, Width)> {
     let mut old = was.copies.clone();
     let mut new: Vec<_> = copies.iter().map(|copy| (Mark::of(&copy.name), *copy)).collect();
     old.sort_by_key(|(_, width)| std::cmp::Reverse(*width));
@@ -82,7 +82,7 @@ pub fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy]) -> Option<(&'c
         old.retain(|(name, width)| {
             let is_as_good = |(other, copy): &(Mark, &LoopCopy)| {
                 // How much of a loop is packed, and how widely, shifts with any edit.
-                let is_kept = (was.is_packed && copy.has_vectors)
+                let is_kept = (was.is_packed && copy.has_vectors && !is_rewritten)
                     || !Width::is_narrower(copy.width.or(copy.packed_width), *width);
                 (!by_name || other == name) && is_kept
             };

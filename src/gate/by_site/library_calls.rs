@@ -2,6 +2,8 @@
 //!
 //! A library's source is not read, so only the caller's own change can tell.
 
+use std::collections::BTreeSet;
+
 use super::added_call::{POSSIBLE_WORK, SMALL_BODY, SMALLEST_WORK, is_in_old_loop};
 use super::call_history::CallHistory;
 use super::findings::Findings;
@@ -28,19 +30,22 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     };
     let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
     let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot).map(|(call, _)| *call);
-    let lost = direct.chain(inlined).find(|call| has_replaced_code(call, was, function));
-    if let Some(call) = lost.filter(|_| !has_dropped_call(was, function, calls)) {
+    let added: Vec<_> = direct.chain(inlined).filter(|call| !is_in_old_loop(&call.site, was)).collect();
+    if let Some(call) = added.first()
+        && have_replaced_code(&added, was, function)
+        && !has_dropped_call(was, function, calls)
+    {
         findings.lose_call(call, Some(POSSIBLE_WORK));
     }
 }
 
-/// Whether its line stands where other code stood. A whole loop that a library now runs is most often a gain.
-fn has_replaced_code(call: &CallCopy, was: &GuardedFunction, function: &NewFunction) -> bool {
+/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
+fn have_replaced_code(calls: &[&CallCopy], was: &GuardedFunction, function: &NewFunction) -> bool {
     let size = hot_size(function.sites);
-    let is_edited =
-        !is_in_old_loop(&call.site, was) && (was.size != size || was.sketch != function.hot_features.sketch());
-    is_edited
-        && was.size + call.site.line().range.len() >= size + SMALLEST_WORK
+    let lines: BTreeSet<_> = calls.iter().map(|call| call.site.line()).collect();
+    let size_of_rest = size.saturating_sub(lines.iter().map(|line| line.range.len()).sum());
+    (was.size != size || was.sketch != function.hot_features.sketch())
+        && was.size >= size_of_rest + SMALLEST_WORK
         && function.sites.loops.len() >= was.loop_count()
 }
 

@@ -9,11 +9,14 @@ use super::guarded_loop::{GuardedLoop, is_vectorized, worse_copy};
 use super::pairing::{ByWord, NewFunction, UNEDITED, best_pairs};
 use super::sketch::{Features, Mark, loop_features};
 use crate::outline::SourceFile;
+use crate::remarks::decision::Width;
 use crate::sites::{LoopCopy, Region, is_vector};
 
 /// The least similarity of one loop before and after an edit: in its own function, and anywhere.
 pub const EDITED: f32 = 0.1;
 const MOVED: f32 = 0.5;
+/// Below this, little but its header is left.
+const REWRITTEN: f32 = 0.3;
 /// Decides between two loops that are about as similar.
 const SAME_FUNCTION: f32 = 0.35;
 const STRANGER: f32 = -1.0;
@@ -40,6 +43,15 @@ impl NewLoop<'_> {
 
     pub fn has_code(&self) -> bool {
         self.function.sites.has_code(self.site)
+    }
+
+    pub fn is_rewritten(&self, was: &GuardedLoop) -> bool {
+        self.shape != was.shape && was.sketch.similarity(&self.features) < REWRITTEN
+    }
+
+    /// Of its widest copy.
+    pub fn width(&self) -> Option<Width> {
+        self.copies.iter().filter_map(|copy| copy.width.or(copy.packed_width)).max()
     }
 
     pub fn is_vector(&self) -> bool {
@@ -119,7 +131,7 @@ fn unedited_pairs(old: &[OldLoop], new: &[NewLoop]) -> Vec<(usize, usize)> {
         for &other in by_shape.get(&(Some(was.function), was.shape)).into_iter().flatten() {
             let is = &new[other];
             let is_as_before = match was.guarded {
-                Some(guarded) => is.is_vector() && worse_copy(guarded, is.copies).is_none(),
+                Some(guarded) => is.is_vector() && worse_copy(guarded, is.copies, false).is_none(),
                 None => !is_vectorized(is.copies),
             };
             let similarity = was.guarded.map_or(0.99, |guarded| guarded.sketch.similarity(&is.features));

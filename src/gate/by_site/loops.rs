@@ -50,7 +50,14 @@ pub fn compare_loops<'b>(
         let has_code = |&is: &usize| new[is].has_code();
         let Some(guarded) = was.guarded.filter(|_| !new_of.get(&index).is_some_and(has_code)) else { continue };
         let is_added = |is: usize| !old_of.contains_key(&is);
-        let heir = heir(was, &new, is_added, &branches, by_word);
+        // Where `#if` has left it out, the other branch's loop may have vectors too.
+        let substitute = || {
+            let unguarded =
+                old.iter().enumerate().filter(|(_, other)| other.function == was.function && other.guarded.is_none());
+            let now = unguarded.filter_map(|(other, _)| Some(&new[*new_of.get(&other)?]));
+            now.filter(|is| is.is_vector() && new_of.contains_key(&index)).max_by_key(|is| is.width())
+        };
+        let heir = heir(was, &new, is_added, &branches, by_word).or_else(substitute);
         heir.into_iter().for_each(|is| judge(guarded, is, findings));
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
@@ -120,7 +127,7 @@ fn change(is: &NewLoop) -> Change {
 }
 
 fn judge(was: &GuardedLoop, is: &NewLoop, findings: &mut Findings) {
-    let Some((copy, old_width)) = worse_copy(was, is.copies) else { return };
+    let Some((copy, old_width)) = worse_copy(was, is.copies, is.is_rewritten(was)) else { return };
     let lost = Change {
         // The loop vectorizer's reason says nothing of why statements are not packed.
         reason: copy.reason.clone().filter(|_| copy.width.is_none() && !was.is_packed),

@@ -21,6 +21,8 @@ const MUCH_PACKED: usize = 3;
 const NEAR: u32 = 8;
 /// Any line may have fewer by chance.
 const FEWEST_FEATURES: usize = 5;
+/// Edited lines that only store, or that are in a vector loop, are the old packed code if they have this share of it.
+const RESEMBLING: f32 = 0.33;
 /// Many lines of so few tokens share a shape.
 const SHORT_LINE: usize = 6;
 
@@ -105,10 +107,16 @@ impl<'b> PackingComparison<'b> {
         self.function.sites.loops.iter().any(|(site, copies)| site.overlaps(line) && is_vectorized(copies))
     }
 
+    fn resembles_packed_code(&self, lines: impl Iterator<Item = &'b Region>) -> bool {
+        self.was.packed_sketch.share_in(&Features::of(lines.map(Region::tokens))) >= RESEMBLING
+    }
+
     fn vector_lines(&self) -> impl Iterator<Item = &'b Region> {
         let lines = self.function.sites.lines.iter();
-        let packed = |(line, copies): &(&Region, &Vec<_>)| {
-            has_vectors(copies) || (has_packed_stores(copies) && self.was_packed(line))
+        let storing = lines.clone().filter(|(_, copies)| has_packed_stores(copies));
+        let has_edited_stores = self.resembles_packed_code(storing.map(|(line, _)| line));
+        let packed = move |(line, copies): &(&Region, &Vec<_>)| {
+            has_vectors(copies) || (has_packed_stores(copies) && (has_edited_stores || self.was_packed(line)))
         };
         lines.filter(packed).map(|(line, _)| line)
     }
@@ -125,6 +133,7 @@ impl<'b> PackingComparison<'b> {
 
     fn is_still_packed(&self) -> bool {
         self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
+            || self.resembles_packed_code(self.vector_lines())
     }
 
     fn has_newly_packed_line(&self) -> bool {

@@ -153,6 +153,7 @@ fn name_calls(calls: &mut BTreeMap<String, Vec<GuardedCall>>, lines: &str) -> Op
     for call in calls.values_mut().flatten() {
         let (line, copies) = entries.next()?.split_at_checked(3)?;
         call.line = Some(*Mark::parse_all(line)?.first()?);
+        call.copies = None;
         if !copies.is_empty() {
             let (inlined, real) = copies.strip_prefix('(')?.strip_suffix(')')?.split_once(',')?;
             call.copies = Some(CallCopies { inlined: Mark::parse_all(inlined)?, real: Mark::parse_all(real)? });
