@@ -58,10 +58,17 @@ impl<'u> FunctionSites<'u> {
         self.lines.range(from_first_line.starts()).flat_map(|(_, copies)| copies).copied()
     }
 
-    /// Each with its [`callee_word`].
-    pub fn calls_in(&self, place: &Region) -> impl Iterator<Item = (&str, &CallSite<'u>)> {
+    pub fn calls_in(&self, place: &Region) -> impl Iterator<Item = (&(Region, String), &CallSite<'u>)> + use<'_, 'u> {
         let Range { start, end } = place.starts();
-        self.calls.range((start, String::new())..(end, String::new())).map(|((_, word), site)| (&**word, site))
+        self.calls.range((start, String::new())..(end, String::new()))
+    }
+
+    /// Those in a place that have code, each with whether it is scalar.
+    pub fn innermost_loops(&self, place: &Region) -> impl Iterator<Item = (&Region, bool)> + use<'_, 'u> {
+        let written = self.loops.range(place.starts()).map(|(site, _)| site);
+        written
+            .filter(|site| site.is_innermost_loop() && self.has_code(site))
+            .map(|site| (site, self.is_scalar_loop(site)))
     }
 
     /// The widest arithmetic on these lines.

@@ -47,6 +47,12 @@ impl Region {
         self.with(self.file.tokens_on(self.start().line))
     }
 
+    /// A call, as far as its closing parenthesis. The compiler may have placed it at the start of a path.
+    pub fn with_arguments(&self) -> Self {
+        let open = self.file.tokens[self.range.start..].iter().take(8).find(|token| &*token.text == "(");
+        self.with(self.range.start..open.map_or(self.range.end, |open| open.end + 1).min(self.file.tokens.len()))
+    }
+
     /// A function that a macro defines is the line that uses the macro.
     pub fn function(&self) -> Self {
         self.written_function().map_or_else(|| self.line(), |function| self.with(function.tokens.clone()))

@@ -33,6 +33,8 @@ pub struct Replaced<'b> {
     pub size: usize,
     /// Whether the function still has other calls to it.
     pub is_still_called: bool,
+    /// The callees of its own real calls.
+    pub real_callees: Vec<&'b str>,
 }
 
 /// A real call that a loop has gained.
@@ -57,14 +59,14 @@ impl AddedCall<'_> {
     pub fn verdict(&self, replaced: &[Replaced]) -> Option<String> {
         let word = self.word;
         let is_suspect = self.is_new_to_loops || MATH.contains(&word.trim_end_matches('f'));
-        match replaced.iter().find(|inlined| self.may_stand_in_for(inlined)).map(|inlined| inlined.word) {
+        match replaced.iter().find(|inlined| self.may_stand_in_for(inlined)) {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())
             }
             Some(inlined)
                 if is_suspect || self.is_on_line_of(inlined) || (self.is_alone && self.by_word.contains_key(word)) =>
             {
-                Some(format!("an inlined call to '{inlined}' is gone, and it may do that work"))
+                Some(format!("an inlined call to '{}' is gone, and it may do that work", inlined.word))
             }
             _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
             _ if !is_suspect || (self.may_be_old && is_in_old_loop(self.place, self.was)) => None,
@@ -75,31 +77,28 @@ impl AddedCall<'_> {
 
     fn may_stand_in_for(&self, inlined: &Replaced) -> bool {
         let size = self.body_size();
-        let is_related =
-            || self.word.contains(inlined.word) || self.bodies().flatten().any(|token| &*token.text == inlined.word);
-        self.is_on_line_of(inlined.word)
+        let is_related = || {
+            self.word.contains(inlined.word)
+                || bodies(self.word, self.by_word).flatten().any(|token| &*token.text == inlined.word)
+        };
+        self.is_on_line_of(inlined)
             || ((self.word == INDIRECT || !is_forwarder(inlined.word))
                 && size <= LARGE_BODY.max(3 * inlined.size)
                 // One of several calls comes and goes with any edit.
                 && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related()))
     }
 
-    /// A library's function that takes an inlined one's place is most often what that one called.
-    fn is_on_line_of(&self, inlined: &str) -> bool {
-        (self.word == INDIRECT || self.by_word.contains_key(self.word))
-            && self.was.calls[inlined].iter().any(|call| call.differs_only_in_callee(inlined, self.place, self.word))
+    /// Whether it has taken an inlined call's place, and is not a call to a library that was made from there anyway.
+    fn is_on_line_of(&self, inlined: &Replaced) -> bool {
+        let is_library = self.word != INDIRECT && !self.by_word.contains_key(self.word);
+        !(is_library && (self.is_idiom() || inlined.real_callees.contains(&self.word)))
+            && self.was.calls[inlined.word]
+                .iter()
+                .any(|call| call.differs_only_in_callee(inlined.word, self.place, self.word))
     }
 
-    fn bodies(&self) -> impl Iterator<Item = &[SourceToken]> {
-        self.by_word.get(self.word).into_iter().flatten().map(|function| {
-            let tokens = function.region.tokens();
-            &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
-        })
-    }
-
-    /// 0 for an indirect call.
     fn body_size(&self) -> usize {
-        self.bodies().map(<[_]>::len).max().unwrap_or(0)
+        body_size(self.word, self.by_word)
     }
 
     /// Whether the compiler may have made the call out of a loop.
@@ -109,23 +108,21 @@ impl AddedCall<'_> {
 
     /// Whether much of what has left the caller's loops is now in the callee.
     fn holds_former_work(&self) -> bool {
-        let (was, callee) = (self.was, Features::of(self.bodies()));
+        let (was, callee) = (self.was, Features::of(bodies(self.word, self.by_word)));
         // These two may cover lines that have no code, and so are not hot.
         let written =
             was.loops.iter().map(|found| &found.sketch).chain([&was.packed_sketch]).flat_map(|sketch| &sketch.0);
         let left: BTreeSet<_> = (written.filter(|mark| !self.caller.features().contains(mark)))
             .chain(was.sketch.0.iter().filter(|mark| !self.caller.hot_features.contains(mark)))
             .collect();
-        let taken = left.iter().filter(|mark| callee.contains(mark)).count();
-        taken >= 2 && 2 * taken >= left.len()
+        callee.has_most_of(left, 2)
     }
 
     /// A sketch can miss a small piece, or one that was rewritten. The loops then shrink by about its size.
     fn has_caller_shrunk(&self) -> bool {
         // If the call does new work, it has most likely brought a line of its own.
         let call = self.place;
-        let arguments = call.file.tokens[call.range.start..].iter().take(4).find(|token| &*token.text == "(");
-        let call_size = arguments.map_or(0, |open| open.end - call.range.start).max(call.line().range.len());
+        let call_size = (call.with_arguments().range.len() - 1).max(call.line().range.len());
         let call_size = if self.may_be_old && (is_in_old_loop(call, self.was) || innermost_loop(call).is_none()) {
             0
         } else {
@@ -159,4 +156,17 @@ impl AddedCall<'_> {
 
 pub fn is_in_old_loop(call: &Region, was: &GuardedFunction) -> bool {
     innermost_loop(call).is_some_and(|around| was.has_loop(Mark::of_shape(around.tokens())))
+}
+
+/// Those of the project's functions that have this name.
+pub fn bodies<'b>(word: &str, by_word: &ByWord<'b>) -> impl Iterator<Item = &'b [SourceToken]> {
+    by_word.get(word).into_iter().flatten().map(|function| {
+        let tokens = function.region.tokens();
+        &tokens[tokens.iter().position(|token| &*token.text == "{").unwrap_or(0)..]
+    })
+}
+
+/// 0 for an indirect call, and for one to a library.
+pub fn body_size(word: &str, by_word: &ByWord) -> usize {
+    bodies(word, by_word).map(<[_]>::len).max().unwrap_or(0)
 }

@@ -86,12 +86,16 @@ impl<'b> CallHistory<'b> {
         word == INDIRECT || (self.by_word.contains_key(word) && !self.was_called_in_loop(word))
     }
 
-    /// Whether an inlined function made a real call of its own, and is gone. One that seems only renamed is gone if that
-    /// call is among those `added` to its caller.
+    /// Whether an inlined function is gone, and a real call that it made is among those `added` to its caller. The callee
+    /// may have a new name.
     pub fn was_wrapper(&self, word: &str, added: &[(&str, Call)]) -> bool {
         let is_gone = |(index, was): (usize, &GuardedFunction)| {
-            let mut real = was.calls.iter().filter(|(_, calls)| calls.iter().any(|call| call.state.is_real()));
-            real.any(|(callee, _)| !self.paired.contains(&index) || added.iter().any(|(new, _)| new == callee))
+            let may_be_renamed = |callee: &str| {
+                callee != INDIRECT
+                    && !self.paired.contains(&index)
+                    && self.new_totals.get(callee).is_none_or(|now| now.real == 0)
+            };
+            was.real_callees().any(|callee| may_be_renamed(callee) || added.iter().any(|(new, _)| *new == callee))
         };
         !self.by_word.contains_key(word) && self.old_named(word).any(is_gone)
     }
@@ -116,7 +120,7 @@ impl<'b> CallHistory<'b> {
         self.old_named(word).any(has_absorbed)
     }
 
-    pub fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> {
+    pub fn old_named(&self, word: &str) -> impl Iterator<Item = (usize, &GuardedFunction)> + use<'_> {
         self.old_by_word.get(word).into_iter().flatten().map(|&index| (index, &self.old.functions[index]))
     }
 }

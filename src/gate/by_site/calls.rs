@@ -1,15 +1,18 @@
 //! Finds the calls in loops that now do what was once done in place.
 
 use std::collections::BTreeMap;
+use std::iter::repeat;
 
-use super::added_call::{AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, is_in_old_loop};
+use super::added_call::{
+    AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, bodies, body_size, is_in_old_loop,
+};
 use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::library_calls;
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
-use super::sketch::Mark;
+use super::sketch::{Features, Mark};
 use crate::outline::last_word;
 use crate::sites::{CallCopy, INDIRECT, Rules};
 
@@ -18,6 +21,8 @@ struct Dropped<'w> {
     replaced: Vec<Replaced<'w>>,
     /// How many of its added callees may be old real calls, under other names.
     excuses: usize,
+    /// The callees of the real calls that its wrappers made, where those are gone.
+    unwrapped: Vec<&'w str>,
     /// Whether one was to a library's function that was inlined.
     has_library_call: bool,
 }
@@ -46,7 +51,8 @@ pub fn compare_calls<'b>(
     }
 }
 
-/// A loop takes its calls to a new helper. A real call to a further callee may be a new algorithm's, and is left out.
+/// A loop takes its calls to a new helper. A real call to a further callee may be a new algorithm's. It is left out, unless
+/// the callee is small or has code that the loop had.
 fn with_new_helpers<'b>(
     was: &GuardedFunction,
     function: &NewFunction<'b>,
@@ -56,8 +62,17 @@ fn with_new_helpers<'b>(
     let mut all = calls.clone();
     let helpers = function.callees(by_word).filter(|callee| callee.old.is_none() && callee.sites.has_loop());
     let has_given_up_loop = function.region.loops().len() < was.loop_count();
-    for (word, more) in helpers.flat_map(|helper| helper.guarded_calls(false)) {
-        let is_followed = if word == INDIRECT { has_given_up_loop } else { was.calls.contains_key(word) };
+    for (helper, (word, more)) in helpers.flat_map(|helper| repeat(helper).zip(helper.guarded_calls(false))) {
+        let may_do_former_work = || {
+            let callee = Features::of(bodies(word, by_word));
+            let left =
+                was.sketch.0.iter().filter(|mark| [function, helper].iter().all(|is| !is.features().contains(mark)));
+            (1..=SMALL_BODY).contains(&body_size(word, by_word)) || callee.has_most_of(left, 2)
+        };
+        let is_followed = match word {
+            INDIRECT => has_given_up_loop,
+            _ => was.calls.contains_key(word) || (has_given_up_loop && may_do_former_work()),
+        };
         all.entry(word).or_default().extend(more.into_iter().filter(|call| is_followed || !call.2.is_real()));
     }
     all
@@ -106,7 +121,7 @@ impl CallHistory<'_> {
         if word == INDIRECT || !then.iter().any(|call| call.state.is_real()) { added } else { Vec::new() }
     }
 
-    fn dropped<'w>(&self, was: &'w GuardedFunction, calls: &Calls, added: &[(&str, Call)]) -> Dropped<'w> {
+    fn dropped<'w>(&'w self, was: &'w GuardedFunction, calls: &Calls, added: &[(&str, Call)]) -> Dropped<'w> {
         let before =
             |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().map(|call| call.state));
         let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
@@ -129,7 +144,8 @@ impl CallHistory<'_> {
         let functions = vanished.iter().filter(|word| !MEMORY_BUILTINS.contains(&word.as_str()));
         let own_real =
             functions.filter(|word| before(word).real > after(word).real && !has_lost_inlined_copies(word)).count();
-        let wrappers = vanished.iter().filter(|word| self.was_wrapper(word, added)).count();
+        let wrappers: Vec<_> = vanished.iter().filter(|word| self.was_wrapper(word, added)).collect();
+        let real_callees = |word: &str| Vec::from_iter(self.old_named(word).flat_map(|(_, was)| was.real_callees()));
         let is_replaced = |word: &&String| {
             let is_own = |call: &GuardedCall| matches!(call.state, CallState::Inlined | CallState::InlinedInLoops);
             let has_fewer_inlined = was.calls[*word].iter().any(is_own) && before(word).inlined > after(word).inlined;
@@ -139,12 +155,14 @@ impl CallHistory<'_> {
         let describe = |word: &'w String| Replaced {
             word,
             size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0),
+            real_callees: real_callees(word),
             is_still_called: calls.contains_key(word.as_str()),
         };
         let mut vanished_calls = vanished.iter().flat_map(|word| &was.calls[*word]);
         Dropped {
             replaced: replaced.map(describe).collect(),
-            excuses: own_real + wrappers,
+            excuses: own_real + wrappers.len(),
+            unwrapped: wrappers.iter().flat_map(|word| real_callees(word)).collect(),
             has_library_call: vanished_calls.any(|call| call.state == CallState::LibraryInlined),
         }
     }
@@ -171,7 +189,9 @@ impl CallHistory<'_> {
             }
             let verdict = verdicts.entry(word).or_insert_with(|| {
                 // A callee that loops called before is no other's new name.
-                if excuses > 0 && (word == INDIRECT || !self.was_called_in_loop(word)) {
+                if excuses > 0
+                    && (word == INDIRECT || !self.was_called_in_loop(word) || dropped.unwrapped.contains(&word))
+                {
                     excuses -= 1;
                     return None;
                 }

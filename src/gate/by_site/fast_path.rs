@@ -3,10 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
+use super::callee_loops::CalleeLoops;
 use super::sketch::{Mark, loop_features};
-use crate::outline::last_word;
 use crate::sites::{Build, FunctionSites, Region};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,17 +16,12 @@ pub struct GeneralLoop {
 
 pub struct Branches<'b> {
     build: &'b Build<'b>,
-    /// The functions that have loops, by their own names.
-    by_word: HashMap<String, Vec<&'b FunctionSites<'b>>>,
+    pub callees: CalleeLoops<'b>,
 }
 
 impl<'b> Branches<'b> {
     pub fn of(build: &'b Build) -> Self {
-        let mut by_word = HashMap::<_, Vec<_>>::default();
-        for (region, sites) in build.functions.iter().filter(|(_, sites)| !sites.loops.is_empty()) {
-            by_word.entry(last_word(&region.function_name()).to_owned()).or_default().push(sites);
-        }
-        Self { build, by_word }
+        Self { build, callees: CalleeLoops::new(build) }
     }
 
     /// Each one's condition, its two sides and its function.
@@ -44,11 +37,8 @@ impl<'b> Branches<'b> {
 
     /// The innermost loops of one side and of the functions that it calls, each with whether it is scalar.
     fn loops_of(&self, side: &Region, function: &'b FunctionSites) -> Vec<(&'b Region, bool)> {
-        let written = function.loops.range(side.starts()).map(|(site, _)| (site, function));
-        let callees = function.calls_in(side).filter_map(|(word, _)| self.by_word.get(word)).flatten();
-        let called = callees.flat_map(|&callee| callee.loops.keys().map(move |site| (site, callee)));
-        let compiled = written.chain(called).filter(|(site, owner)| site.is_innermost_loop() && owner.has_code(site));
-        compiled.map(|(site, owner)| (site, owner.is_scalar_loop(site))).collect()
+        let called = function.calls_in(side).flat_map(|((_, word), _)| self.callees.of(word));
+        function.innermost_loops(side).chain(called).collect()
     }
 
     /// For each vector loop that is a fast path, the likest scalar loop on the other side of a branch.

@@ -39,6 +39,13 @@ impl GuardedFunction {
         self.loops.len() + self.scalar_loops.len()
     }
 
+    pub fn real_callees(&self) -> impl Iterator<Item = &str> {
+        self.calls
+            .iter()
+            .filter(|(_, calls)| calls.iter().any(|call| call.state.is_real()))
+            .map(|(callee, _)| &**callee)
+    }
+
     /// `None` unless it makes just one call that is never inlined.
     pub fn only_real_callee(&self) -> Option<&str> {
         let calls = self.calls.iter().flat_map(|(callee, calls)| calls.iter().map(move |call| (callee, call.state)));
@@ -133,7 +140,8 @@ impl Guarded {
             rules: Rules::Current,
             functions: Vec::new(),
         };
-        let general_loops = Branches::of(build).general_loops();
+        let branches = Branches::of(build);
+        let general_loops = branches.general_loops();
         for (region, sites) in build.functions.iter().filter(|(region, _)| is_compared(region, build, has_all_calls)) {
             let name = region.function_name();
             let mut is_selected = |pass, remark, place: &Region, arguments: &[(&str, String)]| {
@@ -150,11 +158,12 @@ impl Guarded {
             for (site, copies) in &sites.loops {
                 let (pass, remark) =
                     if is_vectorized(copies) { (VECTORIZE, "Vectorized") } else { (SLP, "VectorizedList") };
-                let guarded_loop = GuardedLoop::of(site, sites, general_loops.get(site).copied()).filter(|found| {
-                    let narrowest = found.copies.iter().filter_map(|(_, width)| *width).min();
-                    let argument = narrowest.map(|width| ("VectorizationFactor", width.to_string()));
-                    is_selected(pass, remark, site, argument.as_slice())
-                });
+                let guarded_loop = GuardedLoop::of(site, sites, &branches.callees, general_loops.get(site).copied())
+                    .filter(|found| {
+                        let narrowest = found.copies.iter().filter_map(|(_, width)| *width).min();
+                        let argument = narrowest.map(|width| ("VectorizationFactor", width.to_string()));
+                        is_selected(pass, remark, site, argument.as_slice())
+                    });
                 match guarded_loop {
                     Some(found) => function.loops.push(found),
                     None => function.scalar_loops.push(Mark::of_shape(site.tokens())),

@@ -1,5 +1,6 @@
 //! What a baseline holds of one vector loop, and whether the loop has fared worse in a new build.
 
+use super::callee_loops::CalleeLoops;
 use super::fast_path::GeneralLoop;
 use super::sketch::{Mark, Sketch, loop_features, take};
 use super::tail::tail_of;
@@ -24,7 +25,12 @@ pub struct GuardedLoop {
 
 impl GuardedLoop {
     /// `None` for a scalar one.
-    pub fn of(site: &Region, function: &FunctionSites, general: Option<GeneralLoop>) -> Option<Self> {
+    pub fn of<'b>(
+        site: &Region,
+        function: &'b FunctionSites,
+        callees: &CalleeLoops<'b>,
+        general: Option<GeneralLoop>,
+    ) -> Option<Self> {
         let copies = &function.loops[site];
         let mut widths: Vec<_> =
             copies.iter().map(|copy| (Mark::of(&copy.name), guarded_width(copy, copies))).collect();
@@ -33,7 +39,7 @@ impl GuardedLoop {
             widths.push((Mark::default(), function.widest_in(site)));
         }
         widths.iter().find(|(_, width)| width.is_some())?;
-        let tail = tail_of(site, function).map(|tail| Mark::of_shape(tail.tokens()));
+        let tail = tail_of(site, function, callees).map(|tail| Mark::of_shape(tail.tokens()));
         // An unrolled loop's lines are guarded, but only a loop can leave its work to another.
         (!copies.is_empty() || tail.is_some() || general.is_some()).then(|| Self {
             text: site.excerpt(),

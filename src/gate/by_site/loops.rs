@@ -57,7 +57,8 @@ pub fn compare_loops<'b>(
             let now = unguarded.filter_map(|(other, _)| Some(&new[*new_of.get(&other)?]));
             now.filter(|is| is.is_vector() && new_of.contains_key(&index)).max_by_key(|is| is.width())
         };
-        let heir = heir(was, &new, is_added, &branches, by_word).or_else(substitute);
+        let home = functions.iter().find(|function| function.old == Some(was.function));
+        let heir = heir(was, home, &new, is_added, &branches, by_word).or_else(substitute);
         heir.into_iter().for_each(|is| judge(guarded, is, findings));
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
@@ -67,6 +68,7 @@ pub fn compare_loops<'b>(
 /// The tail or the general loop of a vector loop that is gone, unless other vector code has come to do the work.
 fn heir<'n, 'b>(
     was: &OldLoop,
+    home: Option<&NewFunction<'b>>,
     new: &'n [NewLoop<'b>],
     is_added: impl Fn(usize) -> bool,
     branches: &Branches,
@@ -76,7 +78,11 @@ fn heir<'n, 'b>(
     let is_home = |is: &&NewLoop| is.function.old == Some(was.function);
     let added = || new.iter().enumerate().filter(|(index, is)| is_added(*index) && is.is_innermost()).map(|(_, is)| is);
     let tail = guarded.tail.and_then(|shape| {
-        let unedited = new.iter().filter(is_home).find(|is| is.shape == shape);
+        let is_called = |is: &&NewLoop| {
+            home.is_some_and(|home| home.callees(by_word).any(|callee| callee.region == is.function.region))
+        };
+        let twins = || new.iter().filter(|is| is.shape == shape);
+        let unedited = twins().find(is_home).or_else(|| twins().find(is_called));
         unedited.or_else(|| added().filter(is_home).find(|is| !is.copies.is_empty()))
     });
     let general = || {
@@ -86,10 +92,10 @@ fn heir<'n, 'b>(
         twins().find(is_home).or_else(|| twins().next()).filter(|_| !is_spared)
     };
     let heir = tail.or_else(general)?;
-    let is_new_vector_code =
-        |callee: &NewFunction| callee.old.is_none() && callee.holds_vectors(heir.function, by_word);
+    let caller = home.unwrap_or(heir.function);
+    let is_new_vector_code = |callee: &NewFunction| callee.old.is_none() && callee.holds_vectors(caller, by_word);
     let is_replaced = added().any(|is| (is_home(&is) || is.function.region == heir.function.region) && is.is_vector())
-        || heir.function.callees(by_word).any(is_new_vector_code);
+        || caller.callees(by_word).any(is_new_vector_code);
     (!is_replaced && !heir.is_vector()).then_some(heir)
 }
 
@@ -98,7 +104,7 @@ fn calls_vector_code<'b>(is: &NewLoop<'b>, by_word: &ByWord<'b>) -> bool {
     // gcc does not say which unrolled loop an inlined statement belongs to.
     let hides_inlined_work = is.copies.iter().all(|copy| copy.is_unrolled && copy.host.unit.is_gimple);
     let calls = is.function.sites.calls_in(is.site).filter(|(_, site)| hides_inlined_work || !site.real.is_empty());
-    let words: HashSet<_> = calls.map(|(word, _)| word).collect();
+    let words: HashSet<_> = calls.map(|((_, word), _)| &**word).collect();
     let mut callees = is.function.callees(by_word).filter(|callee| words.contains(last_word(&callee.name)));
     callees.any(|callee| callee.holds_vectors(is.function, by_word))
 }
@@ -112,9 +118,8 @@ fn is_written_out(was: &GuardedLoop, is: &NewLoop) -> bool {
 fn is_split_off<'b>(was: &GuardedLoop, rest: &NewLoop<'b>, is: &NewLoop, by_word: &ByWord<'b>) -> bool {
     let is_in_helper = || rest.function.callees(by_word).any(|callee| callee.region == is.function.region);
     let is_near = is.function.region == rest.function.region || (is.function.old.is_none() && is_in_helper());
-    let left = || was.sketch.0.iter().filter(|mark| !rest.features.contains(mark));
-    let taken = left().filter(|mark| is.features.contains(mark)).count();
-    is_near && !is.is_vector() && !is.site.overlaps(rest.site) && taken >= 3 && 2 * taken >= left().count()
+    let left = was.sketch.0.iter().filter(|mark| !rest.features.contains(mark));
+    is_near && !is.is_vector() && !is.site.overlaps(rest.site) && is.features.has_most_of(left, 3)
 }
 
 fn change(is: &NewLoop) -> Change {

@@ -2,6 +2,7 @@
 
 mod added_call;
 mod call_history;
+mod callee_loops;
 mod calls;
 mod compare;
 mod fast_path;

@@ -91,6 +91,12 @@ impl Features {
         Sketch(self.0.iter().copied().take(KEPT).collect())
     }
 
+    /// Whether it has most of some marks, and at least `fewest`.
+    pub fn has_most_of<'m>(&self, marks: impl IntoIterator<Item = &'m Mark>, fewest: usize) -> bool {
+        let (had, lacked): (Vec<&Mark>, Vec<_>) = marks.into_iter().partition(|mark| self.contains(mark));
+        had.len() >= fewest.max(lacked.len())
+    }
+
     pub fn contains(&self, mark: &Mark) -> bool {
         self.0.contains(mark)
     }
