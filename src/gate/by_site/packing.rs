@@ -185,7 +185,8 @@ impl<'b> PackingComparison<'b> {
             copies.filter(|copies| !copies.iter().any(|copy| copy.is_in_vector_loop)).map(|copies| copies[0]).collect();
         let all = Features::of(lines.iter().map(|copy| copy.site.tokens()));
         let (_, copy) = self.likest(&self.was.packed_sketch, lines.into_iter())?;
-        (self.was.packed_sketch.share_in(&all) >= 0.5).then_some(copy)
+        // Its vectors may all be in what it inlines.
+        (self.was.packed_sketch.share_in(&all) >= 0.5 && !copy.work.is_mostly_packed()).then_some(copy)
     }
 
     /// The line that now does the work, unless the packed code was deleted or handed to a callee.
