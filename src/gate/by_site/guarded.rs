@@ -118,7 +118,11 @@ pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
         match copies.clone().any(|copy| copy.has_arithmetic) {
             true => copies.filter(|copy| copy.has_arithmetic).all(|copy| copy.width.is_some()),
             false => {
-                (is_only_moving || sites.hot_lines.contains(line)) && are_stores_packed(copies.map(|copy| copy.stores))
+                // A struct's stores all have the line that opens it, such as `Self {`, whatever its fields do.
+                let only_opens = line.range.len() <= 2;
+                !only_opens
+                    && (is_only_moving || sites.hot_lines.contains(line))
+                    && are_stores_packed(copies.map(|copy| copy.stores))
             }
         }
     });
