@@ -16,7 +16,7 @@ const ARITHMETIC: [&str; 21] = [
     "sitofp", "uitofp", "fptosi", "fptoui", "fpext", "fptrunc",
 ];
 /// No processor has vectors of these types, so code that has them is done one lane at a time.
-const EMULATED_VECTORS: [&str; 3] = [" x x86_fp80>", " x fp128>", " x ppc_fp128>"];
+const EMULATED_VECTORS: [&str; 4] = [" x i128>", " x x86_fp80>", " x fp128>", " x ppc_fp128>"];
 /// Intrinsics that only tell the optimizer something, or move memory.
 const NO_ARITHMETIC: [&str; 7] = ["lifetime", "dbg", "assume", "experimental", "mem", "invariant", "masked"];
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fast_path::Branches;
 use super::guarded_call::{CallState, GuardedCall};
 use super::guarded_loop::{GuardedLoop, is_vectorized};
+use super::handover::{Handover, handovers};
 use super::sketch::{Features, Mark, Sketch};
 use crate::project::Compiled;
 use crate::remarks::passes::{INLINE, SLP, VECTORIZE};
@@ -19,6 +20,7 @@ pub struct GuardedFunction {
     pub loops: Vec<GuardedLoop>,
     /// The shapes of its other loops, so that none is mistaken for a vectorized one that broke.
     pub scalar_loops: Vec<Mark>,
+    pub handovers: Vec<Handover>,
     /// For each callee, its calls in order.
     pub calls: BTreeMap<String, Vec<GuardedCall>>,
     /// The callees of the real calls that a library's inlined code makes for its loops.
@@ -157,6 +159,7 @@ impl Guarded {
                 file: region.file.path.clone(),
                 name: name.clone(),
                 parameters: parameters(region),
+                handovers: handovers(region, sites, &branches.callees),
                 ..Default::default()
             };
             for (site, copies) in &sites.loops {

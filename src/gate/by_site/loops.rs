@@ -11,11 +11,10 @@ use super::pairing::{ByWord, NewFunction};
 use crate::gate::Change;
 use crate::outline::last_word;
 use crate::remarks::passes::VECTORIZE;
-use crate::sites::Build;
 
 pub fn compare_loops<'b>(
     guarded: &Guarded,
-    build: &Build,
+    branches: &Branches,
     functions: &'b [NewFunction],
     by_word: &ByWord<'b>,
     findings: &mut Findings,
@@ -45,7 +44,6 @@ pub fn compare_loops<'b>(
             None => {}
         }
     }
-    let branches = Branches::of(build);
     for (index, was) in old.iter().enumerate() {
         let has_code = |&is: &usize| new[is].has_code();
         let Some(guarded) = was.guarded.filter(|_| !new_of.get(&index).is_some_and(has_code)) else { continue };
@@ -58,7 +56,7 @@ pub fn compare_loops<'b>(
             now.filter(|is| is.is_vector() && new_of.contains_key(&index)).max_by_key(|is| is.width())
         };
         let home = functions.iter().find(|function| function.old == Some(was.function));
-        let heir = heir(was, home, &new, is_added, &branches, by_word).or_else(substitute);
+        let heir = heir(was, home, &new, is_added, branches, by_word).or_else(substitute);
         heir.into_iter().for_each(|is| judge(guarded, is, findings));
     }
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));

@@ -10,6 +10,7 @@ mod findings;
 mod guarded;
 mod guarded_call;
 mod guarded_loop;
+mod handover;
 mod library_calls;
 mod loop_pairing;
 mod loops;

@@ -6,6 +6,7 @@ use super::fast_path::GeneralLoop;
 use super::guarded::{Guarded, GuardedFunction};
 use super::guarded_call::{CallCopies, CallState, GuardedCall};
 use super::guarded_loop::GuardedLoop;
+use super::handover::Handover;
 use super::sketch::{Mark, Sketch};
 use crate::gate::row::row;
 use crate::remarks::decision::Width;
@@ -13,7 +14,7 @@ use crate::sites::{INDIRECT, Rules};
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code\thelpers with vector loops, each with the loop that finishes its work
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail\tif it is a fast path, the general loop and the condition
 ";
 const ALL_CALLS: &str = "all-calls";
@@ -64,6 +65,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &marks(&sketch.0),
             &lines.join(" "),
             &marks(&function.library_work),
+            &marks(function.handovers.iter().flat_map(|handover| [&handover.helper, &handover.tail])),
         ]);
         for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch, tail, general } in loops {
             let widths: Vec<_> =
@@ -123,7 +125,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
     let mut calls = calls.split_terminator("; ").map(callee_and_calls).collect::<Option<_>>()?;
     match later {
         [] => name_indirect_calls(&mut calls, &Mark::parse_all(indirect_lines)?),
-        [lines] | [lines, _] => name_calls(&mut calls, lines)?,
+        [lines] | [lines, _, _] => name_calls(&mut calls, lines)?,
         _ => return None,
     }
     Some(GuardedFunction {
@@ -134,12 +136,23 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         loops: Vec::new(),
         scalar_loops: Mark::parse_all(scalar_loops)?,
         calls,
-        library_work: Mark::parse_all(later.get(1).unwrap_or(&""))?.into_iter().collect(),
+        library_work: later_marks(later, 1)?.into_iter().collect(),
+        handovers: later_marks(later, 2)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[helper, tail]| Handover { helper, tail })
+            .collect(),
         packed_lines: Mark::parse_all(packed_lines)?,
         is_packed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
+}
+
+/// A row from an earlier release lacks its later columns.
+fn later_marks(later: &[&str], column: usize) -> Option<Vec<Mark>> {
+    Mark::parse_all(later.get(column).unwrap_or(&""))
 }
 
 fn callee_and_calls(entry: &str) -> Option<(String, Vec<GuardedCall>)> {
@@ -172,7 +185,6 @@ fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
     let (&[text, widths, names, shape, sketch], later @ ([] | [_] | [_, _])) = fields.split_first_chunk()? else {
         return None;
     };
-    let later_marks = |column: usize| Mark::parse_all(later.get(column).unwrap_or(&""));
     let width = |text| if text == SCALAR { Some(None) } else { Width::parse(text).map(Some) };
     let (widths, names) = (widths.split(", ").map(width).collect::<Option<Vec<_>>>()?, Mark::parse_all(names)?);
     Some(GuardedLoop {
@@ -180,8 +192,8 @@ fn guarded_loop(fields: &[&str], is_packed: bool) -> Option<GuardedLoop> {
         is_packed,
         copies: (widths.len() == names.len()).then(|| names.into_iter().zip(widths).collect())?,
         shape: *Mark::parse_all(shape)?.first()?,
-        tail: later_marks(0)?.first().copied(),
-        general: later_marks(1)?.first_chunk().map(|&[shape, condition]| GeneralLoop { shape, condition }),
+        tail: later_marks(later, 0)?.first().copied(),
+        general: later_marks(later, 1)?.first_chunk().map(|&[shape, condition]| GeneralLoop { shape, condition }),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
 }
