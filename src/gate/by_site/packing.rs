@@ -193,12 +193,13 @@ impl<'b> PackingComparison<'b> {
     fn wholly_lost(&self) -> Option<&'b LineCopy> {
         let is_in_same_loop =
             |line: &Region| innermost_loop(line).is_some_and(|around| self.was_packed(&around.line()));
-        let first = self.scalar_lines().find(|copy| self.was_packed(&copy.site) || is_in_same_loop(&copy.site));
-        // Many loops start alike, and differ only in their names.
-        let unedited = first.map(|first| {
-            let twins = self.scalar_lines().filter(|copy| shape(&copy.site) == shape(&first.site));
-            self.likest(&self.was.packed_sketch, twins).map_or(first, |(_, copy)| copy)
-        });
+        // Many loops start alike, so their bodies decide between them.
+        let likeness = |copy: &LineCopy| {
+            let around = innermost_loop(&copy.site);
+            around.map_or(1.0, |around| self.was.packed_sketch.share_in(&Features::of([around.tokens()])))
+        };
+        let unedited = self.scalar_lines().filter(|copy| self.was_packed(&copy.site) || is_in_same_loop(&copy.site));
+        let unedited = unedited.min_by(|a, b| likeness(b).total_cmp(&likeness(a)));
         let sites = self.function.sites;
         let is_rewritten = self.was.packed_lines.len() >= MUCH_PACKED
             && 4 * hot_size(sites) >= 3 * self.was.size
