@@ -7,6 +7,9 @@ use super::callee_loops::CalleeLoops;
 use super::sketch::{Mark, loop_features};
 use crate::sites::{Build, FunctionSites, Region};
 
+/// Each loop on one side is compared with each on the other, so only so many are taken.
+const MOST_LOOPS: usize = 16;
+
 #[derive(Clone, Copy, Debug)]
 pub struct GeneralLoop {
     pub shape: Mark,
@@ -36,17 +39,18 @@ impl<'b> Branches<'b> {
     }
 
     /// The innermost loops of one side and of the functions that it calls, each with whether it is scalar.
-    fn loops_of(&self, side: &Region, function: &'b FunctionSites) -> Vec<(&'b Region, bool)> {
+    fn loops_of(&self, side: &Region, function: &'b FunctionSites) -> impl Iterator<Item = (&'b Region, bool)> {
         let called = function.calls_in(side).flat_map(|((_, word), _)| self.callees.of(word));
-        function.innermost_loops(side).chain(called).collect()
+        function.innermost_loops(side).chain(called)
     }
 
     /// For each vector loop that is a fast path, the likest scalar loop on the other side of a branch.
     pub fn general_loops(&self) -> BTreeMap<&'b Region, GeneralLoop> {
         let mut likest = BTreeMap::<_, (f32, GeneralLoop)>::new();
         for (condition, [taken, otherwise], function) in self.all() {
-            let Some(taken) = Some(self.loops_of(&taken, function)).filter(|loops| !loops.is_empty()) else { continue };
-            let otherwise = self.loops_of(&otherwise, function);
+            let loops_of = |side: &Region| Vec::from_iter(self.loops_of(side, function).take(MOST_LOOPS));
+            let Some(taken) = Some(loops_of(&taken)).filter(|loops| !loops.is_empty()) else { continue };
+            let otherwise = loops_of(&otherwise);
             let pairs =
                 taken.iter().flat_map(|first| otherwise.iter().flat_map(move |other| [(first, other), (other, first)]));
             for ((fast, _), (general, _)) in

@@ -21,7 +21,7 @@ const MUCH_PACKED: usize = 3;
 const NEAR: u32 = 8;
 /// Any line may have fewer by chance.
 const FEWEST_FEATURES: usize = 5;
-/// Edited lines that only store, or that are in a vector loop, are the old packed code if they have this share of it.
+/// Edited lines that only store, or are in an unrolled vector loop, are the old packed code if they have this share of it.
 const RESEMBLING: f32 = 0.33;
 /// Many lines of so few tokens share a shape.
 const SHORT_LINE: usize = 6;
@@ -107,7 +107,7 @@ impl<'b> PackingComparison<'b> {
         self.function.sites.loops.iter().any(|(site, copies)| site.overlaps(line) && is_vectorized(copies))
     }
 
-    fn resembles_packed_code(&self, lines: impl Iterator<Item = &'b Region>) -> bool {
+    fn resembles_packed_code<'r>(&self, lines: impl Iterator<Item = &'r Region>) -> bool {
         self.was.packed_sketch.share_in(&Features::of(lines.map(Region::tokens))) >= RESEMBLING
     }
 
@@ -133,7 +133,7 @@ impl<'b> PackingComparison<'b> {
 
     fn is_still_packed(&self) -> bool {
         self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
-            || self.resembles_packed_code(self.vector_lines())
+            || self.resembles_packed_code(Vec::from_iter(packed_lines(self.function.sites)).iter())
     }
 
     fn has_newly_packed_line(&self) -> bool {
