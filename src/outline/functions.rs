@@ -137,7 +137,8 @@ impl Finder<'_> {
         let last = match self.text(name) {
             "$" => name + 1,
             "[" => self.tokens[name].end,
-            _ => Some(name).filter(|_| self.tokens.get(name).is_some_and(SourceToken::is_word))?,
+            _ if self.tokens.get(name)?.is_word() => name,
+            _ => return None,
         };
         Some((name, (name..=last).map(|index| self.text(index)).collect()))
     }
