@@ -6,7 +6,6 @@ use super::calls::compare_calls;
 use super::fast_path::Branches;
 use super::findings::Findings;
 use super::guarded::Guarded;
-use super::handover::compare_handovers;
 use super::loops::compare_loops;
 use super::packing::{compare_packing, find_compiled_out};
 use super::pairing::{by_word, pair_functions};
@@ -17,9 +16,7 @@ pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     let functions = pair_functions(old, new);
     let by_word = by_word(&functions);
     let mut findings = Findings { old, lost: Vec::new(), gained: Vec::new(), gone: BTreeSet::new() };
-    let branches = Branches::of(new);
-    compare_loops(old, &branches, &functions, &by_word, &mut findings);
-    compare_handovers(old, &functions, &by_word, &branches.callees, &mut findings);
+    compare_loops(old, &Branches::of(new), &functions, &by_word, &mut findings);
     compare_calls(old, &functions, &by_word, &mut findings);
     compare_packing(old, &functions, &by_word, &mut findings);
     find_compiled_out(old, new, &functions, sources, &mut findings);

@@ -2,15 +2,19 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::callee_loops::CalleeLoops;
 use super::fast_path::Branches;
 use super::findings::Findings;
 use super::guarded::Guarded;
 use super::guarded_loop::{GuardedLoop, departed_copies, is_vectorized, worse_copy};
+use super::handover::{Handover, handovers};
 use super::loop_pairing::{EDITED, NewLoop, OldLoop, has_same_copy, list_loops, pair_loops};
 use super::pairing::{ByWord, NewFunction};
+use super::sketch::Mark;
 use crate::gate::Change;
 use crate::outline::last_word;
 use crate::remarks::passes::VECTORIZE;
+use crate::sites::{Region, is_vector};
 
 pub fn compare_loops<'b>(
     guarded: &Guarded,
@@ -59,6 +63,7 @@ pub fn compare_loops<'b>(
         let heir = heir(was, home, &new, is_added, branches, by_word).or_else(substitute);
         heir.into_iter().for_each(|is| judge(guarded, is, findings));
     }
+    compare_handovers(guarded, functions, by_word, &branches.callees, findings);
     let deleted = old.iter().enumerate().filter(|(index, was)| was.guarded.is_some() && !new_of.contains_key(index));
     findings.gone.extend(deleted.map(|(_, was)| guarded.functions[was.function].name.clone()));
 }
@@ -95,6 +100,43 @@ fn heir<'n, 'b>(
     let is_replaced = added().any(|is| (is_home(&is) || is.function.region == heir.function.region) && is.is_vector())
         || caller.callees(by_word).any(is_new_vector_code);
     (!is_replaced && !heir.is_vector()).then_some(heir)
+}
+
+/// Finds the scalar loops that finished a helper's work, where the call to the helper is gone.
+fn compare_handovers<'b>(
+    old: &Guarded,
+    functions: &[NewFunction<'b>],
+    by_word: &ByWord<'b>,
+    callees: &CalleeLoops,
+    findings: &mut Findings,
+) {
+    for function in functions {
+        let Some(was) = function.old.map(|was| &old.functions[was]) else { continue };
+        let is_called = |helper: Mark| function.sites.calls.keys().any(|(_, word)| Mark::of(word) == helper);
+        let is_new = |site: &Region| !was.has_loop(Mark::of_shape(site.tokens()));
+        let has_other_vectors = || {
+            let is_old = |now: &Handover| was.handovers.iter().any(|then| then.helper == now.helper);
+            !handovers(function.region, function.sites, callees).iter().all(is_old)
+                || function
+                    .callees(by_word)
+                    .any(|callee| callee.old.is_none() && callee.holds_vectors(function, by_word))
+                || function.sites.loops.iter().any(|(site, copies)| is_new(site) && is_vector(copies))
+        };
+        for handover in was.handovers.iter().filter(|handover| !is_called(handover.helper) && !has_other_vectors()) {
+            let loops = || function.sites.innermost_loops(function.region);
+            let unedited = loops().find(|(site, _)| Mark::of_shape(site.tokens()) == handover.tail);
+            let Some((tail, true)) = unedited.or_else(|| loops().find(|(site, _)| is_new(site))) else { continue };
+            let lost = Change {
+                pass: VECTORIZE.into(),
+                function: Some(function.name.clone()),
+                location: Some(tail.location().to_string()),
+                reason: Some("it finished the work of a helper's vector loop, and the call to that is gone".into()),
+                is_in_loop: true,
+                ..Change::default()
+            };
+            findings.lost.push((lost, None));
+        }
+    }
 }
 
 /// Whether a loop's packed work may have moved to a call, where it is still packed.

@@ -196,7 +196,7 @@ impl<'b> PackingComparison<'b> {
         // Many loops start alike, so their bodies decide between them.
         let likeness = |copy: &LineCopy| {
             let around = innermost_loop(&copy.site);
-            around.map_or(1.0, |around| self.was.packed_sketch.share_in(&Features::of([around.tokens()])))
+            around.map_or(1.0, |around| self.was.packed_sketch.similarity(&Features::of([around.tokens()])))
         };
         let unedited = self.scalar_lines().filter(|copy| self.was_packed(&copy.site) || is_in_same_loop(&copy.site));
         let unedited = unedited.min_by(|a, b| likeness(b).total_cmp(&likeness(a)));
