@@ -26,7 +26,9 @@ pub fn handovers(function: &Region, sites: &FunctionSites, callees: &CalleeLoops
     let handover = |(call, word): &(Region, String)| {
         callees.of(word).find(|(_, is_scalar)| !is_scalar)?;
         let (tail, is_scalar) = sites.innermost_loops(function).find(|(site, _)| site.range.end > call.range.start)?;
-        let header = tail.loops().first().map(|found| tail.with(found.header.clone()))?;
+        // A library's loop has no header apart from its body, which may read any variable.
+        let header =
+            tail.loops().first().filter(|found| found.has_keyword).map(|found| tail.with(found.header.clone()))?;
         let is_restarted = |name: &str| {
             header
                 .tokens()
