@@ -193,9 +193,9 @@ impl<'b> PackingComparison<'b> {
     fn wholly_lost(&self) -> Option<&'b LineCopy> {
         let is_in_same_loop =
             |line: &Region| innermost_loop(line).is_some_and(|around| self.was_packed(&around.line()));
-        // Many loops start alike, so their bodies decide between them.
+        // Many loops start alike. One that was edited is the likeliest cause, and else the likest.
         let likeness = |copy: &LineCopy| {
-            let around = innermost_loop(&copy.site);
+            let around = innermost_loop(&copy.site).filter(|around| self.was.has_loop(shape(around)));
             around.map_or(1.0, |around| self.was.packed_sketch.similarity(&Features::of([around.tokens()])))
         };
         let unedited = self.scalar_lines().filter(|copy| self.was_packed(&copy.site) || is_in_same_loop(&copy.site));
