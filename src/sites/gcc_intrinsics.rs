@@ -10,10 +10,11 @@ use crate::remarks::decision::Width;
 
 static X86: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^_mm(?<bits>256|512)?_(?<operation>\w+)_(?:p[sd]|ep[iu][0-9]+|si(?:128|256|512))$")
-        .expect("it is valid")
+        .expect("a fixed regex is valid")
 });
 static NEON: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^v(?<operation>[a-z0-9]+?)(?<full>q)?(?:_[a-z0-9]+)*_[supf](?:8|16|32|64)$").expect("it is valid")
+    Regex::new(r"^v(?<operation>[a-z0-9]+?)(?<full>q)?(?:_[a-z0-9]+)*_[supf](?:8|16|32|64)$")
+        .expect("a fixed regex is valid")
 });
 const X86_MOVES: [&str; 6] = ["load", "store", "set", "cast", "undefined", "extract"];
 const NEON_MOVES: [&str; 9] = ["ld", "st", "dup", "mov_", "get", "set", "reinterpret", "combine", "create"];

@@ -36,10 +36,13 @@ impl Target {
         let path = [programs.clone()].into_iter().chain(std::env::split_paths(&inherited));
         command.env("PATH", std::env::join_paths(path)?).env("CARGO", programs.join("cargo"));
         command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_STD", "std,panic_unwind");
-        // MinGW's dlltool leaves two empty files behind on each call.
-        let scratch = target().join("cross/tmp");
-        std::fs::create_dir_all(&scratch)?;
-        command.env("CARGO_TARGET_DIR", target().join("cross")).env("TMPDIR", scratch);
+        command.env("CARGO_TARGET_DIR", target().join("cross"));
+        if self.triple.contains("windows") {
+            // MinGW's dlltool leaves two empty files behind on each call.
+            let scratch = target().join("cross/tmp");
+            std::fs::create_dir_all(&scratch)?;
+            command.env("TMPDIR", scratch);
+        }
         Ok(command.envs(self.linker.map(|linker| (self.variable("LINKER"), linker))))
     }
 

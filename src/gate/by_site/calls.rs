@@ -149,7 +149,7 @@ impl CallHistory<'_> {
         let is_replaced = |word: &&String| {
             let is_own = |call: &GuardedCall| matches!(call.state, CallState::Inlined | CallState::InlinedInLoops);
             let has_fewer_inlined = was.calls[*word].iter().any(is_own) && before(word).inlined > after(word).inlined;
-            (has_fewer_inlined || has_lost_inlined_copies(word) || is_swapped(word)) && !self.was_wrapper(word, added)
+            (has_fewer_inlined || has_lost_inlined_copies(word) || is_swapped(word)) && !wrappers.contains(&word)
         };
         let replaced = vanished.iter().copied().filter(is_replaced);
         let describe = |word: &'w String| Replaced {

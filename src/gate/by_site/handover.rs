@@ -3,6 +3,7 @@
 
 use super::callee_loops::CalleeLoops;
 use super::sketch::Mark;
+use super::tail::is_restarted;
 use crate::sites::{FunctionSites, Region};
 
 #[derive(Clone, Copy, Debug)]
@@ -29,15 +30,10 @@ pub fn handovers(function: &Region, sites: &FunctionSites, callees: &CalleeLoops
         // A library's loop has no header apart from its body, which may read any variable.
         let header =
             tail.loops().first().filter(|found| found.has_keyword).map(|found| tail.with(found.header.clone()))?;
-        let is_restarted = |name: &str| {
-            header
-                .tokens()
-                .array_windows()
-                .any(|[first, next]| &*first.text == name && matches!(&*next.text, "=" | "in"))
-        };
         let is_read = |name: &str| header.tokens().iter().any(|token| token.is_word() && &*token.text == name);
         let goes_on = header.overlaps(call)
-            || (!tail.overlaps(call) && outputs(call).any(|name| is_read(name) && !is_restarted(name)));
+            || (!tail.overlaps(call)
+                && outputs(call).any(|name| is_read(name) && !is_restarted(name, header.tokens())));
         (is_scalar && goes_on).then(|| Handover { helper: Mark::of(word), tail: Mark::of_shape(tail.tokens()) })
     };
     sites.calls.keys().filter_map(handover).collect()

@@ -95,10 +95,8 @@ fn heir<'n, 'b>(
         twins().find(is_home).or_else(|| twins().next()).filter(|_| !is_spared)
     };
     let heir = tail.or_else(general)?;
-    let caller = home.unwrap_or(heir.function);
-    let is_new_vector_code = |callee: &NewFunction| callee.old.is_none() && callee.holds_vectors(caller, by_word);
     let is_replaced = added().any(|is| (is_home(&is) || is.function.region == heir.function.region) && is.is_vector())
-        || caller.callees(by_word).any(is_new_vector_code);
+        || home.unwrap_or(heir.function).calls_new_vector_code(by_word);
     (!is_replaced && !heir.is_vector()).then_some(heir)
 }
 
@@ -117,9 +115,7 @@ fn compare_handovers<'b>(
         let has_other_vectors = || {
             let is_old = |now: &Handover| was.handovers.iter().any(|then| then.helper == now.helper);
             !handovers(function.region, function.sites, callees).iter().all(is_old)
-                || function
-                    .callees(by_word)
-                    .any(|callee| callee.old.is_none() && callee.holds_vectors(function, by_word))
+                || function.calls_new_vector_code(by_word)
                 || function.sites.loops.iter().any(|(site, copies)| is_new(site) && is_vector(copies))
         };
         for handover in was.handovers.iter().filter(|handover| !is_called(handover.helper) && !has_other_vectors()) {

@@ -77,6 +77,11 @@ impl<'b> NewFunction<'b> {
         false
     }
 
+    /// Whether it calls a function that the baseline lacks, and that has vectors there.
+    pub fn calls_new_vector_code(&self, by_word: &ByWord<'b>) -> bool {
+        self.callees(by_word).any(|callee| callee.old.is_none() && callee.holds_vectors(self, by_word))
+    }
+
     /// The functions that bear the name of one of its callees. One in its own file hides those in others.
     pub fn callees(&self, by_word: &ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> {
         let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();

@@ -12,12 +12,9 @@ pub fn tail_of<'b>(site: &Region, function: &'b FunctionSites, callees: &CalleeL
     let counters = advanced(site.tokens());
     let goes_on = |start: usize, used: &dyn Fn(&str) -> bool| {
         let between = &site.file.tokens[site.range.end..start];
-        let is_restarted = |counter: &str| {
-            between.array_windows().any(|[name, next]| &*name.text == counter && matches!(&*next.text, "=" | "in"))
-        };
         // The other branch of an `if` does other work.
         let is_alternative = between.iter().any(|token| matches!(&*token.text, "else" | "case" | "=>"));
-        !is_alternative && counters.iter().any(|counter| used(counter) && !is_restarted(counter))
+        !is_alternative && counters.iter().any(|counter| used(counter) && !is_restarted(counter, between))
     };
     let mut later = function.loops.range(site.starts().end..).map(|(other, _)| other);
     let written = later.find(|other| other.is_innermost_loop() && function.is_scalar_loop(other)).filter(|tail| {
@@ -33,6 +30,11 @@ pub fn tail_of<'b>(site: &Region, function: &'b FunctionSites, callees: &CalleeL
             goes_on(call.range.start, &is_passed).then_some(tail)
         })
     })
+}
+
+/// Whether some tokens give a counter a new start.
+pub fn is_restarted(counter: &str, tokens: &[SourceToken]) -> bool {
+    tokens.array_windows().any(|[name, next]| &*name.text == counter && matches!(&*next.text, "=" | "in"))
 }
 
 /// The variables that a loop steps by a constant, or works out from themselves as in `at = at.add(16)`.
