@@ -86,6 +86,10 @@ impl<'u> FunctionSites<'u> {
         !is_vector(&self.loops[site]) && self.widest_in(site).is_none()
     }
 
+    pub fn widest_loop(&self) -> Option<Width> {
+        self.loops.values().flatten().filter_map(|copy| copy.width.or(copy.packed_width)).max()
+    }
+
     pub fn has_loop(&self) -> bool {
         self.loops.values().any(|copies| !copies.is_empty())
     }
@@ -159,7 +163,7 @@ impl<'u> Build<'u> {
                 let runs_in_loop = call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site);
                 if !is_library_work {
                     site.real.push((call, runs_in_loop));
-                } else if runs_in_loop && !manages_memory(&call.callee) {
+                } else if runs_in_loop && !manages_memory(call) {
                     function.library_work.entry(callee_word(&call.callee)).or_insert(call);
                 }
             }

@@ -17,6 +17,9 @@ use crate::remarks::names::{CLOSURE, Symbol};
 /// A library function that costs less than this to inline always will be.
 const TRIVIAL_COST: i64 = 50;
 
+/// gcc's code has these as calls, even where they become a few instructions.
+pub const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
+
 /// Library functions of these names only pass their arguments on to a callback.
 const FORWARDERS: [&str; 8] =
     [CLOSURE, "call", "call_mut", "call_once", "operator()", "__invoke", "__invoke_impl", "_M_invoke"];
@@ -35,12 +38,15 @@ fn is_destructor(callee: &str) -> bool {
     word.starts_with('~') || ["drop", "drop_in_place", "drop_glue", "__dt_base", "__dt_comp"].contains(&word.trim())
 }
 
-/// Whether a library's function only finds room for data, or moves it. Any container that grows calls those.
-pub fn manages_memory(callee: &str) -> bool {
-    const PARTS: [&str; 9] =
-        ["alloc", "grow", "reserve", "operator new", "operator delete", "free", "memcpy", "memmove", "memset"];
-    let word = callee_word(callee);
-    PARTS.iter().any(|part| word.contains(part))
+/// Whether a call only finds room for data, or moves it. Any container that grows makes those.
+pub fn manages_memory(call: &CallCopy) -> bool {
+    const CONTAINER_WORDS: [&str; 4] = ["alloc", "grow", "reserve", "free"];
+    let word = callee_word(&call.callee);
+    let is_containers = call.is_by_library || call.is_to_library;
+    MEMORY_BUILTINS.iter().chain(&["operator new", "operator delete"]).any(|name| word.contains(name))
+        || word == "free"
+        || word.ends_with("alloc")
+        || (is_containers && CONTAINER_WORDS.iter().any(|part| word.contains(part)))
 }
 
 pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {

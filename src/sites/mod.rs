@@ -21,7 +21,7 @@ mod unused;
 mod whole_crate;
 
 pub use self::build::{Build, CallSite, FunctionSites};
-pub use self::calls::{callee_word, is_forwarder, manages_memory};
+pub use self::calls::{MEMORY_BUILTINS, callee_word, is_forwarder, manages_memory};
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy, Work, is_vector};
 pub use self::origin::innermost_loop;
 pub use self::project_sites::ProjectSites;

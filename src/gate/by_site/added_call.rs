@@ -6,7 +6,7 @@ use super::guarded::{GuardedFunction, hot_size};
 use super::pairing::{ByWord, NewFunction};
 use super::sketch::{Features, Mark};
 use crate::outline::SourceToken;
-use crate::sites::{INDIRECT, Region, innermost_loop, is_forwarder};
+use crate::sites::{INDIRECT, MEMORY_BUILTINS, Region, innermost_loop, is_forwarder};
 
 /// The fewest tokens that count as work which has left a loop.
 pub const SMALLEST_WORK: usize = 8;
@@ -14,12 +14,10 @@ pub const SMALLEST_WORK: usize = 8;
 const MUCH_WORK: usize = 24;
 /// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
 pub const SMALL_BODY: usize = 40;
-/// A function of more tokens does not stand in for one that was only a fraction of its size.
+/// A new function of more tokens does not stand in for one that was only a fraction of its size.
 const LARGE_BODY: usize = 200;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
-/// gcc's code has these as calls, even where they become a few instructions.
-pub const MEMORY_BUILTINS: [&str; 3] = ["memcpy", "memmove", "memset"];
 /// The C library's slow functions that can stand in for a little arithmetic. Each also has a name that ends in `f`.
 const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
 
@@ -77,15 +75,16 @@ impl AddedCall<'_> {
 
     fn may_stand_in_for(&self, inlined: &Replaced) -> bool {
         let size = self.body_size();
-        let is_related = || {
-            self.word.contains(inlined.word)
-                || bodies(self.word, self.by_word).flatten().any(|token| &*token.text == inlined.word)
-        };
+        let is_related = self.word.contains(inlined.word)
+            || bodies(self.word, self.by_word).flatten().any(|token| &*token.text == inlined.word);
+        let is_new_algorithm = size > LARGE_BODY.max(3 * inlined.size)
+            && !is_related
+            && self.by_word[self.word].iter().all(|callee| callee.old.is_none());
         self.is_on_line_of(inlined)
             || ((self.word == INDIRECT || !is_forwarder(inlined.word))
-                && size <= LARGE_BODY.max(3 * inlined.size)
+                && !is_new_algorithm
                 // One of several calls comes and goes with any edit.
-                && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related()))
+                && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related))
     }
 
     /// Whether it has taken an inlined call's place, and is not a call to a library that was made from there anyway.

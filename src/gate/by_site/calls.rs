@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter::repeat;
 
-use super::added_call::{
-    AddedCall, MEMORY_BUILTINS, POSSIBLE_WORK, Replaced, SMALL_BODY, bodies, body_size, is_in_old_loop,
-};
+use super::added_call::{AddedCall, POSSIBLE_WORK, Replaced, SMALL_BODY, bodies, body_size, is_in_old_loop};
 use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction, hot_size};
@@ -14,7 +12,7 @@ use super::library_calls;
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::{Features, Mark};
 use crate::outline::last_word;
-use crate::sites::{CallCopy, INDIRECT, Rules};
+use crate::sites::{CallCopy, INDIRECT, MEMORY_BUILTINS, Rules};
 
 /// The calls that a function no longer makes.
 struct Dropped<'w> {

@@ -9,6 +9,7 @@ use super::guarded::Guarded;
 use super::loops::compare_loops;
 use super::packing::{compare_packing, find_compiled_out};
 use super::pairing::{by_word, pair_functions};
+use super::twins::compare_twins;
 use crate::gate::Changes;
 use crate::sites::{Build, Sources};
 
@@ -20,5 +21,6 @@ pub fn compare(old: &Guarded, new: &Build, sources: &Sources) -> Changes {
     compare_calls(old, &functions, &by_word, &mut findings);
     compare_packing(old, &functions, &by_word, &mut findings);
     find_compiled_out(old, new, &functions, sources, &mut findings);
+    compare_twins(old, &functions, &mut findings);
     findings.into_changes()
 }

@@ -39,6 +39,10 @@ impl Findings<'_> {
         Changes::new(self.lost, self.gained, self.gone)
     }
 
+    pub fn has_loss_in(&self, function: &str) -> bool {
+        self.lost.iter().any(|(change, _)| change.function.as_deref() == Some(function))
+    }
+
     pub fn gain_call(&mut self, place: &Region, callee: &str) {
         self.gained.push(call_change(place, callee));
     }

@@ -22,14 +22,10 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
         return;
     };
     let inlined = inlined.filter(|(word, _)| !was.library_work.contains(&Mark::of(word))).map(|(_, call)| *call);
-    let is_new = |word: &str| {
-        word != INDIRECT
-            && !history.by_word.contains_key(word)
-            && !was.calls.contains_key(word)
-            && !manages_memory(word)
-    };
+    let is_new = |word: &str| word != INDIRECT && !history.by_word.contains_key(word) && !was.calls.contains_key(word);
     let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
-    let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot).map(|(call, _)| *call);
+    let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot);
+    let direct = direct.map(|(call, _)| *call).filter(|call| !manages_memory(call));
     let added: Vec<_> = direct.chain(inlined).filter(|call| !is_in_old_loop(&call.site, was)).collect();
     if let Some(call) = added.first()
         && have_replaced_code(&added, was, function)

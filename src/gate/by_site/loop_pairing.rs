@@ -183,10 +183,15 @@ fn edited_pairs<'b>(
         let is_in_successor = |is: &NewLoop| is_gone && is.function.old.is_none() && is_deleted_from(&is.site.file);
         let is_near =
             |is: &NewLoop| is_home(is) || is_in_new_helper(is) || is_in_successor(is) || has_same_copy(guarded, is);
-        let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector());
+        // A loop takes new names when it moves to a helper, and a gain at home may keep the old ones.
+        let shape_share = |is: &NewLoop| guarded.sketch.share_in(&Features::of_shape(is.site.tokens()));
+        let extracted = new.iter().filter(|(_, is)| is_in_new_helper(is) && is.is_innermost() && is.has_code());
+        let extracted_share = extracted.map(|(_, is)| shape_share(is)).fold(0.0, f32::max);
+        let is_lookalike = |is: &NewLoop| is_home(is) && is.is_vector() && shape_share(is) < extracted_share;
+        let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector() && !is_lookalike(is));
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
-        for &(other, is) in &candidates {
+        for &(other, is) in candidates.iter().filter(|(_, is)| !is_lookalike(is)) {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy = has_same_copy(guarded, is);
             let is_in_new_helper = is_in_new_helper(is);

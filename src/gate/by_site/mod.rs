@@ -19,6 +19,7 @@ mod pairing;
 mod rows;
 mod sketch;
 mod tail;
+mod twins;
 
 pub use self::compare::compare;
 pub use self::guarded::{Guarded, GuardedFunction};

@@ -72,19 +72,29 @@ fn is_brace(token: &SourceToken) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Features(BTreeSet<Mark>);
 
+fn shape_runs(tokens: &[SourceToken]) -> impl Iterator<Item = Mark> {
+    let tokens = tokens.iter().filter(|token| !is_brace(token));
+    let shape: Vec<_> = tokens.map(|token| if is_name(token) { "$" } else { &*token.text }).collect();
+    Vec::from_iter(shape.windows(4).map(|run| Mark::of(&run.join(" ")))).into_iter()
+}
+
 impl Features {
     pub fn of<'t>(pieces: impl IntoIterator<Item = &'t [SourceToken]>) -> Self {
         let mut marks = BTreeSet::new();
         for tokens in pieces {
-            let tokens: Vec<_> = tokens.iter().filter(|token| !is_brace(token)).collect();
-            let texts: Vec<_> = tokens.iter().map(|token| &*token.text).collect();
-            let shape: Vec<_> = tokens.iter().map(|token| if is_name(token) { "$" } else { &*token.text }).collect();
+            let texts: Vec<_> = tokens.iter().filter(|token| !is_brace(token)).map(|token| &*token.text).collect();
             let words =
                 texts.iter().filter(|text| text.starts_with(|first: char| first.is_alphanumeric() || first == '_'));
             marks.extend(words.map(|word| Mark::of(word)));
-            marks.extend(texts.windows(2).chain(shape.windows(4)).map(|run| Mark::of(&run.join(" "))));
+            marks.extend(texts.windows(2).map(|run| Mark::of(&run.join(" "))));
+            marks.extend(shape_runs(tokens));
         }
         Self(marks)
+    }
+
+    /// Only those that a change of names leaves alone.
+    pub fn of_shape(tokens: &[SourceToken]) -> Self {
+        Self(shape_runs(tokens).collect())
     }
 
     pub fn sketch(&self) -> Sketch {

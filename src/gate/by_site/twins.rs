@@ -1,0 +1,65 @@
+//! A function may be written once for each kind of processor, and chosen through a pointer. If its vector version is
+//! deleted, a twin does the work.
+
+use foldhash::{HashMap, HashSet};
+
+use super::findings::Findings;
+use super::guarded::{Guarded, GuardedFunction};
+use super::pairing::NewFunction;
+use crate::gate::Change;
+use crate::remarks::decision::Width;
+use crate::remarks::passes::{SLP, VECTORIZE};
+
+/// Digits may follow each.
+const VECTOR_WORDS: [&str; 13] =
+    ["simd", "mmx", "sse", "ssse", "avx", "fma", "neon", "sve", "rvv", "vsx", "altivec", "lsx", "lasx"];
+const SCALAR_WORDS: [&str; 8] = ["c", "scalar", "generic", "portable", "fallback", "ref", "plain", "soft"];
+
+fn words(name: &str) -> impl Iterator<Item = String> {
+    name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+fn is_vector_word(word: &str) -> bool {
+    word.split(char::is_numeric).next().is_some_and(|start| start.is_empty() || VECTOR_WORDS.contains(&start))
+}
+
+/// What twins have in common: `blend` of `blend_sse2` and `blend_c`.
+fn stem(name: &str) -> Vec<String> {
+    words(name).filter(|word| !is_vector_word(word) && !SCALAR_WORDS.contains(&word.as_str())).collect()
+}
+
+fn is_vector_version(function: &GuardedFunction) -> bool {
+    let mut words = words(&function.name).chain(words(&function.file));
+    (!function.loops.is_empty() || !function.packed_lines.is_empty() || function.is_packed)
+        && words.any(|word| !word.starts_with(char::is_numeric) && is_vector_word(&word))
+}
+
+pub fn compare_twins(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+    let kept: HashSet<_> = functions.iter().filter_map(|function| function.old).collect();
+    let mut by_stem = HashMap::<_, Vec<_>>::default();
+    functions.iter().for_each(|function| by_stem.entry(stem(&function.name)).or_default().push(function));
+    for (_, was) in old.functions.iter().enumerate().filter(|(at, was)| !kept.contains(at) && is_vector_version(was)) {
+        let twins = by_stem.get(&stem(&was.name)).into_iter().flatten();
+        let Some(twin) = twins.max_by_key(|twin| (twin.sites.has_vectors(), twin.sites.widest_loop())) else {
+            continue;
+        };
+        let old_width = was.loops.iter().flat_map(|found| &found.copies).filter_map(|(_, width)| *width).max();
+        let new_width = twin.sites.widest_loop();
+        let is_worse = !twin.sites.has_vectors() || (new_width.is_some() && Width::is_narrower(new_width, old_width));
+        if !is_worse || findings.has_loss_in(&twin.name) {
+            continue;
+        }
+        let first_loop = twin.sites.innermost_loops(twin.region).map(|(site, _)| site).next();
+        let lost = Change {
+            pass: if first_loop.is_some() { VECTORIZE } else { SLP }.into(),
+            function: Some(twin.name.clone()),
+            location: Some(first_loop.unwrap_or(twin.region).location().to_string()),
+            reason: Some(format!("its twin '{}' in {} is gone", was.name, was.file)),
+            old_width: old_width.map(|width| width.to_string()),
+            new_width: new_width.map(|width| width.to_string()),
+            is_in_loop: first_loop.is_some(),
+            ..Change::default()
+        };
+        findings.lost.push((lost, None));
+    }
+}
