@@ -40,7 +40,7 @@ impl<'b> Branches<'b> {
 
     /// The innermost loops of one side and of the functions that it calls, each with whether it is scalar.
     fn loops_of(&self, side: &Region, function: &'b FunctionSites) -> impl Iterator<Item = (&'b Region, bool)> {
-        let called = function.calls_in(side).flat_map(|((_, word), _)| self.callees.of(word));
+        let called = function.calls_in(side).flat_map(|(call, _)| self.callees.of(call));
         function.innermost_loops(side).chain(called)
     }
 

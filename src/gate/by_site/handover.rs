@@ -24,8 +24,8 @@ fn outputs(call: &Region) -> impl Iterator<Item = &str> {
 }
 
 pub fn handovers(function: &Region, sites: &FunctionSites, callees: &CalleeLoops) -> Vec<Handover> {
-    let handover = |(call, word): &(Region, String)| {
-        callees.of(word).find(|(_, is_scalar)| !is_scalar)?;
+    let handover = |key @ (call, word): &(Region, String)| {
+        callees.of(key).into_iter().find(|(_, is_scalar)| !is_scalar)?;
         let (tail, is_scalar) = sites.innermost_loops(function).find(|(site, _)| site.range.end > call.range.start)?;
         // A library's loop has no header apart from its body, which may read any variable.
         let header =

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::callee_loops::visible_from;
 use super::guarded::{Guarded, GuardedFunction, hot_features, is_compared, parameters};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::sketch::{Features, Mark};
@@ -82,14 +83,11 @@ impl<'b> NewFunction<'b> {
         self.callees(by_word).any(|callee| callee.old.is_none() && callee.holds_vectors(self, by_word))
     }
 
-    /// The functions that bear the name of one of its callees. One in its own file hides those in others.
+    /// The functions that bear the name of one of its callees.
     pub fn callees(&self, by_word: &ByWord<'b>) -> impl Iterator<Item = &'b NewFunction<'b>> {
         let words: BTreeSet<_> = self.sites.calls.keys().map(|(_, word)| &**word).collect();
-        let is_local = |callee: &NewFunction| callee.region.file.path == self.region.file.path;
-        words.into_iter().filter_map(|word| by_word.get(word)).flat_map(move |namesakes| {
-            let has_local = namesakes.iter().any(|callee| is_local(callee));
-            namesakes.iter().copied().filter(move |callee| !has_local || is_local(callee))
-        })
+        let namesakes = words.into_iter().filter_map(|word| by_word.get(word));
+        namesakes.flat_map(|namesakes| visible_from(self.region, namesakes, |callee| callee.region)).copied()
     }
 }
 

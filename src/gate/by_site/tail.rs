@@ -24,8 +24,8 @@ pub fn tail_of<'b>(site: &Region, function: &'b FunctionSites, callees: &CalleeL
     });
     written.or_else(|| {
         let rest = site.with(site.range.end..site.function().range.end.max(site.range.end));
-        function.calls_in(&rest).find_map(|((call, word), _)| {
-            let (tail, _) = callees.of(word).find(|(_, is_scalar)| *is_scalar)?;
+        function.calls_in(&rest).find_map(|(key @ (call, _), _)| {
+            let (tail, _) = callees.of(key).into_iter().find(|(_, is_scalar)| *is_scalar)?;
             let is_passed = |counter: &str| call.with_arguments().tokens().iter().any(|token| &*token.text == counter);
             goes_on(call.range.start, &is_passed).then_some(tail)
         })
