@@ -161,7 +161,7 @@ impl GimpleReader {
             }
             _ => Operation::Other,
         };
-        body.blocks[number].instructions.push(Instruction { operation, frame, width });
+        body.blocks[number].instructions.push(Instruction { operation, frame, width, math_function: None });
         !text.starts_with("return")
     }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::lowering::Lacking;
 use super::model::{
     Block, Callee, Code, Edge, Frame, FrameId, Function, Instruction, Operation, UNLIKELY, count_items,
 };
@@ -25,6 +26,8 @@ struct IrReader<'t> {
     metadata: HashMap<usize, &'t str>,
     /// The attribute groups, such as `#3`, and the functions, that are cold or do not return.
     cold: HashSet<&'t str>,
+    /// By attribute group.
+    lacking: HashMap<usize, Lacking>,
     frames: HashMap<usize, Option<FrameId>>,
     /// Each scope's file and function.
     scopes: HashMap<usize, Option<(usize, Rc<str>)>>,
@@ -34,9 +37,17 @@ struct IrReader<'t> {
 }
 
 pub fn read(text: &str) -> Code {
-    let (metadata, cold, frames, scopes, files, code) = Default::default();
-    let mut reader =
-        IrReader { metadata, cold, frames, scopes, files, has_emulated_vectors: has_emulated_vectors(text), code };
+    let (metadata, cold, lacking, frames, scopes, files, code) = Default::default();
+    let mut reader = IrReader {
+        metadata,
+        cold,
+        lacking,
+        frames,
+        scopes,
+        files,
+        has_emulated_vectors: has_emulated_vectors(text),
+        code,
+    };
     reader.read_tables(text);
     for definition in text.split("\ndefine ").skip(1) {
         let function = reader.function(definition.split_once("\n}").map_or(definition, |(body, _)| body));
@@ -110,7 +121,11 @@ impl<'t> IrReader<'t> {
             } else if let Some((group, list)) = line.strip_prefix("attributes ").and_then(|rest| rest.split_once(" = "))
             {
                 self.cold.extend(list.split(' ').any(|word| matches!(word, "cold" | "noreturn")).then_some(group));
-                self.code.processor = self.code.processor.take().or_else(|| string_after(list, "\"target-cpu\"=\""));
+                let processor = string_after(list, "\"target-cpu\"=\"");
+                let features = string_after(list, "\"target-features\"=\"").unwrap_or_default();
+                let lacking = Lacking::of(processor.as_deref().unwrap_or_default(), &features);
+                self.lacking.extend(number_after(group, "#").map(|number| (number, lacking)));
+                self.code.processor = self.code.processor.take().or(processor);
             } else if line.starts_with("declare ") || line.starts_with("define ") {
                 signatures.extend(line.split_once(" @").map(|(_, rest)| name(rest)));
             }
@@ -149,17 +164,19 @@ impl<'t> IrReader<'t> {
         }
         let numbers: HashMap<&str, usize> =
             blocks.iter().enumerate().map(|(number, (label, _))| (*label, number)).collect();
+        let lacking = number_after(signature, " #").and_then(|group| self.lacking.get(&group).copied());
+        let lacking = lacking.unwrap_or_default();
         Function {
             symbol: unescape(symbol),
             called_as: unescape(symbol),
             is_exported,
             is_cold: false,
             parameter_count: count_items(parameters.trim_start_matches('(')),
-            blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers)).collect(),
+            blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers, lacking)).collect(),
         }
     }
 
-    fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>) -> Block {
+    fn block(&mut self, instructions: &[&'t str], numbers: &HashMap<&str, usize>, lacking: Lacking) -> Block {
         let mut block = Block::default();
         let is_emulated = self.has_emulated_vectors && instructions.iter().any(|text| has_emulated_vectors(text));
         for &text in instructions {
@@ -168,7 +185,8 @@ impl<'t> IrReader<'t> {
                 operation => (operation, width(text).filter(|_| !is_emulated)),
             };
             let frame = number_after(text, "!dbg !").and_then(|number| self.frame(number, 0));
-            block.instructions.push(Instruction { operation, frame, width });
+            let math_function = lacking.math_function(text);
+            block.instructions.push(Instruction { operation, frame, width, math_function });
         }
         let Some(last) = instructions.last() else { return block };
         let weights = self.weights(last);

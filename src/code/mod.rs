@@ -5,6 +5,7 @@
 mod flow;
 mod gimple;
 mod llvm_ir;
+mod lowering;
 mod model;
 
 pub use self::flow::{CodeLoop, Flow};

@@ -40,6 +40,8 @@ pub struct Instruction {
     pub frame: Option<FrameId>,
     /// Set if it works on vectors.
     pub width: Option<Width>,
+    /// The library's function that does it, if the processor cannot.
+    pub math_function: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug)]

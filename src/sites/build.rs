@@ -146,7 +146,7 @@ impl<'u> Build<'u> {
                 .iter()
                 .for_each(|copy| build.function(&copy.site).loops.entry(copy.site.clone()).or_default().push(copy));
             let defined: HashSet<&str> = unit.hosts.iter().map(|host| &*host.symbol).collect();
-            for call in &unit.calls {
+            for call in unit.calls.iter().filter(|call| !call.is_lowered || rules > Rules::V0_8) {
                 let is_for_linker = unit.unit.uses_lto && call.callee != INDIRECT && !defined.contains(&*call.callee);
                 let is_callback = call.is_inlined || call.callee == INDIRECT || own.contains(&*call.callee);
                 let is_library_work = call.is_by_library && !is_callback;
@@ -157,7 +157,7 @@ impl<'u> Build<'u> {
                 let site = function.calls.entry((call.site.clone(), callee_word(&call.callee))).or_default();
                 site.copies.extend((!is_library_work).then_some(call));
                 let is_followed = call.is_followed && (rules > Rules::V0_6 || !call.is_guessed_cold);
-                if call.is_inlined || !is_followed || is_for_linker {
+                if call.is_inlined || !is_followed || (is_for_linker && !call.is_lowered) {
                     continue;
                 }
                 let runs_in_loop = call.is_in_loop || is_hot(&call.host) || is_in_unrolled_loop(&call.site);

@@ -9,7 +9,7 @@ use super::host_view::HostView;
 use super::model::{CallCopy, CallEdge, Host, INDIRECT, LibraryCall, PointerCall, Target, UnitSites};
 use super::region::Region;
 use super::unit_remarks::{UnitRemarks, refusal_key};
-use crate::code::{Callee, Code, FrameId, Operation};
+use crate::code::{Callee, Code, FrameId, Instruction, Operation};
 use crate::remarks::Record;
 use crate::remarks::decision::{Decision, is_cold_call, reason};
 use crate::remarks::names::{CLOSURE, Symbol};
@@ -62,6 +62,7 @@ pub fn add_from_code(view: &HostView, sites: &mut UnitSites) {
                     add_inlined_call(view, frame, call, is_in_loop, sites);
                 }
             }
+            sites.calls.extend(lowered_call(view, instruction, is_in_loop, is_cold));
             let Operation::Call(callee) = &instruction.operation else { continue };
             let caller = instruction.frame.and_then(|frame| view.calling_place(frame, number, index));
             let (name, target) = match *callee {
@@ -121,6 +122,7 @@ fn add_inlined_call(view: &HostView, frame: FrameId, call: FrameId, is_in_loop: 
         is_in_loop,
         is_to_library,
         is_by_library,
+        is_lowered: false,
         reason: None,
         remark: None,
     });
@@ -149,9 +151,21 @@ fn real_call(
         is_in_loop,
         is_to_library: Symbol::parse(callee).is_library(),
         is_by_library,
+        is_lowered: false,
         reason: remark.map(|remark| reason(remark, &[])),
         remark: remark.cloned(),
     }
+}
+
+fn lowered_call(view: &HostView, instruction: &Instruction, is_in_loop: bool, is_cold: bool) -> Option<CallCopy> {
+    let function = instruction.math_function?;
+    let (_, site) = view.own_frames(instruction.frame?).next()?;
+    Some(CallCopy {
+        is_lowered: true,
+        is_implicit: true,
+        reason: Some("the processor has no instruction for it".into()),
+        ..real_call(view, (site, true), function, is_in_loop, is_cold)
+    })
 }
 
 /// `None` in the project's own function, where a call lacks a place only because two were merged.
@@ -244,6 +258,7 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
             is_in_loop: false,
             is_to_library: is_library,
             is_by_library: false,
+            is_lowered: false,
             reason: None,
             remark: is_made.then(|| record.clone()),
         });

@@ -123,6 +123,8 @@ pub struct CallCopy {
     pub is_to_library: bool,
     /// Whether a library function that the site calls makes it, as `std::function` does.
     pub is_by_library: bool,
+    /// Whether it stands in for an instruction that the processor lacks.
+    pub is_lowered: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
 }

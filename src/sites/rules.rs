@@ -9,5 +9,7 @@ pub enum Rules {
     V0_6,
     /// The calls that a library's inlined code makes are left out. Each line of Rust's `fn $name` is a function.
     V0_7,
+    /// An operation that becomes a call to the math library counts as arithmetic alone.
+    V0_8,
     Current,
 }

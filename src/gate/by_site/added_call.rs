@@ -18,8 +18,6 @@ pub const SMALL_BODY: usize = 40;
 const LARGE_BODY: usize = 200;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
-/// The C library's slow functions that can stand in for a little arithmetic. Each also has a name that ends in `f`.
-const MATH: [&str; 10] = ["pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "fmod"];
 
 const FORMER_WORK: &str = "it does work that the loop did itself";
 pub const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
@@ -56,7 +54,7 @@ impl AddedCall<'_> {
     /// Why it is a loss.
     pub fn verdict(&self, replaced: &[Replaced]) -> Option<String> {
         let word = self.word;
-        let is_suspect = self.is_new_to_loops || MATH.contains(&word.trim_end_matches('f'));
+        let is_suspect = self.is_new_to_loops;
         match replaced.iter().find(|inlined| self.may_stand_in_for(inlined)) {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())

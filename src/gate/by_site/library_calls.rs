@@ -8,13 +8,14 @@ use super::added_call::{POSSIBLE_WORK, SMALL_BODY, SMALLEST_WORK, is_in_old_loop
 use super::call_history::CallHistory;
 use super::findings::Findings;
 use super::guarded::{GuardedFunction, hot_size};
+use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
 use crate::outline::last_word;
 use crate::sites::{CallCopy, INDIRECT, Rules, manages_memory};
 
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
-    let inlined = function.sites.library_work.iter().filter(|_| history.old.rules == Rules::Current);
+    let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
     let Some(was) = function.old.map(|was| &history.old.functions[was]) else {
         if hot_size(function.sites) <= SMALL_BODY && history.was_leaf(last_word(&function.name)) {
             inlined.take(1).for_each(|(_, call)| findings.lose_call(call, Some(POSSIBLE_WORK)));
@@ -26,9 +27,13 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
     let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot);
     let direct = direct.map(|(call, _)| *call).filter(|call| !manages_memory(call));
-    let added: Vec<_> = direct.chain(inlined).filter(|call| !is_in_old_loop(&call.site, was)).collect();
-    if let Some(call) = added.first()
-        && have_replaced_code(&added, was, function)
+    let is_unedited = was.size == hot_size(function.sites) && was.sketch == function.hot_features.sketch();
+    let (in_old_code, added): (Vec<_>, Vec<_>) =
+        direct.chain(inlined).partition(|call| is_unedited || is_in_old_loop(&call.site, was));
+    // Old code gains such a call when its processor loses a feature.
+    let lowered = in_old_code.iter().find(|call| call.is_lowered);
+    let replacing = || added.first().filter(|_| have_replaced_code(&added, was, function, calls));
+    if let Some(call) = lowered.or_else(replacing)
         && !has_dropped_call(was, function, calls)
     {
         findings.lose_call(call, Some(POSSIBLE_WORK));
@@ -36,13 +41,14 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
 }
 
 /// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
-fn have_replaced_code(calls: &[&CallCopy], was: &GuardedFunction, function: &NewFunction) -> bool {
-    let size = hot_size(function.sites);
-    let lines: BTreeSet<_> = calls.iter().map(|call| call.site.line()).collect();
-    let size_of_rest = size.saturating_sub(lines.iter().map(|line| line.range.len()).sum());
-    (was.size != size || was.sketch != function.hot_features.sketch())
-        && was.size >= size_of_rest + SMALLEST_WORK
-        && function.sites.loops.len() >= was.loop_count()
+fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
+    let lines: BTreeSet<_> = added.iter().map(|call| call.site.line()).collect();
+    let size_of_rest = hot_size(function.sites).saturating_sub(lines.iter().map(|line| line.range.len()).sum());
+    let inlined_before = was.calls.values().flatten().filter(|call| call.state == CallState::Inlined).count();
+    let inlined_now = calls.values().flatten().filter(|call| call.2 == CallState::Inlined).count();
+    // An inlined call that is gone has taken its callee's work with it.
+    let size_of_callees = inlined_before.saturating_sub(inlined_now) * SMALL_BODY;
+    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK && function.sites.loops.len() >= was.loop_count()
 }
 
 /// Whether the work may have been a real call's before.

@@ -99,23 +99,24 @@ pub fn pair_loops<'b>(
 ) -> Vec<(usize, usize)> {
     let mut pairs = unedited_pairs(old, new);
     let edited = edited_pairs(guarded, old, new, functions, by_word, &pairs);
-    pairs.extend(
-        edited
-            .iter()
-            .filter(|&&(was, is)| !is_merged(&old[was], &new[is], edited.iter().map(|&(_, other)| &new[other]))),
-    );
+    let moved: Vec<_> = edited.iter().map(|&(was, is)| (&old[was], &new[is])).collect();
+    pairs.extend(edited.iter().filter(|&&(was, is)| !is_merged(&old[was], &new[is], &moved)));
     pairs
 }
 
 /// Copies of some code may be merged into one. The spare loop is then likest to a vector loop that has `moved`, and is
 /// not the other loop that it was left to pair with.
-fn is_merged<'n>(was: &OldLoop, is: &NewLoop, mut moved: impl Iterator<Item = &'n NewLoop<'n>>) -> bool {
+fn is_merged(was: &OldLoop, is: &NewLoop, moved: &[(&OldLoop, &NewLoop)]) -> bool {
     let Some(guarded) = was.guarded.filter(|_| is.function.old != Some(was.function)) else { return false };
     let similarity = |other: &NewLoop| guarded.sketch.similarity(&other.features);
-    !is.is_vector()
-        && moved.any(|other| {
-            other.is_vector() && other.function.region == is.function.region && similarity(other) > similarity(is)
-        })
+    let has_taken_it_in = |(first, other): &(&OldLoop, &NewLoop)| {
+        let vector_copies = other.copies.iter().filter(|copy| is_vector(&[copy])).count();
+        let has_further_copy = first.guarded.is_some_and(|first| vector_copies > first.copies.len());
+        other.is_vector()
+            && (has_further_copy || other.function.region == is.function.region)
+            && similarity(other) > similarity(is)
+    };
+    !is.is_vector() && moved.iter().any(has_taken_it_in)
 }
 
 pub fn has_same_copy(was: &GuardedLoop, is: &NewLoop) -> bool {
@@ -186,8 +187,8 @@ fn edited_pairs<'b>(
         // A loop takes new names when it moves to a helper, and a gain at home may keep the old ones.
         let shape_share = |is: &NewLoop| guarded.sketch.share_in(&Features::of_shape(is.site.tokens()));
         let extracted = new.iter().filter(|(_, is)| is_in_new_helper(is) && is.is_innermost() && is.has_code());
-        let extracted_share = extracted.map(|(_, is)| shape_share(is)).fold(0.0, f32::max);
-        let is_lookalike = |is: &NewLoop| is_home(is) && is.is_vector() && shape_share(is) < extracted_share;
+        let extracted_share = extracted.map(|(_, is)| shape_share(is)).reduce(f32::max);
+        let is_lookalike = |is: &NewLoop| is_home(is) && is.is_vector() && Some(shape_share(is)) < extracted_share;
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector() && !is_lookalike(is));
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
@@ -213,19 +214,17 @@ fn edited_pairs<'b>(
             };
             let may_have_come =
                 || has_further_loop(is) || similarity >= UNEDITED || callees.contains(is.function.region);
+            let may_have_been_scalar = is_home(is) && !has_more_scalar && !is.is_vector() && similarity < MOVED;
             let bonus = match is_home(is) || has_same_copy {
+                true if may_have_been_scalar && (!is_heir || extracted_share.is_some()) => STRANGER,
                 true => SAME_FUNCTION,
                 // A loop elsewhere that is not vectorized may always have been there, unguarded.
                 false if !is_in_new_helper && !is.is_vector() && may_have_come() => STRANGER,
                 false if !is_in_new_helper && !is.is_vector() => continue,
                 false => 0.0,
             };
-            if similarity >= least {
-                scored.push((similarity + bonus, index, other));
-            } else if is_home(is) && !has_new_vectors && is.is_innermost() && similarity >= EDITED {
-                // It may as well be an edited scalar loop, so any other candidate comes first.
-                scored.push((similarity + STRANGER, index, other));
-            }
+            let is_last_resort = is_home(is) && !has_new_vectors && is.is_innermost() && similarity >= EDITED;
+            scored.extend((similarity >= least || is_last_resort).then_some((similarity + bonus, index, other)));
         }
     }
     best_pairs(scored)

@@ -161,7 +161,11 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             .filter(|(_, is)| is.old.is_none())
             .map(score)
             .filter(|pair| pair.0 >= RENAMED)
-            .map(|(score, index, other)| (score + tie_break(was, &new[other]), index, other))
+            .map(|(score, index, other)| {
+                // A helper may have taken most of its words, and left it the loop.
+                let has_kept_loop = was.loop_count() > 0 && new[other].sites.has_loop();
+                (score + f32::from(has_kept_loop) * SIGN + tie_break(was, &new[other]), index, other)
+            })
             .collect::<Vec<_>>()
     };
     let scored = old
