@@ -95,6 +95,7 @@ impl<'c> Library<'c> {
         }
         let inlined = |callee: &str, is_in_loop| CallCopy {
             callee: callee.into(),
+            callee_place: None,
             is_inlined: true,
             is_followed: true,
             is_implicit: false,

@@ -112,6 +112,8 @@ pub struct CallCopy {
     pub number: Option<usize>,
     /// As the compiler names it, or [`INDIRECT`].
     pub callee: String,
+    /// A place in the callee, if that is the project's and LLVM has inlined it.
+    pub callee_place: Option<Region>,
     pub is_inlined: bool,
     /// Whether the gate follows it. Destructors, cold calls and a library's trivial functions come and go.
     pub is_followed: bool,

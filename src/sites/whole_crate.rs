@@ -37,11 +37,11 @@ fn explain_loop(copy: &mut LoopCopy, others: &[&LoopCopy]) {
 }
 
 fn explain_call(copy: &mut CallCopy, others: &[&CallCopy]) {
-    let word = callee_word(&copy.callee);
+    let (word, is_own) = (callee_word(&copy.callee), !copy.is_to_library && !copy.is_by_library);
     let others: Vec<_> = others.iter().filter(|other| callee_word(&other.callee) == word).collect();
     let alike = others.iter().filter(|other| other.is_inlined == copy.is_inlined);
     match alike.max_by_key(|other| (other.remark.is_some(), other.host.symbol == copy.host.symbol)) {
-        Some(other) if !copy.is_to_library && other.remark.as_ref().and_then(Record::name) == Some("NoDefinition") => {
+        Some(other) if is_own && other.remark.as_ref().and_then(Record::name) == Some("NoDefinition") => {
             copy.reason = Some(OTHER_CRATE.into())
         }
         Some(other) => (copy.reason, copy.remark) = (other.reason.clone(), other.remark.clone()),

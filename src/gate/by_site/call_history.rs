@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::added_call::SMALL_BODY;
+use super::callee_loops::visible_from;
 use super::guarded::{Guarded, GuardedFunction};
-use super::guarded_call::CallState;
+use super::guarded_call::{CallState, line_mark};
 use super::pairing::{ByWord, Call, Calls, NewFunction};
 use crate::outline::last_word;
-use crate::sites::{INDIRECT, Rules};
+use crate::sites::{INDIRECT, Region, Rules};
 
 const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
 
@@ -34,15 +35,31 @@ pub struct CallHistory<'b> {
     paired: BTreeSet<usize>,
     /// The old functions, by their own names.
     old_by_word: HashMap<&'b str, Vec<usize>>,
+    /// The functions that an unedited line inlines, as it did.
+    still_inlined: BTreeSet<Region>,
     old_totals: HashMap<&'b str, Totals>,
     new_totals: HashMap<&'b str, Totals>,
+}
+
+fn inlined_as_before(was: &GuardedFunction, calls: &Calls) -> Vec<Region> {
+    let mut callees = Vec::new();
+    for (&word, now) in calls {
+        let lines = was.calls.get(word).into_iter().flatten().filter(|old| old.state == CallState::Inlined);
+        let lines: HashSet<_> = lines.filter_map(|old| old.line).collect();
+        let copies = now.iter().filter(|call| lines.contains(&line_mark(call.0))).flat_map(|call| &call.1.copies);
+        callees.extend(copies.filter_map(|copy| copy.callee_place.as_ref()).map(Region::function));
+    }
+    callees
 }
 
 impl<'b> CallHistory<'b> {
     pub fn new(old: &'b Guarded, functions: &[NewFunction], calls: &[Calls<'b>], by_word: &'b ByWord<'b>) -> Self {
         let (old_by_word, old_totals, new_totals) = Default::default();
         let paired = functions.iter().filter_map(|function| function.old).collect();
-        let mut history = Self { old, by_word, paired, old_by_word, old_totals, new_totals };
+        let still_inlined =
+            functions.iter().zip(calls).filter_map(|(is, calls)| Some((&old.functions[is.old?], calls)));
+        let still_inlined = still_inlined.flat_map(|(was, calls)| inlined_as_before(was, calls)).collect();
+        let mut history = Self { old, by_word, paired, still_inlined, old_by_word, old_totals, new_totals };
         for (index, function) in old.functions.iter().enumerate() {
             history.old_by_word.entry(last_word(&function.name)).or_default().push(index);
         }
@@ -58,16 +75,21 @@ impl<'b> CallHistory<'b> {
     }
 
     /// Whether loops called a function that the baseline lacks. It then had no loop and no call of its own.
-    pub fn was_leaf(&self, word: &str) -> bool {
+    pub fn was_leaf(&self, function: &NewFunction) -> bool {
+        let word = last_word(&function.name);
+        let has_no_namesake = self.by_word[word].len() == 1 && self.old_named(word).next().is_none();
         self.old.rules > Rules::V0_5
             && self.old_totals.contains_key(word)
-            && self.by_word[word].len() == 1
-            && self.old_named(word).next().is_none()
+            && (has_no_namesake || self.still_inlined.contains(function.region))
     }
 
-    /// Whether every call to it was inlined, and fewer are now.
-    pub fn is_inlined_less(&self, word: &str) -> bool {
-        self.old_totals.get(word).is_some_and(|then| then.real == 0 && self.new_totals[word].inlined < then.inlined)
+    /// Whether every call to a callee of `caller` was inlined, and fewer are now.
+    pub fn is_inlined_less(&self, word: &str, caller: &NewFunction) -> bool {
+        let namesakes = self.by_word.get(word).map_or(&[][..], Vec::as_slice);
+        let is_new_namesake = namesakes.iter().any(|other| other.old.is_some())
+            && visible_from(caller.region, namesakes, |callee| callee.region).all(|callee| callee.old.is_none());
+        let then = self.old_totals.get(word).filter(|then| then.real == 0 && !is_new_namesake);
+        then.is_some_and(|then| self.new_totals[word].inlined < then.inlined)
     }
 
     /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.

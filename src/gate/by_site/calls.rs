@@ -6,9 +6,9 @@ use std::iter::repeat;
 use super::added_call::{AddedCall, POSSIBLE_WORK, Replaced, SMALL_BODY, bodies, body_size, is_in_old_loop};
 use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
-use super::guarded::{Guarded, GuardedFunction, hot_size};
+use super::guarded::{Guarded, GuardedFunction};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
-use super::library_calls;
+use super::library_calls::{self, is_work_of_leaf};
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::{Features, Mark};
 use crate::outline::last_word;
@@ -214,15 +214,15 @@ impl CallHistory<'_> {
     /// For a function that the baseline lacks.
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let name = last_word(&function.name);
-        let was_leaf = self.was_leaf(name);
-        let is_all_it_does = |word: &str| {
-            hot_size(function.sites) <= SMALL_BODY && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
+        let was_leaf = self.was_leaf(function);
+        let is_its_work = |word: &str| {
+            is_work_of_leaf(word, function) && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
         };
         for (word, now) in calls {
             // A call can move to a new function in the same step that stops it being inlined.
-            if self.is_inlined_less(word) || self.was_inlined_by_this_name(word, name) {
+            if self.is_inlined_less(word, function) || self.was_inlined_by_this_name(word, name) {
                 real(now).for_each(|call| lose(call, None, findings));
-            } else if was_leaf && (self.is_new_to_loops(word) || is_all_it_does(word)) {
+            } else if was_leaf && (self.is_new_to_loops(word) || is_its_work(word)) {
                 real(now)
                     .filter(|call| !is_by_library(call))
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));

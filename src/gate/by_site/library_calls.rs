@@ -11,15 +11,14 @@ use super::guarded::{GuardedFunction, hot_size};
 use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
-use crate::outline::last_word;
+use crate::code::is_math_function;
 use crate::sites::{CallCopy, INDIRECT, Rules, manages_memory};
 
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
     let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
     let Some(was) = function.old.map(|was| &history.old.functions[was]) else {
-        if hot_size(function.sites) <= SMALL_BODY && history.was_leaf(last_word(&function.name)) {
-            inlined.take(1).for_each(|(_, call)| findings.lose_call(call, Some(POSSIBLE_WORK)));
-        }
+        let mut work = inlined.filter(|(word, _)| history.was_leaf(function) && is_work_of_leaf(word, function));
+        work.next().into_iter().for_each(|(_, call)| findings.lose_call(call, Some(POSSIBLE_WORK)));
         return;
     };
     let inlined = inlined.filter(|(word, _)| !was.library_work.contains(&Mark::of(word))).map(|(_, call)| *call);
@@ -40,7 +39,14 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     }
 }
 
-/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
+/// A baseline holds nothing of a function that had no loop and no call. A library's call does that function's work if it
+/// is about all that is there now, or if it only computes.
+pub fn is_work_of_leaf(callee: &str, leaf: &NewFunction) -> bool {
+    hot_size(leaf.sites) <= SMALL_BODY || is_math_function(callee)
+}
+
+/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain, and
+/// a further loop does new work.
 fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
     let lines: BTreeSet<_> = added.iter().map(|call| call.site.line()).collect();
     let size_of_rest = hot_size(function.sites).saturating_sub(lines.iter().map(|line| line.range.len()).sum());
@@ -48,7 +54,8 @@ fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &New
     let inlined_now = calls.values().flatten().filter(|call| call.2 == CallState::Inlined).count();
     // An inlined call that is gone has taken its callee's work with it.
     let size_of_callees = inlined_before.saturating_sub(inlined_now) * SMALL_BODY;
-    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK && function.sites.loops.len() >= was.loop_count()
+    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK
+        && (function.region.loops().len()..=function.sites.loops.len()).contains(&was.loop_count())
 }
 
 /// Whether the work may have been a real call's before.
