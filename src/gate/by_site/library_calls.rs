@@ -12,7 +12,7 @@ use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
 use crate::code::is_math_function;
-use crate::sites::{CallCopy, INDIRECT, Rules, manages_memory};
+use crate::sites::{CallCopy, INDIRECT, Rules, innermost_loop, manages_memory};
 
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
     let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
@@ -23,9 +23,11 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     };
     let inlined = inlined.filter(|(word, _)| !was.library_work.contains(&Mark::of(word))).map(|(_, call)| *call);
     let is_new = |word: &str| word != INDIRECT && !history.by_word.contains_key(word) && !was.calls.contains_key(word);
+    // A function that had no loop does new work in one.
+    let is_in_first_loop = |call: &CallCopy| was.loop_count() == 0 && innermost_loop(&call.site).is_some();
     let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
     let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot);
-    let direct = direct.map(|(call, _)| *call).filter(|call| !manages_memory(call));
+    let direct = direct.map(|(call, _)| *call).filter(|call| !manages_memory(call) && !is_in_first_loop(call));
     let is_unedited = was.size == hot_size(function.sites) && was.sketch == function.hot_features.sketch();
     let (in_old_code, added): (Vec<_>, Vec<_>) =
         direct.chain(inlined).partition(|call| is_unedited || is_in_old_loop(&call.site, was));
@@ -45,8 +47,7 @@ pub fn is_work_of_leaf(callee: &str, leaf: &NewFunction) -> bool {
     hot_size(leaf.sites) <= SMALL_BODY || is_math_function(callee)
 }
 
-/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain, and
-/// a further loop does new work.
+/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
 fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
     let lines: BTreeSet<_> = added.iter().map(|call| call.site.line()).collect();
     let size_of_rest = hot_size(function.sites).saturating_sub(lines.iter().map(|line| line.range.len()).sum());
@@ -54,8 +55,7 @@ fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &New
     let inlined_now = calls.values().flatten().filter(|call| call.2 == CallState::Inlined).count();
     // An inlined call that is gone has taken its callee's work with it.
     let size_of_callees = inlined_before.saturating_sub(inlined_now) * SMALL_BODY;
-    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK
-        && (function.region.loops().len()..=function.sites.loops.len()).contains(&was.loop_count())
+    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK && function.sites.loops.len() >= was.loop_count()
 }
 
 /// Whether the work may have been a real call's before.
