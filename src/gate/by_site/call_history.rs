@@ -83,21 +83,18 @@ impl<'b> CallHistory<'b> {
             && (has_no_namesake || self.still_inlined.contains(function.region))
     }
 
-    /// Whether every call to a callee of `caller` was inlined, and fewer are now.
+    /// Whether every call to a callee of `caller` was inlined, by this name or an earlier one, and fewer are now.
     pub fn is_inlined_less(&self, word: &str, caller: &NewFunction) -> bool {
         let namesakes = self.by_word.get(word).map_or(&[][..], Vec::as_slice);
-        let is_new_namesake = namesakes.iter().any(|other| other.old.is_some())
-            && visible_from(caller.region, namesakes, |callee| callee.region).all(|callee| callee.old.is_none());
-        let then = self.old_totals.get(word).filter(|then| then.real == 0 && !is_new_namesake);
-        then.is_some_and(|then| self.new_totals[word].inlined < then.inlined)
-    }
-
-    /// Whether a callee is the function that loops inlined as `name`, which now only passes on to it.
-    pub fn was_inlined_by_this_name(&self, callee: &str, name: &str) -> bool {
-        let mut earlier = self.by_word.get(callee).into_iter().flatten().filter_map(|function| function.old);
-        callee != name
-            && earlier.any(|was| last_word(&self.old.functions[was].name) == name)
-            && self.old_totals.get(name).is_some_and(|old| old.real == 0)
+        let callees: Vec<_> = visible_from(caller.region, namesakes, |callee| callee.region).collect();
+        let earlier = callees.iter().filter_map(|callee| Some(last_word(&self.old.functions[callee.old?].name)));
+        // A function with no loop and no call is not in the baseline, and is known only by its name.
+        let is_leaf = |callee: &NewFunction| !callee.sites.has_loop() && callee.sites.calls.is_empty();
+        let may_be_unlisted = namesakes.iter().all(|other| other.old.is_none())
+            || callees.iter().any(|callee| callee.old.is_none() && is_leaf(callee));
+        let unlisted = may_be_unlisted.then_some(word);
+        let mut totals = earlier.chain(unlisted).filter_map(|name| self.old_totals.get(name));
+        totals.any(|then| then.real == 0 && self.new_totals[word].inlined < then.inlined)
     }
 
     pub fn was_called_in_loop(&self, word: &str) -> bool {

@@ -11,7 +11,6 @@ use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::library_calls::{self, is_work_of_leaf};
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::{Features, Mark};
-use crate::outline::last_word;
 use crate::sites::{CallCopy, INDIRECT, MEMORY_BUILTINS, Rules};
 
 /// The calls that a function no longer makes.
@@ -213,14 +212,13 @@ impl CallHistory<'_> {
 
     /// For a function that the baseline lacks.
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
-        let name = last_word(&function.name);
         let was_leaf = self.was_leaf(function);
         let is_its_work = |word: &str| {
             is_work_of_leaf(word, function) && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
         };
         for (word, now) in calls {
             // A call can move to a new function in the same step that stops it being inlined.
-            if self.is_inlined_less(word, function) || self.was_inlined_by_this_name(word, name) {
+            if self.is_inlined_less(word, function) {
                 real(now).for_each(|call| lose(call, None, findings));
             } else if was_leaf && (self.is_new_to_loops(word) || is_its_work(word)) {
                 real(now)

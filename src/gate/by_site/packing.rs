@@ -163,9 +163,13 @@ impl<'b> PackingComparison<'b> {
         let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
         let kept = Features::of(packed.iter().map(Region::tokens));
         let left = Sketch(self.was.packed_sketch.0.iter().copied().filter(|mark| !kept.contains(mark)).collect());
+        let written: BTreeSet<_> = self.function.sites.lines.keys().map(shape).collect();
+        let is_much_gone = self.was.packed_lines.iter().filter(|line| !written.contains(line)).count() >= MUCH_PACKED;
         let edited = || {
             let (share, copy) = self.likest(&left, self.scalar_lines())?;
-            (left.0.len() >= FEWEST_FEATURES && share >= 0.5 && !self.has_newly_packed_line()).then_some(copy)
+            // Intrinsics that are rewritten as scalar code keep little but the names of their results.
+            let is_alike = share >= 0.5 || (is_much_gone && share > 0.0);
+            (left.0.len() >= FEWEST_FEATURES && is_alike && !self.has_newly_packed_line()).then_some(copy)
         };
         unedited.or_else(edited)
     }
