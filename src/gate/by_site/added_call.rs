@@ -53,8 +53,7 @@ pub struct AddedCall<'b> {
 impl AddedCall<'_> {
     /// Why it is a loss.
     pub fn verdict(&self, replaced: &[Replaced]) -> Option<String> {
-        let word = self.word;
-        let is_suspect = self.is_new_to_loops;
+        let (word, is_suspect) = (self.word, self.is_new_to_loops);
         match replaced.iter().find(|inlined| self.may_stand_in_for(inlined)) {
             _ if !self.may_be_old && word != INDIRECT && !self.is_idiom() && self.is_in_unedited_code() => {
                 Some(FORMER_WORK.into())

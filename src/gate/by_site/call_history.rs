@@ -47,7 +47,9 @@ fn inlined_as_before(was: &GuardedFunction, calls: &Calls) -> Vec<Region> {
         let lines = was.calls.get(word).into_iter().flatten().filter(|old| old.state == CallState::Inlined);
         let lines: HashSet<_> = lines.filter_map(|old| old.line).collect();
         let copies = now.iter().filter(|call| lines.contains(&line_mark(call.0))).flat_map(|call| &call.1.copies);
-        callees.extend(copies.filter_map(|copy| copy.callee_place.as_ref()).map(Region::function));
+        let functions = copies.filter_map(|copy| copy.callee_place.as_ref()).map(Region::function);
+        // A closure's place is in the function that passes it.
+        callees.extend(functions.filter(|function| last_word(&function.function_name()) == word));
     }
     callees
 }
@@ -78,7 +80,9 @@ impl<'b> CallHistory<'b> {
     pub fn was_leaf(&self, function: &NewFunction) -> bool {
         let word = last_word(&function.name);
         let has_no_namesake = self.by_word[word].len() == 1 && self.old_named(word).next().is_none();
+        // With `--where`, a baseline lacks any function that was not selected.
         self.old.rules > Rules::V0_5
+            && !self.old.has_all_calls
             && self.old_totals.contains_key(word)
             && (has_no_namesake || self.still_inlined.contains(function.region))
     }

@@ -15,23 +15,25 @@ const VECTOR_WORDS: [&str; 13] =
     ["simd", "mmx", "sse", "ssse", "avx", "fma", "neon", "sve", "rvv", "vsx", "altivec", "lsx", "lasx"];
 const SCALAR_WORDS: [&str; 8] = ["c", "scalar", "generic", "portable", "fallback", "ref", "plain", "soft"];
 
-fn words(name: &str) -> impl Iterator<Item = String> {
-    name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+fn words(name: &str) -> Vec<String> {
+    // The last digit of `sse4_1` is no word, unlike the size in `idct_8`.
+    let name = name.to_lowercase().replace("sse4_1", "sse41").replace("sse4_2", "sse42");
+    name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
 fn is_vector_word(word: &str) -> bool {
-    word.split(char::is_numeric).next().is_some_and(|start| start.is_empty() || VECTOR_WORDS.contains(&start))
+    word.split(char::is_numeric).next().is_some_and(|start| VECTOR_WORDS.contains(&start))
 }
 
 /// What twins have in common: `blend` of `blend_sse2` and `blend_c`.
 fn stem(name: &str) -> Vec<String> {
-    words(name).filter(|word| !is_vector_word(word) && !SCALAR_WORDS.contains(&word.as_str())).collect()
+    words(name).into_iter().filter(|word| !is_vector_word(word) && !SCALAR_WORDS.contains(&word.as_str())).collect()
 }
 
 fn is_vector_version(function: &GuardedFunction) -> bool {
-    let mut words = words(&function.name).chain(words(&function.file));
+    let mut words = words(&function.name).into_iter().chain(words(&function.file));
     (!function.loops.is_empty() || !function.packed_lines.is_empty() || function.is_packed)
-        && words.any(|word| !word.starts_with(char::is_numeric) && is_vector_word(&word))
+        && words.any(|word| is_vector_word(&word))
 }
 
 pub fn compare_twins(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
