@@ -6,9 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::added_call::SMALL_BODY;
 use super::callee_loops::visible_from;
-use super::guarded::{Guarded, GuardedFunction};
+use super::guarded::{Guarded, GuardedFunction, hot_size};
 use super::guarded_call::{CallState, line_mark};
 use super::pairing::{ByWord, Call, Calls, NewFunction};
+use crate::code::is_math_function;
 use crate::outline::last_word;
 use crate::sites::{INDIRECT, Region, Rules};
 
@@ -85,6 +86,14 @@ impl<'b> CallHistory<'b> {
             && !self.old.has_all_calls
             && self.old_totals.contains_key(word)
             && (has_no_namesake || self.still_inlined.contains(function.region))
+    }
+
+    /// A baseline holds nothing of a leaf. A library's call does its work if that is about all that it has now, or if
+    /// the call only computes. One that has outgrown inlining does new work, and is reported where it is called.
+    pub fn is_work_of_leaf(&self, callee: &str, leaf: &NewFunction) -> bool {
+        let word = last_word(&leaf.name);
+        let is_now_called = !self.was_called_in_loop(word) && self.new_totals.get(word).is_some_and(|now| now.real > 0);
+        hot_size(leaf.sites) <= SMALL_BODY || (is_math_function(callee) && !is_now_called)
     }
 
     /// Whether every call to a callee of `caller` was inlined, by this name or an earlier one, and fewer are now.

@@ -8,7 +8,7 @@ use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
-use super::library_calls::{self, is_work_of_leaf};
+use super::library_calls;
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::{Features, Mark};
 use crate::sites::{CallCopy, INDIRECT, MEMORY_BUILTINS, Rules};
@@ -214,7 +214,7 @@ impl CallHistory<'_> {
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let was_leaf = self.was_leaf(function);
         let is_its_work = |word: &str| {
-            is_work_of_leaf(word, function) && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
+            self.is_work_of_leaf(word, function) && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
         };
         for (word, now) in calls {
             // A call can move to a new function in the same step that stops it being inlined.

@@ -11,13 +11,13 @@ use super::guarded::{GuardedFunction, hot_size};
 use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
-use crate::code::is_math_function;
 use crate::sites::{CallCopy, INDIRECT, Rules, innermost_loop, manages_memory};
 
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
     let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
     let Some(was) = function.old.map(|was| &history.old.functions[was]) else {
-        let mut work = inlined.filter(|(word, _)| history.was_leaf(function) && is_work_of_leaf(word, function));
+        let mut work =
+            inlined.filter(|(word, _)| history.was_leaf(function) && history.is_work_of_leaf(word, function));
         work.next().into_iter().for_each(|(_, call)| findings.lose_call(call, Some(POSSIBLE_WORK)));
         return;
     };
@@ -39,12 +39,6 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     {
         findings.lose_call(call, Some(POSSIBLE_WORK));
     }
-}
-
-/// A baseline holds nothing of a function that had no loop and no call. A library's call does that function's work if it
-/// is about all that is there now, or if it only computes.
-pub fn is_work_of_leaf(callee: &str, leaf: &NewFunction) -> bool {
-    hot_size(leaf.sites) <= SMALL_BODY || is_math_function(callee)
 }
 
 /// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
