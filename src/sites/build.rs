@@ -87,7 +87,7 @@ impl<'u> FunctionSites<'u> {
     }
 
     pub fn widest_loop(&self) -> Option<Width> {
-        self.loops.values().flatten().filter_map(|copy| copy.width.or(copy.packed_width)).max()
+        self.loops.values().flatten().filter_map(|copy| copy.vector_width()).max()
     }
 
     pub fn has_loop(&self) -> bool {

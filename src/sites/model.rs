@@ -75,10 +75,15 @@ pub struct LoopCopy {
 
 /// Whether any copy of a loop works on vectors, by the vectorizer or by packed statements.
 pub fn is_vector(copies: &[&LoopCopy]) -> bool {
-    copies.iter().any(|copy| copy.width.or(copy.packed_width).is_some())
+    copies.iter().any(|copy| copy.vector_width().is_some())
 }
 
 impl LoopCopy {
+    /// Its width, by the vectorizer or by packed statements.
+    pub fn vector_width(&self) -> Option<Width> {
+        self.width.or(self.packed_width)
+    }
+
     /// Its remark, moved to its own place, if the compiler gave it another file's.
     pub fn remark_from_library(&self) -> Option<Record> {
         let remark = self.remark.as_ref().filter(|remark| {

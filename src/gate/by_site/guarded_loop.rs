@@ -89,7 +89,7 @@ pub fn worse_copy<'c>(was: &GuardedLoop, copies: &[&'c LoopCopy], is_rewritten: 
             let is_as_good = |(other, copy): &(Mark, &LoopCopy)| {
                 // How much of a loop is packed, and how widely, shifts with any edit.
                 let is_kept = (was.is_packed && copy.has_vectors && !is_rewritten)
-                    || !Width::is_narrower(copy.width.or(copy.packed_width), *width);
+                    || !Width::is_narrower(copy.vector_width(), *width);
                 (!by_name || other == name) && is_kept
             };
             new.iter().position(is_as_good).map(|index| new.remove(index)).is_none()

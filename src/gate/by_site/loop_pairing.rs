@@ -51,7 +51,7 @@ impl NewLoop<'_> {
 
     /// Of its widest copy.
     pub fn width(&self) -> Option<Width> {
-        self.copies.iter().filter_map(|copy| copy.width.or(copy.packed_width)).max()
+        self.copies.iter().filter_map(|copy| copy.vector_width()).max()
     }
 
     pub fn is_vector(&self) -> bool {
@@ -110,7 +110,7 @@ fn is_merged(was: &OldLoop, is: &NewLoop, moved: &[(&OldLoop, &NewLoop)]) -> boo
     let Some(guarded) = was.guarded.filter(|_| is.function.old != Some(was.function)) else { return false };
     let similarity = |other: &NewLoop| guarded.sketch.similarity(&other.features);
     let has_taken_it_in = |(first, other): &(&OldLoop, &NewLoop)| {
-        let vector_copies = other.copies.iter().filter(|copy| is_vector(&[copy])).count();
+        let vector_copies = other.copies.iter().filter(|copy| copy.vector_width().is_some()).count();
         let has_further_copy = first.guarded.is_some_and(|first| vector_copies > first.copies.len());
         other.is_vector()
             && (has_further_copy || other.function.region == is.function.region)
@@ -188,7 +188,9 @@ fn edited_pairs<'b>(
         let shape_share = |is: &NewLoop| guarded.sketch.share_in(&Features::of_shape(is.site.tokens()));
         let extracted = new.iter().filter(|(_, is)| is_in_new_helper(is) && is.is_innermost() && is.has_code());
         let extracted_share = extracted.map(|(_, is)| shape_share(is)).reduce(f32::max);
-        let is_lookalike = |is: &NewLoop| is_home(is) && is.is_vector() && Some(shape_share(is)) < extracted_share;
+        let is_lookalike = |is: &NewLoop| {
+            is_home(is) && is.is_vector() && extracted_share.is_some_and(|share| shape_share(is) < share)
+        };
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector() && !is_lookalike(is));
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());

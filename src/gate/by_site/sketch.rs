@@ -72,10 +72,10 @@ fn is_brace(token: &SourceToken) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Features(BTreeSet<Mark>);
 
-fn shape_runs(tokens: &[SourceToken]) -> impl Iterator<Item = Mark> {
+fn shape_runs(tokens: &[SourceToken]) -> Vec<Mark> {
     let tokens = tokens.iter().filter(|token| !is_brace(token));
     let shape: Vec<_> = tokens.map(|token| if is_name(token) { "$" } else { &*token.text }).collect();
-    Vec::from_iter(shape.windows(4).map(|run| Mark::of(&run.join(" ")))).into_iter()
+    shape.windows(4).map(|run| Mark::of(&run.join(" "))).collect()
 }
 
 impl Features {
@@ -94,7 +94,7 @@ impl Features {
 
     /// Only those that a change of names leaves alone.
     pub fn of_shape(tokens: &[SourceToken]) -> Self {
-        Self(shape_runs(tokens).collect())
+        Self(BTreeSet::from_iter(shape_runs(tokens)))
     }
 
     pub fn sketch(&self) -> Sketch {

@@ -1,6 +1,8 @@
 //! A function may be written once for each kind of processor, and chosen through a pointer. If its vector version is
 //! deleted, a twin does the work.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Findings;
@@ -38,8 +40,11 @@ fn is_vector_version(function: &GuardedFunction) -> bool {
 
 pub fn compare_twins(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
     let kept: HashSet<_> = functions.iter().filter_map(|function| function.old).collect();
-    let mut by_stem = HashMap::<_, Vec<_>>::default();
-    functions.iter().for_each(|function| by_stem.entry(stem(&function.name)).or_default().push(function));
+    let by_stem = LazyCell::new(|| {
+        let mut by_stem = HashMap::<_, Vec<_>>::default();
+        functions.iter().for_each(|function| by_stem.entry(stem(&function.name)).or_default().push(function));
+        by_stem
+    });
     for (_, was) in old.functions.iter().enumerate().filter(|(at, was)| !kept.contains(at) && is_vector_version(was)) {
         let twins = by_stem.get(&stem(&was.name)).into_iter().flatten();
         let Some(twin) = twins.max_by_key(|twin| (twin.sites.has_vectors(), twin.sites.widest_loop())) else {
