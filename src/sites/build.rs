@@ -11,7 +11,7 @@ use super::model::{CallCopy, Host, INDIRECT, LineCopy, LoopCopy, UnitSites, Work
 use super::origin::loops_around;
 use super::region::Region;
 use super::rules::Rules;
-use super::{hot, uncompiled};
+use super::{addressed, hot, uncompiled};
 use crate::outline::last_word;
 use crate::project::Compiled;
 use crate::remarks::decision::Width;
@@ -35,6 +35,8 @@ pub struct FunctionSites<'u> {
     pub lines: BTreeMap<Region, Vec<&'u LineCopy>>,
     /// The lines that run in a loop, there or in a caller.
     pub hot_lines: BTreeSet<Region>,
+    /// Whether a pointer may lead to it.
+    pub is_addressed: bool,
 }
 
 impl<'u> FunctionSites<'u> {
@@ -110,7 +112,9 @@ impl<'u> Build<'u> {
         let lines = || units.iter().flat_map(|unit| &unit.lines);
         let own: HashSet<_> = own_hosts(units).map(|host| &*host.called_as).collect();
         let shipped: Vec<_> = units.iter().copied().filter(|sites| sites.unit.unused.is_empty()).collect();
-        let hot = hot::hosts(units, &called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped)), rules);
+        let addressed = addressed::hosts(units);
+        let known_hot = called_from_uncompiled_loops(&shipped, &uncompiled::functions(&shipped));
+        let hot = hot::hosts(units, &known_hot, &addressed, rules);
         let uncompiled = uncompiled::functions(units);
         let is_hot = |host: &Arc<Host>| hot.contains(&Arc::as_ptr(host));
         let files = |is_example| -> BTreeSet<_> {
@@ -169,7 +173,19 @@ impl<'u> Build<'u> {
             }
         }
         build.follow_gcc_inlining();
+        build.mark_addressed(&addressed);
         build
+    }
+
+    /// A function's lines are also in each caller that inlines it.
+    fn mark_addressed(&mut self, addressed: &HashSet<*const Host>) {
+        for (region, function) in &mut self.functions {
+            let mut seen = HashSet::default();
+            let hosts = function.lines.values().flatten().map(|line| &line.host);
+            function.is_addressed = hosts
+                .filter(|host| addressed.contains(&Arc::as_ptr(host)) && seen.insert(Arc::as_ptr(host)))
+                .any(|host| callee_word(&host.symbol) == last_word(&region.function_name()));
+        }
     }
 
     /// gcc's code does not say what a statement was inlined through, so an inlined call's line may have none.

@@ -1,22 +1,24 @@
 //! Finds the functions that run again and again: those that a loop calls, directly or through a pointer.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::calls::{callee_word, is_forwarder};
+use super::calls::callee_word;
 use super::model::{Host, PointerCall, Target, UnitSites};
 use super::rules::Rules;
 use super::uncompiled::called;
-use crate::outline::SourceToken;
 
 /// A function, with the number of its unit.
 type Numbered<'u> = (usize, &'u Arc<Host>);
 
 /// `known` are the symbols that loops outside `units` call.
-pub fn hosts(units: &[&UnitSites], known: &[&str], rules: Rules) -> HashSet<*const Host> {
+pub fn hosts(
+    units: &[&UnitSites],
+    known: &[&str],
+    addressed: &HashSet<*const Host>,
+    rules: Rules,
+) -> HashSet<*const Host> {
     let functions = Functions::new(units);
     let mut callees: HashMap<(usize, &str), Vec<&Target>> = HashMap::default();
     let mut reached = Vec::new();
@@ -39,8 +41,9 @@ pub fn hosts(units: &[&UnitSites], known: &[&str], rules: Rules) -> HashSet<*con
             Some((_, Target::Pointer(_))) if rules == Rules::V0_5 => Vec::new(),
             Some((_, Target::Pointer(call))) => match functions.methods(call) {
                 none if none.is_empty() && pointer_kinds.insert(call.argument_count) => {
-                    let addressed = functions.addressed().iter().copied();
-                    addressed.filter(|(_, host)| host.parameter_count == call.argument_count).collect()
+                    let all = functions.by_symbol.values().flatten().copied();
+                    let fitting = all.filter(|(_, host)| host.parameter_count == call.argument_count);
+                    fitting.filter(|(_, host)| addressed.contains(&Arc::as_ptr(host))).collect()
                 }
                 methods => methods,
             },
@@ -49,17 +52,15 @@ pub fn hosts(units: &[&UnitSites], known: &[&str], rules: Rules) -> HashSet<*con
     }
 }
 
-struct Functions<'s, 'u> {
-    units: &'s [&'u UnitSites],
+#[derive(Default)]
+struct Functions<'u> {
     by_symbol: HashMap<&'u str, Vec<Numbered<'u>>>,
     by_word: HashMap<String, Vec<Numbered<'u>>>,
-    addressed: OnceCell<Vec<Numbered<'u>>>,
 }
 
-impl<'s, 'u> Functions<'s, 'u> {
-    fn new(units: &'s [&'u UnitSites]) -> Self {
-        let (by_symbol, by_word, addressed) = Default::default();
-        let mut functions = Self { units, by_symbol, by_word, addressed };
+impl<'u> Functions<'u> {
+    fn new(units: &[&'u UnitSites]) -> Self {
+        let mut functions = Self::default();
         for (number, unit) in units.iter().enumerate() {
             for host in &unit.hosts {
                 functions.by_symbol.entry(&host.symbol).or_default().push((number, host));
@@ -87,25 +88,4 @@ impl<'s, 'u> Functions<'s, 'u> {
         let named = names.filter_map(|name| self.by_word.get(name)).flatten();
         named.filter(|(_, host)| host.parameter_count == call.argument_count).copied().collect()
     }
-
-    /// Those whose address may be taken. gcc's code does not say, and LLVM's counts each virtual method, so the source
-    /// is asked too.
-    fn addressed(&self) -> &[Numbered<'u>] {
-        self.addressed.get_or_init(|| {
-            let files = self.units.iter().flat_map(|unit| &unit.lines).map(|line| &line.site.file);
-            let files: BTreeMap<_, _> = files.map(|file| (&file.path, file)).collect();
-            let tokens = files.into_values().flat_map(|file| file.tokens.array_windows());
-            let values: HashSet<_> = tokens.filter(|run| is_value(run)).map(|[_, name, _]| &*name.text).collect();
-            let in_code: HashSet<_> = self.units.iter().flat_map(|unit| &unit.addressed).collect();
-            let named = self.by_word.iter().filter(|(word, _)| values.contains(word.as_str()) || is_forwarder(word));
-            let hosts = named.flat_map(|(_, hosts)| hosts).copied();
-            hosts.filter(|(_, host)| host.unit.is_gimple || in_code.contains(&host.symbol)).collect()
-        })
-    }
-}
-
-/// Whether the name in the middle is passed or stored, and not called or declared.
-fn is_value([before, _, after]: &[SourceToken; 3]) -> bool {
-    matches!(&*before.text, "=" | "(" | "," | "[" | "{" | "&" | "?" | ":" | "::" | ")" | "=>" | "return")
-        && matches!(&*after.text, "," | ")" | "]" | "}" | ";" | ":" | "as")
 }

@@ -1,5 +1,6 @@
 //! A project's loops and calls, each at its place in the project's own source, with what became of every copy of it.
 
+mod addressed;
 mod build;
 mod callbacks;
 mod calls;

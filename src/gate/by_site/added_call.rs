@@ -14,8 +14,6 @@ pub const SMALLEST_WORK: usize = 8;
 const MUCH_WORK: usize = 24;
 /// A function of so few tokens is too small to tell what it was made from, and too small to be worth a call.
 pub const SMALL_BODY: usize = 40;
-/// A new function of more tokens does not stand in for one that was only a fraction of its size.
-const LARGE_BODY: usize = 200;
 /// How many lines may come with a new call, on either side of it.
 const ADDED_LINES: u32 = 4;
 
@@ -25,8 +23,6 @@ pub const POSSIBLE_WORK: &str = "it may do work that the loop did itself";
 /// An inlined callee that a function no longer has.
 pub struct Replaced<'b> {
     pub word: &'b str,
-    /// 0 if it had no loop and no call, and so is not in the baseline.
-    pub size: usize,
     /// Whether the function still has other calls to it.
     pub is_still_called: bool,
     /// The callees of its own real calls.
@@ -74,12 +70,8 @@ impl AddedCall<'_> {
         let size = self.body_size();
         let is_related = self.word.contains(inlined.word)
             || bodies(self.word, self.by_word).flatten().any(|token| &*token.text == inlined.word);
-        let is_new_algorithm = size > LARGE_BODY.max(3 * inlined.size)
-            && !is_related
-            && self.by_word[self.word].iter().all(|callee| callee.old.is_none());
         self.is_on_line_of(inlined)
             || ((self.word == INDIRECT || !is_forwarder(inlined.word))
-                && !is_new_algorithm
                 // One of several calls comes and goes with any edit.
                 && (!inlined.is_still_called || size <= 2 * SMALL_BODY || is_related))
     }

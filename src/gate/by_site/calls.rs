@@ -151,7 +151,6 @@ impl CallHistory<'_> {
         let replaced = vanished.iter().copied().filter(is_replaced);
         let describe = |word: &'w String| Replaced {
             word,
-            size: self.old_named(word).map(|(_, was)| was.size).max().unwrap_or(0),
             real_callees: real_callees(word),
             is_still_called: calls.contains_key(word.as_str()),
         };

@@ -30,6 +30,8 @@ pub struct GuardedFunction {
     pub packed_sketch: Sketch,
     /// Whether it has no loop, and most of its work is packed, in its own lines or in what they inline.
     pub is_packed: bool,
+    /// Whether it has vector code, and a pointer may lead to it.
+    pub is_addressed: bool,
     /// Of the lines that run in a loop.
     pub sketch: Sketch,
     /// How many tokens those lines have.
@@ -39,6 +41,10 @@ pub struct GuardedFunction {
 impl GuardedFunction {
     pub fn loop_count(&self) -> usize {
         self.loops.len() + self.scalar_loops.len()
+    }
+
+    pub fn has_vectors(&self) -> bool {
+        self.is_packed || !self.loops.is_empty() || !self.packed_lines.is_empty()
     }
 
     pub fn real_callees(&self) -> impl Iterator<Item = &str> {
@@ -200,10 +206,8 @@ impl Guarded {
             function.packed_lines =
                 packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
             function.library_work = sites.library_work.keys().map(|word| Mark::of(word)).collect();
-            let has_sites = has_selected_call
-                || function.is_packed
-                || !function.loops.is_empty()
-                || !function.packed_lines.is_empty();
+            function.is_addressed = sites.is_addressed && function.has_vectors();
+            let has_sites = has_selected_call || function.has_vectors();
             let has_work = sites.has_loop() || !function.library_work.is_empty();
             if has_sites || (has_work && is_selected(INLINE, "Inlined", region, &[])) {
                 (function.sketch, function.size) = (hot_features(sites).sketch(), hot_size(sites));

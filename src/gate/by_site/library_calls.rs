@@ -11,7 +11,8 @@ use super::guarded::{GuardedFunction, hot_size};
 use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
-use crate::sites::{CallCopy, INDIRECT, Rules, innermost_loop, manages_memory};
+use crate::code::{is_math_function, math_functions};
+use crate::sites::{CallCopy, INDIRECT, Rules, callee_word, innermost_loop, manages_memory};
 
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
     let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
@@ -23,25 +24,33 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     };
     let inlined = inlined.filter(|(word, _)| !was.library_work.contains(&Mark::of(word))).map(|(_, call)| *call);
     let is_new = |word: &str| word != INDIRECT && !history.by_word.contains_key(word) && !was.calls.contains_key(word);
-    // A function that had no loop does new work in one.
-    let is_in_first_loop = |call: &CallCopy| was.loop_count() == 0 && innermost_loop(&call.site).is_some();
     let direct = calls.iter().filter(|(word, _)| is_new(word)).flat_map(|(_, calls)| calls);
     let direct = direct.flat_map(|(_, site, _)| &site.real).filter(|(_, is_hot)| *is_hot);
-    let direct = direct.map(|(call, _)| *call).filter(|call| !manages_memory(call) && !is_in_first_loop(call));
+    // A function that had no loop does new work in one.
+    let is_in_first_loop = |call: &CallCopy| was.loop_count() == 0 && innermost_loop(&call.site).is_some();
+    let direct = direct
+        .map(|(call, _)| *call)
+        .filter(|call| !manages_memory(call) && (only_computes(call) || !is_in_first_loop(call)));
     let is_unedited = was.size == hot_size(function.sites) && was.sketch == function.hot_features.sketch();
     let (in_old_code, added): (Vec<_>, Vec<_>) =
         direct.chain(inlined).partition(|call| is_unedited || is_in_old_loop(&call.site, was));
     // Old code gains such a call when its processor loses a feature.
-    let lowered = in_old_code.iter().find(|call| call.is_lowered);
-    let replacing = || added.first().filter(|_| have_replaced_code(&added, was, function, calls));
-    if let Some(call) = lowered.or_else(replacing)
-        && !has_dropped_call(was, function, calls)
-    {
+    let lowered = in_old_code.iter().filter(|call| call.is_lowered);
+    // A whole loop that a library now runs is most often a gain.
+    let has_kept_loops = function.sites.loops.len() >= was.loop_count();
+    let replacing = added.iter().filter(|call| has_kept_loops || only_computes(call));
+    let replacing = have_replaced_code(&added, was, function, calls).then_some(replacing).into_iter().flatten();
+    if let Some(call) = lowered.chain(replacing).find(|call| !follows_dropped_call(call, was, function, calls)) {
         findings.lose_call(call, Some(POSSIBLE_WORK));
     }
 }
 
-/// Whether their lines stand where other code stood. A whole loop that a library now runs is most often a gain.
+/// Such a call takes a few numbers and gives one, so it runs none of its caller's loops over data.
+fn only_computes(call: &CallCopy) -> bool {
+    is_math_function(&callee_word(&call.callee))
+}
+
+/// Whether their lines stand where other code stood.
 fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
     let lines: BTreeSet<_> = added.iter().map(|call| call.site.line()).collect();
     let size_of_rest = hot_size(function.sites).saturating_sub(lines.iter().map(|line| line.range.len()).sum());
@@ -49,14 +58,27 @@ fn have_replaced_code(added: &[&CallCopy], was: &GuardedFunction, function: &New
     let inlined_now = calls.values().flatten().filter(|call| call.2 == CallState::Inlined).count();
     // An inlined call that is gone has taken its callee's work with it.
     let size_of_callees = inlined_before.saturating_sub(inlined_now) * SMALL_BODY;
-    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK && function.sites.loops.len() >= was.loop_count()
+    was.size + size_of_callees >= size_of_rest + SMALLEST_WORK
 }
 
-/// Whether the work may have been a real call's before.
-fn has_dropped_call(was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
-    let real_before = was.calls.values().flatten().filter(|call| call.state.is_real()).count();
-    let kept = was.calls.keys().filter_map(|word| calls.get(word.as_str())).flatten();
-    let work: Vec<_> = function.sites.library_work.keys().map(|word| Mark::of(word)).collect();
-    kept.filter(|call| call.2.is_real()).count() < real_before
-        || was.library_work.iter().any(|mark| !work.contains(mark))
+/// Whether its work may have been a real call's before. Not just any call did a math function's work.
+fn follows_dropped_call(call: &CallCopy, was: &GuardedFunction, function: &NewFunction, calls: &Calls) -> bool {
+    let word = callee_word(&call.callee);
+    let may_have_computed = |callee: &str| {
+        is_math_function(callee)
+            || callee.to_lowercase().contains(word.trim_end_matches('f'))
+            || was.calls[callee].iter().any(|old| old.differs_only_in_callee(callee, &call.site, &word))
+    };
+    let is_dropped = |callee: &&str| {
+        let real_now = calls.get(callee).into_iter().flatten().filter(|call| call.2.is_real()).count();
+        real_now < was.calls[*callee].iter().filter(|call| call.state.is_real()).count()
+    };
+    let mut dropped = was.real_callees().filter(is_dropped);
+    let work: BTreeSet<_> = function.sites.library_work.keys().map(|word| Mark::of(word)).collect();
+    let dropped_work = &was.library_work - &work;
+    if only_computes(call) {
+        dropped.any(may_have_computed) || math_functions().any(|name| dropped_work.contains(&Mark::of(&name)))
+    } else {
+        dropped.next().is_some() || !dropped_work.is_empty()
+    }
 }

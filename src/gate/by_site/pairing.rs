@@ -28,7 +28,7 @@ pub struct NewFunction<'b> {
     pub sites: &'b FunctionSites<'b>,
     pub hot_features: Features,
     features: OnceLock<Features>,
-    parameters: Mark,
+    pub parameters: Mark,
     /// Its index in the baseline.
     pub old: Option<usize>,
 }
@@ -142,7 +142,11 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     }
     let found: HashSet<_> = named.iter().map(|(was, _)| *was).collect();
     let substitutes = substitutes(old, &new);
+    let uncompiled: HashSet<_> =
+        build.uncompiled.iter().map(|found| (&found.file.path, found.function_name())).collect();
     let candidates = |(index, was): (usize, &GuardedFunction)| {
+        // One that is still written has not been renamed, though its code may have moved.
+        let sign = if uncompiled.contains(&(&was.file, was.name.clone())) { 0.0 } else { SIGN };
         let score = |(other, is): (usize, &NewFunction)| {
             let has_same_parameters = is.parameters == was.parameters && is.region.file.path == was.file;
             let words = (last_word(&was.name), last_word(&is.name));
@@ -151,7 +155,7 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             // Packed code need not run in a loop.
             let has_packed_code = !was.packed_sketch.0.is_empty() && was.packed_sketch.share_in(is.features()) >= 0.75;
             (
-                was.sketch.similarity(&is.hot_features) + signs * SIGN + f32::from(has_packed_code) * RENAMED,
+                was.sketch.similarity(&is.hot_features) + signs * sign + f32::from(has_packed_code) * RENAMED,
                 index,
                 other,
             )

@@ -14,13 +14,14 @@ use crate::sites::{INDIRECT, Rules};
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code\thelpers with vector loops, each with the loop that finishes its work
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters (&: a pointer leads to its vector code)\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code\thelpers with vector loops, each with the loop that finishes its work
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail\tif it is a fast path, the general loop and the condition
 ";
 const ALL_CALLS: &str = "all-calls";
 const PACKED: &str = "packed";
 const RULES: [&str; 2] = ["rules", "0.9"];
 const MOSTLY_PACKED: &str = "*";
+const ADDRESSED: &str = "&";
 const SCALAR: &str = "scalar";
 const LETTERS: [(char, CallState); 5] = [
     ('i', CallState::Inlined),
@@ -60,7 +61,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
             )
             .trim(),
             &marks(scalar_loops),
-            &parameters.to_string(),
+            &format!("{}{parameters}", if function.is_addressed { ADDRESSED } else { "" }),
             &size.to_string(),
             &marks(&sketch.0),
             &lines.join(" "),
@@ -120,8 +121,8 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
         return None;
     };
     let (packed_lines, packed_sketch) = packed.split_once(' ').unwrap_or((packed, ""));
-    let (is_packed, packed_lines) =
-        packed_lines.strip_prefix(MOSTLY_PACKED).map_or((false, packed_lines), |rest| (true, rest));
+    let (is_packed, packed_lines) = flagged(packed_lines, MOSTLY_PACKED);
+    let (is_addressed, parameters) = flagged(parameters, ADDRESSED);
     let (sketch, indirect_lines) = sketch.split_once(' ').unwrap_or((sketch, ""));
     let mut calls = calls.split_terminator("; ").map(callee_and_calls).collect::<Option<_>>()?;
     match later {
@@ -146,9 +147,14 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
             .collect(),
         packed_lines: Mark::parse_all(packed_lines)?,
         is_packed,
+        is_addressed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
         sketch: Sketch(Mark::parse_all(sketch)?),
     })
+}
+
+fn flagged<'f>(field: &'f str, flag: &str) -> (bool, &'f str) {
+    field.strip_prefix(flag).map_or((false, field), |rest| (true, rest))
 }
 
 /// A row from an earlier release lacks its later columns.

@@ -1,5 +1,5 @@
 //! A function may be written once for each kind of processor, and chosen through a pointer. If its vector version is
-//! deleted, a twin does the work.
+//! deleted or no longer chosen, a twin does the work.
 
 use std::cell::LazyCell;
 
@@ -9,6 +9,7 @@ use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction};
 use super::pairing::NewFunction;
 use crate::gate::Change;
+use crate::outline::last_word;
 use crate::remarks::decision::Width;
 use crate::remarks::passes::{SLP, VECTORIZE};
 
@@ -32,22 +33,37 @@ fn stem(name: &str) -> Vec<String> {
     words(name).into_iter().filter(|word| !is_vector_word(word) && !SCALAR_WORDS.contains(&word.as_str())).collect()
 }
 
-fn is_vector_version(function: &GuardedFunction) -> bool {
-    let mut words = words(&function.name).into_iter().chain(words(&function.file));
-    (!function.loops.is_empty() || !function.packed_lines.is_empty() || function.is_packed)
-        && words.any(|word| is_vector_word(&word))
+fn is_named_for_vectors(function: &GuardedFunction) -> bool {
+    words(&function.name).into_iter().chain(words(&function.file)).any(|word| is_vector_word(&word))
+}
+
+/// All but those that a pointer led to, and that nothing leads to now.
+fn in_use<'f, 'b>(old: &Guarded, functions: &'f [NewFunction<'b>]) -> Vec<&'f NewFunction<'b>> {
+    let calls = functions.iter().flat_map(|function| function.sites.calls.keys());
+    let called = LazyCell::new(|| calls.map(|(_, word)| &**word).collect::<HashSet<_>>());
+    let is_in_use = |function: &&NewFunction| {
+        function.old.is_none_or(|was| !old.functions[was].is_addressed)
+            || function.sites.is_addressed
+            || called.contains(last_word(&function.name))
+    };
+    functions.iter().filter(is_in_use).collect()
 }
 
 pub fn compare_twins(old: &Guarded, functions: &[NewFunction], findings: &mut Findings) {
+    let functions = in_use(old, functions);
     let kept: HashSet<_> = functions.iter().filter_map(|function| function.old).collect();
     let by_stem = LazyCell::new(|| {
         let mut by_stem = HashMap::<_, Vec<_>>::default();
-        functions.iter().for_each(|function| by_stem.entry(stem(&function.name)).or_default().push(function));
+        functions.iter().for_each(|&function| by_stem.entry(stem(&function.name)).or_default().push(function));
         by_stem
     });
-    for (_, was) in old.functions.iter().enumerate().filter(|(at, was)| !kept.contains(at) && is_vector_version(was)) {
-        let twins = by_stem.get(&stem(&was.name)).into_iter().flatten();
-        let Some(twin) = twins.max_by_key(|twin| (twin.sites.has_vectors(), twin.sites.widest_loop())) else {
+    for (_, was) in old.functions.iter().enumerate().filter(|(at, was)| !kept.contains(at) && was.has_vectors()) {
+        let fits_its_pointer =
+            |other: &&NewFunction| was.is_addressed && other.sites.is_addressed && other.parameters == was.parameters;
+        let named = is_named_for_vectors(was).then(|| by_stem.get(&stem(&was.name)).cloned()).flatten();
+        let twins = named.unwrap_or_else(|| functions.iter().copied().filter(fits_its_pointer).collect());
+        let Some(twin) = twins.into_iter().max_by_key(|twin| (twin.sites.has_vectors(), twin.sites.widest_loop()))
+        else {
             continue;
         };
         let old_width = was.loops.iter().flat_map(|found| &found.copies).filter_map(|(_, width)| *width).max();
@@ -61,7 +77,7 @@ pub fn compare_twins(old: &Guarded, functions: &[NewFunction], findings: &mut Fi
             pass: if first_loop.is_some() { VECTORIZE } else { SLP }.into(),
             function: Some(twin.name.clone()),
             location: Some(first_loop.unwrap_or(twin.region).location().to_string()),
-            reason: Some(format!("its twin '{}' in {} is gone", was.name, was.file)),
+            reason: Some(format!("its twin '{}' in {} is no longer used", was.name, was.file)),
             old_width: old_width.map(|width| width.to_string()),
             new_width: new_width.map(|width| width.to_string()),
             is_in_loop: first_loop.is_some(),
