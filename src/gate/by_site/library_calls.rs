@@ -69,11 +69,12 @@ fn follows_dropped_call(call: &CallCopy, was: &GuardedFunction, function: &NewFu
             || callee.to_lowercase().contains(word.trim_end_matches('f'))
             || was.calls[callee].iter().any(|old| old.differs_only_in_callee(callee, &call.site, &word))
     };
-    let is_dropped = |callee: &&str| {
-        let real_now = calls.get(callee).into_iter().flatten().filter(|call| call.2.is_real()).count();
-        real_now < was.calls[*callee].iter().filter(|call| call.state.is_real()).count()
-    };
-    let mut dropped = was.real_callees().filter(is_dropped);
+    let real_before = |callee: &str| was.calls[callee].iter().filter(|call| call.state.is_real()).count();
+    let real_now = |callee: &str| calls.get(callee).into_iter().flatten().filter(|call| call.2.is_real()).count();
+    let total = |count: &dyn Fn(&str) -> usize| was.calls.keys().map(|callee| count(callee)).sum::<usize>();
+    // Another old callee may have taken its place.
+    let has_fewer = total(&real_now) < total(&real_before);
+    let mut dropped = was.real_callees().filter(|callee| has_fewer && real_now(callee) < real_before(callee));
     let work: BTreeSet<_> = function.sites.library_work.keys().map(|word| Mark::of(word)).collect();
     let dropped_work = &was.library_work - &work;
     if only_computes(call) {

@@ -145,8 +145,9 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
     let uncompiled: HashSet<_> =
         build.uncompiled.iter().map(|found| (&found.file.path, found.function_name())).collect();
     let candidates = |(index, was): (usize, &GuardedFunction)| {
-        // One that is still written has not been renamed, though its code may have moved.
-        let sign = if uncompiled.contains(&(&was.file, was.name.clone())) { 0.0 } else { SIGN };
+        // One that is still written has not been renamed, though its code may have moved as it is.
+        let is_still_written = uncompiled.contains(&(&was.file, was.name.clone()));
+        let may_be_it = |is: &NewFunction| !is_still_written || was.sketch.similarity(&is.hot_features) >= UNEDITED;
         let score = |(other, is): (usize, &NewFunction)| {
             let has_same_parameters = is.parameters == was.parameters && is.region.file.path == was.file;
             let words = (last_word(&was.name), last_word(&is.name));
@@ -155,14 +156,14 @@ pub fn pair_functions<'b>(old: &Guarded, build: &'b Build) -> Vec<NewFunction<'b
             // Packed code need not run in a loop.
             let has_packed_code = !was.packed_sketch.0.is_empty() && was.packed_sketch.share_in(is.features()) >= 0.75;
             (
-                was.sketch.similarity(&is.hot_features) + signs * sign + f32::from(has_packed_code) * RENAMED,
+                was.sketch.similarity(&is.hot_features) + signs * SIGN + f32::from(has_packed_code) * RENAMED,
                 index,
                 other,
             )
         };
         new.iter()
             .enumerate()
-            .filter(|(_, is)| is.old.is_none())
+            .filter(|(_, is)| is.old.is_none() && may_be_it(is))
             .map(score)
             .filter(|pair| pair.0 >= RENAMED)
             .map(|(score, index, other)| {
