@@ -31,7 +31,7 @@ pub struct FunctionSites<'u> {
     /// By place and [`callee_word`].
     pub calls: BTreeMap<(Region, String), CallSite<'u>>,
     /// The real calls that its loops make from inside a library's inlined code, by [`callee_word`].
-    pub library_work: BTreeMap<String, &'u CallCopy>,
+    pub library_work: BTreeMap<String, Vec<&'u CallCopy>>,
     pub lines: BTreeMap<Region, Vec<&'u LineCopy>>,
     /// The lines that run in a loop, there or in a caller.
     pub hot_lines: BTreeSet<Region>,
@@ -168,7 +168,7 @@ impl<'u> Build<'u> {
                 if !is_library_work {
                     site.real.push((call, runs_in_loop));
                 } else if runs_in_loop && !manages_memory(call) {
-                    function.library_work.entry(callee_word(&call.callee)).or_insert(call);
+                    function.library_work.entry(callee_word(&call.callee)).or_default().push(call);
                 }
             }
         }

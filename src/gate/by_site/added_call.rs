@@ -61,8 +61,9 @@ impl AddedCall<'_> {
             }
             _ if self.holds_former_work() || (is_suspect && self.has_caller_shrunk()) => Some(FORMER_WORK.into()),
             _ if !is_suspect || (self.may_be_old && is_in_old_loop(self.place, self.was)) => None,
-            _ => (self.body_size() <= SMALL_BODY && (self.has_library_call_gone || self.is_in_edited_loop()))
-                .then(|| POSSIBLE_WORK.into()),
+            _ => (self.body_size() <= SMALL_BODY
+                && (self.has_library_call_gone || is_in_edited_loop(self.place, self.was)))
+            .then(|| POSSIBLE_WORK.into()),
         }
     }
 
@@ -126,20 +127,20 @@ impl AddedCall<'_> {
             && self.was.size == hot_size(self.caller.sites)
             && (is_in_old_loop(self.place, self.was) || self.was.sketch == self.caller.hot_features.sketch())
     }
+}
 
-    /// Whether it is written in a loop that is not an old one with a few more lines around the call.
-    fn is_in_edited_loop(&self) -> bool {
-        let Some(around) = innermost_loop(self.place) else { return false };
-        let is_old_without = |first: u32, last: u32| {
-            let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
-            self.was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
-        };
-        let line = self.place.start().line;
-        let is_added = (line.saturating_sub(ADDED_LINES)..=line)
-            .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
-        let is_new_loop = self.place.function().loops().len() > self.was.loop_count();
-        !is_added && !is_new_loop
-    }
+/// Whether a call is written in a loop that is not an old one with a few more lines around the call.
+pub fn is_in_edited_loop(call: &Region, was: &GuardedFunction) -> bool {
+    let Some(around) = innermost_loop(call) else { return false };
+    let is_old_without = |first: u32, last: u32| {
+        let rest = around.tokens().iter().filter(|token| !(first..=last).contains(&token.at.line));
+        was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
+    };
+    let line = call.start().line;
+    let is_added = (line.saturating_sub(ADDED_LINES)..=line)
+        .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
+    let is_new_loop = call.function().loops().len() > was.loop_count();
+    !is_added && !is_new_loop
 }
 
 pub fn is_in_old_loop(call: &Region, was: &GuardedFunction) -> bool {

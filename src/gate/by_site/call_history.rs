@@ -13,7 +13,7 @@ use crate::code::is_math_function;
 use crate::outline::last_word;
 use crate::sites::{INDIRECT, Region, Rules};
 
-const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
+pub const BRANCHES: [&str; 7] = ["if", "else", "match", "switch", "?", "&&", "||"];
 
 /// How many calls of one callee are inlined, and how many are real.
 #[derive(Clone, Copy, Default)]

@@ -5,12 +5,14 @@ use std::iter::repeat;
 
 use super::added_call::{AddedCall, POSSIBLE_WORK, Replaced, SMALL_BODY, bodies, body_size, is_in_old_loop};
 use super::call_history::{CallHistory, Totals};
+use super::cold_calls;
 use super::findings::Findings;
 use super::guarded::{Guarded, GuardedFunction};
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::library_calls;
 use super::pairing::{ByWord, Call, Calls, NewFunction, pair_calls};
 use super::sketch::{Features, Mark};
+use crate::outline::last_word;
 use crate::sites::{CallCopy, INDIRECT, MEMORY_BUILTINS, Rules};
 
 /// The calls that a function no longer makes.
@@ -33,19 +35,42 @@ pub fn compare_calls<'b>(
     let calls: Vec<_> = functions.iter().map(|function| function.guarded_calls(old.has_all_calls)).collect();
     let history = CallHistory::new(old, functions, &calls, by_word);
     for (function, calls) in functions.iter().zip(&calls) {
-        match function.old {
-            Some(was) if old.has_all_calls => history.compare(&old.functions[was], function, calls, findings),
-            Some(was) => history.compare(
-                &old.functions[was],
-                function,
-                &with_new_helpers(&old.functions[was], function, calls, by_word),
-                findings,
-            ),
+        let was = function.old.map(|was| &old.functions[was]);
+        let wrapped = was.map(|was| with_new_wrappers(was, function, calls, by_word));
+        let calls = wrapped.as_ref().unwrap_or(calls);
+        match was {
+            Some(was) if old.has_all_calls => history.compare(was, function, calls, findings),
+            Some(was) => history.compare(was, function, &with_new_helpers(was, function, calls, by_word), findings),
             None if !old.has_all_calls => history.compare_new(function, calls, findings),
             None => {}
         }
         library_calls::compare(&history, function, calls, findings);
+        was.into_iter().for_each(|was| cold_calls::compare(was, function, calls, by_word, findings));
     }
+}
+
+/// A small helper that is new and inlined hides nothing: its real calls count as made where it is called.
+fn with_new_wrappers<'b>(
+    was: &GuardedFunction,
+    function: &NewFunction<'b>,
+    calls: &Calls<'b>,
+    by_word: &ByWord<'b>,
+) -> Calls<'b> {
+    let is_new = |word: &str| !was.calls.contains_key(word);
+    let is_wrapper = |callee: &&NewFunction| {
+        let word = last_word(&callee.name);
+        callee.old.is_none() && is_new(word) && !callee.sites.has_loop() && body_size(word, by_word) <= SMALL_BODY
+    };
+    let mut all = calls.clone();
+    for wrapper in function.callees(by_word).filter(is_wrapper) {
+        let places = calls.get(last_word(&wrapper.name)).into_iter().flatten().filter(|call| !call.2.is_real());
+        for (word, inner) in wrapper.guarded_calls(false).into_iter().filter(|(word, _)| is_new(word)) {
+            for &(_, site, state) in real(&inner) {
+                all.entry(word).or_default().extend(places.clone().map(|call| (call.0, site, state)));
+            }
+        }
+    }
+    all
 }
 
 /// A loop takes its calls to a new helper. A real call to a further callee may be a new algorithm's. It is left out, unless

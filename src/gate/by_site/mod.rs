@@ -4,6 +4,7 @@ mod added_call;
 mod call_history;
 mod callee_loops;
 mod calls;
+mod cold_calls;
 mod compare;
 mod fast_path;
 mod findings;

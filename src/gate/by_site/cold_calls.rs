@@ -1,0 +1,61 @@
+//! A call to a function that is marked cold is not guarded. This finds the marks that are plainly wrong.
+
+use super::added_call::{SMALL_BODY, body_size};
+use super::call_history::BRANCHES;
+use super::findings::Findings;
+use super::guarded::GuardedFunction;
+use super::guarded_call::{CallState, GuardedCall, line_mark};
+use super::pairing::{ByWord, Calls, NewFunction};
+use crate::sites::{Region, innermost_loop};
+
+pub fn compare(
+    was: &GuardedFunction,
+    function: &NewFunction,
+    calls: &Calls,
+    by_word: &ByWord,
+    findings: &mut Findings,
+) {
+    for ((place, word), site) in function.sites.calls.iter().filter(|(_, site)| site.real.is_empty()) {
+        let Some(call) = site.copies.iter().find(|copy| !copy.is_inlined && copy.is_in_loop) else { continue };
+        let Some(callee) = by_word.get(&**word).into_iter().flatten().find(|callee| is_marked_cold(callee.region))
+        else {
+            continue;
+        };
+        let is_trivial = body_size(word, by_word) <= 2 * SMALL_BODY && only_computes(callee);
+        if (is_trivial || runs_each_time(place)) && was_inlined(place, word, was, calls) {
+            findings.lose_call(call, None);
+        }
+    }
+}
+
+fn is_marked_cold(function: &Region) -> bool {
+    let before = function.file.tokens[..function.range.start].iter().rev();
+    let mut heading = before.take_while(|token| !matches!(&*token.text, ";" | "{" | "}"));
+    heading.any(|token| token.text.split('_').any(|word| word.eq_ignore_ascii_case("cold")))
+}
+
+/// A slow path has a loop or a real call.
+fn only_computes(function: &NewFunction) -> bool {
+    let mut calls = function.sites.calls.values().flat_map(|site| &site.copies);
+    !function.sites.has_loop()
+        && function.sites.library_work.is_empty()
+        && calls.all(|call| call.is_inlined || call.is_implicit)
+}
+
+/// Whether no branch comes before it in its loop.
+fn runs_each_time(call: &Region) -> bool {
+    innermost_loop(call).is_some_and(|around| {
+        !call.file.tokens[around.range.start..call.range.start].iter().any(|token| BRANCHES.contains(&&*token.text))
+    })
+}
+
+/// Whether the function has lost an inlined call that had this line, by this name or another.
+fn was_inlined(place: &Region, word: &str, was: &GuardedFunction, calls: &Calls) -> bool {
+    was.calls.iter().any(|(callee, before)| {
+        let had_line = |old: &GuardedCall| {
+            (callee == word && old.line == Some(line_mark(place))) || old.differs_only_in_callee(callee, place, word)
+        };
+        calls.get(&**callee).map_or(0, Vec::len) < before.len()
+            && before.iter().any(|old| old.state == CallState::Inlined && had_line(old))
+    })
+}
