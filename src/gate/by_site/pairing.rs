@@ -234,7 +234,7 @@ pub fn pair_calls<'g, 'b>(old: &'g [GuardedCall], new: &[Call<'b>]) -> PairedCal
 /// A function may take a new name and leave its old one to a wrapper.
 fn follow_body(was: &GuardedFunction, namesake: usize, new: &mut [NewFunction]) {
     let similarity = |is: &NewFunction| was.sketch.similarity(&is.hot_features);
-    if was.size < TELLING_SIZE || similarity(&new[namesake]) >= UNEDITED {
+    if was.size < TELLING_SIZE || was.sketch.share_in(&new[namesake].hot_features) >= UNEDITED {
         return;
     }
     // An old version that is only kept beside a rewritten one must not hide it.
