@@ -90,10 +90,11 @@ impl<'b> CallHistory<'b> {
 
     /// A baseline holds nothing of a leaf. A library's call does its work if that is about all that it has now, or if
     /// the call only computes. One that has outgrown inlining does new work, and is reported where it is called.
-    pub fn is_work_of_leaf(&self, callee: &str, leaf: &NewFunction) -> bool {
+    pub fn is_work_of_leaf(&self, callee: &str, call: &Region, leaf: &NewFunction) -> bool {
         let word = last_word(&leaf.name);
         let is_now_called = !self.was_called_in_loop(word) && self.new_totals.get(word).is_some_and(|now| now.real > 0);
-        hot_size(leaf.sites) <= SMALL_BODY || (is_math_function(callee) && !is_now_called)
+        let size_of_rest = hot_size(leaf.sites).saturating_sub(call.with_arguments().range.len());
+        size_of_rest <= SMALL_BODY || (is_math_function(callee) && !is_now_called)
     }
 
     /// Whether every call to a callee of `caller` was inlined, by this name or an earlier one, and fewer are now.
@@ -112,6 +113,11 @@ impl<'b> CallHistory<'b> {
 
     pub fn was_called_in_loop(&self, word: &str) -> bool {
         self.old_totals.get(word).is_some_and(|old| old.real > 0)
+    }
+
+    /// If not, a call that is new to its function may only have moved.
+    pub fn has_more_real_calls(&self, word: &str) -> bool {
+        self.new_totals[word].real > self.old_totals.get(word).map_or(0, |old| old.real)
     }
 
     pub fn is_new_to_loops(&self, word: &str) -> bool {

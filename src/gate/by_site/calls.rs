@@ -237,16 +237,18 @@ impl CallHistory<'_> {
     /// For a function that the baseline lacks.
     fn compare_new(&self, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
         let was_leaf = self.was_leaf(function);
-        let is_its_work = |word: &str| {
-            self.is_work_of_leaf(word, function) && !MEMORY_BUILTINS.contains(&word) && !self.was_called_in_loop(word)
+        let is_its_work = |word: &str, call: &Call| {
+            self.is_work_of_leaf(word, call.0, function)
+                && !MEMORY_BUILTINS.contains(&word)
+                && self.has_more_real_calls(word)
         };
         for (word, now) in calls {
             // A call can move to a new function in the same step that stops it being inlined.
             if self.is_inlined_less(word, function) {
                 real(now).for_each(|call| lose(call, None, findings));
-            } else if was_leaf && (self.is_new_to_loops(word) || is_its_work(word)) {
+            } else if was_leaf {
                 real(now)
-                    .filter(|call| !is_by_library(call))
+                    .filter(|call| !is_by_library(call) && (self.is_new_to_loops(word) || is_its_work(word, call)))
                     .for_each(|call| lose(call, Some(POSSIBLE_WORK), findings));
             }
         }

@@ -20,8 +20,9 @@ type Placed<'b> = (&'b Region, &'b CallCopy);
 pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, findings: &mut Findings) {
     let inlined = function.sites.library_work.iter().filter(|_| history.old.rules > Rules::V0_7);
     let Some(was) = function.old.map(|was| &history.old.functions[was]) else {
-        let mut work =
-            inlined.filter(|(word, _)| history.was_leaf(function) && history.is_work_of_leaf(word, function));
+        let mut work = inlined.filter(|(word, copies)| {
+            history.was_leaf(function) && history.is_work_of_leaf(word, &copies[0].site, function)
+        });
         work.next().into_iter().for_each(|(_, copies)| findings.lose_call(copies[0], Some(POSSIBLE_WORK)));
         return;
     };

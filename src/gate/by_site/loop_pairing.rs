@@ -153,8 +153,8 @@ fn edited_pairs<'b>(
     let (old_taken, new_taken): (HashSet<_>, HashSet<_>) = taken.iter().copied().unzip();
     let old: Vec<_> = old.iter().enumerate().filter(|(index, _)| !old_taken.contains(index)).collect();
     let new: Vec<_> = new.iter().enumerate().filter(|(index, _)| !new_taken.contains(index)).collect();
-    // A loop around a vector loop has little but its header to compare.
-    let candidates: Vec<_> = new.iter().copied().filter(|(_, is)| is.is_vector() || !is.holds_vector_loop()).collect();
+    let outer: HashSet<_> =
+        new.iter().filter(|(_, is)| !is.is_vector() && is.holds_vector_loop()).map(|(index, _)| *index).collect();
     // A function that has no more loops than it had has most likely edited its own.
     let has_further_loop = |is: &NewLoop| {
         is.function.old.is_none_or(|was| is.function.sites.loops.len() > baseline.functions[was].loop_count())
@@ -194,7 +194,11 @@ fn edited_pairs<'b>(
         let has_new_vectors = new.iter().any(|(_, is)| is_near(is) && is.is_vector() && !is_lookalike(is));
         let has_vectors_left =
             home().flat_map(|function| function.sites.loops.values().flatten()).any(|copy| copy.width.is_some());
-        for &(other, is) in candidates.iter().filter(|(_, is)| !is_lookalike(is)) {
+        // A loop around a vector loop has little but its header to compare, unless it has kept its own work.
+        let is_candidate = |&&(other, is): &&(usize, &NewLoop)| {
+            !outer.contains(&other) || (is_home(is) && guarded.sketch.share_in(&is.features) >= UNEDITED)
+        };
+        for &(other, is) in new.iter().filter(is_candidate).filter(|(_, is)| !is_lookalike(is)) {
             let similarity = guarded.sketch.similarity(&is.features).max(if is.shape == was.shape { 0.9 } else { 0.0 });
             let has_same_copy = has_same_copy(guarded, is);
             let is_in_new_helper = is_in_new_helper(is);
