@@ -16,6 +16,8 @@ const LLVM_LIBRARIES: [&str; 3] = ["libLLVM", "libclang-cpp", "libMLIR"];
 /// For builds that link LLVM into each tool.
 const LLVM_TOOLS: &str =
     "opt llc lli lld ld.lld ld64.lld wasm llvm clang clang++ mlir flang yaml2obj obj2yaml dsymutil";
+/// The `main` of each begins by initializing every target.
+const COMPILERS: [&str; 4] = ["opt", "llc", "clang", "clang++"];
 const SANITIZERS: [&str; 7] = ["__asan_", "__tsan_", "__msan_", "__hwasan_", "__ubsan_", "__lsan_", "__sanitizer_"];
 
 /// How much a program is known to leave alone, of the things that cannot be watched.
@@ -27,12 +29,15 @@ pub enum Trust {
     LinksLlvm,
     /// Its constructors also ignore their arguments, so it may be held at `main`.
     LlvmsOwn,
+    /// It is also one of the [`COMPILERS`].
+    Compiler,
 }
 
 /// Passes an LLVM tool or a `named` one, if it is a plain dynamic glibc program that the shim can stop.
 pub fn check_program(path: &Path, named: &[String], has_plugin: bool) -> Result<Trust, Cold> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_llvms = name.split('-').next().is_some_and(|stem| LLVM_TOOLS.split(' ').any(|known| known == stem));
+    let is_compiler = COMPILERS.contains(&name.trim_end_matches(|last: char| last == '-' || last.is_ascii_digit()));
     let is_named = is_llvms || named.iter().any(|tool| tool == name);
     let program = Executable::read(path);
     let links_llvm = has_plugin
@@ -45,6 +50,7 @@ pub fn check_program(path: &Path, named: &[String], has_plugin: bool) -> Result<
         Some(program) if program.has_privileges => Err(Cold::Program("has privileges of its own")),
         Some(program) if program.is_sanitized => Err(Cold::Program("is built with a sanitizer")),
         Some(program) if !program.starts_through_glibc => Err(Cold::Program("does not start through glibc")),
+        Some(_) if is_compiler => Ok(Trust::Compiler),
         Some(_) if is_llvms => Ok(Trust::LlvmsOwn),
         Some(_) => Ok(if links_llvm { Trust::LinksLlvm } else { Trust::Named }),
     }

@@ -30,6 +30,8 @@ const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
 /// Where a template is held.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hold {
+    /// At `main`, once LLVM's targets have registered their passes.
+    AfterTargets,
     /// After the program's own constructors, which in a static build are all of LLVM's.
     AtMain,
     BeforeProgram,
@@ -38,7 +40,11 @@ pub enum Hold {
 impl Hold {
     /// How many words the template is started with, which is how the shim is told.
     pub fn words(self) -> usize {
-        if self == Self::AtMain { 233 } else { 234 }
+        match self {
+            Self::AfterTargets => 232,
+            Self::AtMain => 233,
+            Self::BeforeProgram => 234,
+        }
     }
 }
 

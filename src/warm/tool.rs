@@ -108,6 +108,7 @@ impl Tool {
         let started = SystemTime::now();
         let start = |hold| Ok((Template::start_observed(request, &self.environment, hold)?, hold));
         let ((template, mut tried), hold) = match trust {
+            Trust::Compiler => start(Hold::AfterTargets).or_else(|_: Cold| start(Hold::BeforeProgram)),
             Trust::LlvmsOwn => start(Hold::AtMain).or_else(|_: Cold| start(Hold::BeforeProgram)),
             _ => start(Hold::BeforeProgram),
         }?;

@@ -10,6 +10,7 @@ mod call;
 mod libc;
 mod serve;
 mod snapshot;
+mod targets;
 
 use core::ffi::c_int;
 
@@ -17,6 +18,8 @@ use libc::{__errno_location, _exit, RTLD_NEXT, RTLD_NOW, close, dlopen, dlsym, e
 
 /// A tool that is started with this many words is held at `main`.
 const WORDS_FOR_MAIN: c_int = 233;
+/// So is this one, and its targets are initialized first.
+const WORDS_FOR_TARGETS: c_int = 232;
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut u8, *mut *mut u8) -> c_int;
 type Start = unsafe extern "C" fn(Main, c_int, *mut *mut u8, usize, usize, usize, usize) -> c_int;
@@ -47,7 +50,7 @@ pub unsafe extern "C" fn __libc_start_main(
     unsafe {
         let start: Option<Start> = core::mem::transmute(dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()));
         let Some(start) = start else { _exit(127) };
-        if own_count == WORDS_FOR_MAIN {
+        if matches!(own_count, WORDS_FOR_MAIN | WORDS_FOR_TARGETS) {
             MAIN = Some(main);
             return start(hold_at_main, own_count, own_arguments, init, fini, loader_fini, stack_end);
         }
@@ -75,6 +78,9 @@ unsafe fn hold(own_count: c_int, own_arguments: *mut *mut u8) -> (c_int, *mut *m
         let plugin = getenv(c"REMARKLIT_WARM_PLUGIN".as_ptr());
         if plugin.as_ref().is_some_and(|&first| first != 0) && dlopen(plugin, RTLD_NOW).is_null() {
             _exit(127);
+        }
+        if own_count == WORDS_FOR_TARGETS {
+            targets::initialize();
         }
         // This tells the runner, if it is watching, that loading is over.
         close(-2);

@@ -1,6 +1,7 @@
 //! The parts of the C library and the kernel's interface that the shim uses.
 
 use core::ffi::{CStr, c_char, c_int, c_long, c_void};
+use core::ops::Range;
 
 const fn number(on_x86_64: c_long, on_aarch64: c_long) -> c_long {
     if cfg!(target_arch = "x86_64") { on_x86_64 } else { on_aarch64 }
@@ -22,6 +23,8 @@ pub const CLONE_CHILD_SETTID: c_int = 0x100_0000;
 pub const PR_SET_MM: c_int = 35;
 pub const PR_SET_MM_MAP: usize = 14;
 pub const PR_GET_TID_ADDRESS: c_int = 40;
+pub const MADV_POPULATE_READ: c_int = 22;
+pub const MADV_POPULATE_WRITE: c_int = 23;
 pub const SS_DISABLE: c_int = 2;
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NOW: c_int = 2;
@@ -29,6 +32,9 @@ pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 const WRITE_ONLY: c_int = 1;
 const READ_WRITE: c_int = 3;
 const PRIVATE_ANONYMOUS: c_int = 0x22;
+const FIXED: c_int = 0x10;
+const NO_RESERVE: c_int = 0x4000;
+const MS_ASYNC: c_int = 1;
 
 #[repr(C)]
 pub struct Message {
@@ -95,6 +101,7 @@ unsafe extern "C" {
     pub fn close(descriptor: c_int) -> c_int;
     pub fn dl_iterate_phdr(visit: unsafe extern "C" fn(&LoadedObject, usize, *mut c_void) -> c_int, data: *mut c_void);
     pub fn getenv(name: *const c_char) -> *const c_char;
+    pub fn dlerror() -> *const c_char;
     pub fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
@@ -102,9 +109,11 @@ unsafe extern "C" {
     pub fn free(block: *mut u8);
     pub fn getcontext(context: *mut Context) -> c_int;
     pub fn getpid() -> c_int;
+    pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
     pub fn makecontext(context: *mut Context, run: unsafe extern "C" fn(), arguments: c_int, ...);
     pub fn malloc(size: usize) -> *mut u8;
     fn mmap(address: usize, length: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> *mut u8;
+    fn msync(address: usize, length: usize, flags: c_int) -> c_int;
     pub fn munmap(address: usize, length: usize) -> c_int;
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn prctl(option: c_int, ...) -> c_int;
@@ -120,10 +129,23 @@ unsafe extern "C" {
     pub fn write(descriptor: c_int, buffer: *const u8, length: usize) -> isize;
 }
 
-/// New memory that is all zeros, and is never freed.
+/// New memory that is all zeros, and is never freed. The kernel keeps it apart from the tool's mappings, since it has a
+/// flag that they lack.
 pub fn allocate(length: usize) -> Option<*mut u8> {
     // SAFETY: the kernel chooses an address that is free.
-    Some(unsafe { mmap(0, length, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0) }).filter(|start| start.addr() != usize::MAX)
+    let start = unsafe { mmap(0, length, READ_WRITE, PRIVATE_ANONYMOUS | NO_RESERVE, -1, 0) };
+    Some(start).filter(|start| start.addr() != usize::MAX)
+}
+
+pub fn has_hole(range: &Range<usize>) -> bool {
+    // SAFETY: Linux only checks that the range is mapped.
+    unsafe { msync(range.start, range.len(), MS_ASYNC) != 0 }
+}
+
+/// Replaces whatever is there with zeros.
+pub unsafe fn map_anew(range: &Range<usize>) {
+    // SAFETY: the caller has no use for what is there.
+    unsafe { mmap(range.start, range.len(), READ_WRITE, PRIVATE_ANONYMOUS | FIXED, -1, 0) };
 }
 
 /// `None` if the file does not fit.

@@ -20,6 +20,8 @@ const TOP: usize = (1 << 47) - PAGE;
 
 type Page = [u8; PAGE];
 
+static ZEROS: Page = [0; PAGE];
+
 /// Valid when it is all zeros.
 struct Ranges {
     all: [Range<usize>; 4096],
@@ -91,10 +93,12 @@ impl Snapshot {
         // SAFETY: the ranges are mapped, and `pages` has room for them.
         unsafe {
             dl_iterate_phdr(add_bindings, (&raw mut self.bindings).cast());
-            for (number, address) in self.writable.pages().enumerate() {
-                // A page of zeros that is never written takes no memory.
-                copy_if_different(&*(address as *const Page), &mut *self.pages.add(number));
+            let mut saved = self.pages;
+            for range in self.writable.as_slice() {
+                save(range, saved);
+                saved = saved.add(range.len() / PAGE);
             }
+            madvise(self.pages.addr(), bytes, MADV_POPULATE_READ);
             (syscall(MPROTECT, self.pages, bytes, READ_ONLY) == 0).then_some(())?;
         }
         let (maps, mut end) = (read_file(MAPS, &mut self.maps)?, 0);
@@ -105,12 +109,14 @@ impl Snapshot {
         self.unmapped.push(end..TOP)
     }
 
-    /// Returns false if the call has changed a setting, or a mapping that was there before it.
+    /// Returns false if the call has changed a setting, or a mapping that cannot be put back.
     pub unsafe fn restore(&mut self) -> bool {
         // SAFETY: the call has ended, and this process uses nothing that it mapped. The writable ranges are then as
         // they were mapped, and nothing of the tool's is running.
         unsafe {
             self.unmapped.as_slice().iter().for_each(|range| _ = munmap(range.start, range.len()));
+            // A large block that the call has freed leaves a hole. If more than that has changed, the maps show it.
+            self.writable.as_slice().iter().filter(|range| has_hole(range)).for_each(|range| map_anew(range));
             let is_mapped_alike = read_file(MAPS, &mut self.buffer) == self.maps.get(..self.maps_length);
             if !(is_mapped_alike && settings() == self.settings && reset_peak_memory()) {
                 return false;
@@ -146,6 +152,23 @@ impl Snapshot {
     }
 }
 
+/// Pages are mapped many at a time, since a fault for each would cost as much as loading the tool. A page of zeros is
+/// not written, and so takes no memory.
+unsafe fn save(range: &Range<usize>, mut saved: *mut Page) {
+    // SAFETY: the caller's two ranges are mapped, and apart. The advice changes no byte.
+    unsafe {
+        madvise(range.start, range.len(), MADV_POPULATE_READ);
+        let pages = from_raw_parts(range.start as *const Page, range.len() / PAGE);
+        for run in pages.chunk_by(|first, second| (*first == ZEROS) == (*second == ZEROS)) {
+            if run.first() != Some(&ZEROS) {
+                madvise(saved.addr(), size_of_val(run), MADV_POPULATE_WRITE);
+                saved.copy_from_nonoverlapping(run.as_ptr(), run.len());
+            }
+            saved = saved.add(run.len());
+        }
+    }
+}
+
 /// A page that no call writes stays shared with the template.
 unsafe fn restore_bytes(range: Range<usize>, saved: *const u8) {
     let mut start = range.start;
@@ -155,14 +178,10 @@ unsafe fn restore_bytes(range: Range<usize>, saved: *const u8) {
         let (from, to) = unsafe {
             (from_raw_parts(saved.add(start - range.start), length), from_raw_parts_mut(start as *mut u8, length))
         };
-        copy_if_different(from, to);
+        if from != to {
+            to.copy_from_slice(from);
+        }
         start += length;
-    }
-}
-
-fn copy_if_different(from: &[u8], to: &mut [u8]) {
-    if from != to && from.len() == to.len() {
-        to.copy_from_slice(from);
     }
 }
 

@@ -25,10 +25,11 @@ static int initialized = 7;
 static char zeroed[64 * PAGE];
 static __thread int local = 3;
 static const char *const relocated[] = {"constant"};
-static char *from_constructor, *mapped_early;
+static char *from_constructor, *mapped_early, *large_block;
 
 __attribute__((constructor)) static void load(void) {
   from_constructor = strdup("loaded");
+  large_block = memset(malloc(1 << 20), 1, 1 << 20);
   mapped_early = mmap(0, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
@@ -55,6 +56,7 @@ static void *allocate_forever(void *unused) {
 static void check(void) {
   assert(initialized == 7 && local == 3 && !has_marks(zeroed, sizeof zeroed) && !mapped_early[0]);
   assert(!strcmp(from_constructor, "loaded") && !strcmp(*(const char *const volatile *)relocated, "constant"));
+  assert(large_block[0] == 1 && large_block[(1 << 20) - 1] == 1);
   assert(!has_marks(malloc(100000), 100000) && !use_stack(0));
   assert(msync(PLACE, PAGE, MS_ASYNC) != 0 && !dlopen("plugin.so", RTLD_LAZY | RTLD_NOLOAD));
   assert(!getenv("LITTER") && signal(SIGUSR1, SIG_DFL) == SIG_DFL);
@@ -97,6 +99,7 @@ int main(int count, char **words) {
     free((void *)block);
     return block[PAGE];
   }
+  WHEN("large") free(large_block);
   WHEN("stack") use_stack(1);
   WHEN("map") assert(mmap(PLACE, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == PLACE);
   WHEN("threads") {
