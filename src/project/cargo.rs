@@ -118,7 +118,7 @@ impl Workspace {
         let wanted_last = || serde_json::from_slice(&fs::read(self.cache.join(WANTED_FILE)).ok()?).ok();
         let (layout, unused) = match depth {
             Depth::Code => (Layout::Shipped, wanted_last().unwrap_or_default()),
-            Depth::Gate | Depth::AllPasses => (Layout::Whole, Unused::new()),
+            Depth::Gate | Depth::AllPasses | Depth::Report => (Layout::Whole, Unused::new()),
         };
         self.build(depth, Some(layout), unused, scratch, digest)
     }
@@ -162,15 +162,21 @@ impl Workspace {
             .flat_map(|package| ["--package".into(), format!("{}@{}", package.name, package.version)]);
         let (cleaned, version) = rayon::join(
             || output_of(command("clean").arg("--quiet").args(own)),
-            || output_of(Command::new("rustc").arg("-vV").current_dir(root)),
+            || {
+                output_of(
+                    Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-vV").current_dir(root),
+                )
+            },
         );
         let version = String::from_utf8_lossy(&cleaned.and(version)?).into_owned();
         let mut build = command("build");
         self.choose_targets(&mut build);
         let passes: &[_] =
-            if depth == Depth::AllPasses { &["all"] } else { &["inline", "loop-vectorize", "slp-vectorizer"] };
+            if depth.has_all_passes() { &["all"] } else { &["inline", "loop-vectorize", "slp-vectorizer"] };
         let passes = passes.iter().map(|pass| pass.to_string()).collect();
-        let plan = Plan { output: output.path().into(), passes, uses: self.uses(), layout, unused };
+        let has_parallel_front_end = depth == Depth::Report && minor_version(&version) >= Some(100);
+        let plan =
+            Plan { output: output.path().into(), passes, uses: self.uses(), layout, unused, has_parallel_front_end };
         let plan_file = self.cache.join("plan.json");
         fs::write(&plan_file, serde_json::to_vec(&plan)?)?;
         build.env(PLAN_VARIABLE, plan_file).env("CARGO_INCREMENTAL", "0");
@@ -280,4 +286,9 @@ impl Workspace {
         }
         Ok(shadow)
     }
+}
+
+/// From what `rustc -vV` prints. A project may pin an older compiler.
+fn minor_version(version: &str) -> Option<u32> {
+    version.split('.').nth(1)?.parse().ok()
 }

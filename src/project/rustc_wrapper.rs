@@ -19,6 +19,8 @@ pub const PLAN_VARIABLE: &str = "REMARKLIT_PLAN";
 pub const ARGUMENTS_FILE: &str = "arguments";
 /// Marks a build of unused functions, and names them.
 pub const UNUSED_FILE: &str = "unused";
+/// More take memory, and gain little.
+const MOST_FRONT_END_JOBS: usize = 8;
 
 /// What the wrapper is to make of each crate.
 #[derive(Deserialize, Serialize)]
@@ -32,6 +34,8 @@ pub struct Plan {
     pub layout: Option<Layout>,
     /// These are built apart, at the same time.
     pub unused: Unused,
+    /// This makes up for the cores that one codegen unit leaves idle. Functions then come in no fixed order.
+    pub has_parallel_front_end: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -146,10 +150,18 @@ impl Crate<'_> {
         command.arg("-Zmerge-functions=disabled");
         command.arg(format!("-Zremark-dir={}", folder.path().display()));
         command.args(self.plan.passes.iter().map(|pass| format!("-Cremark={pass}")));
+        if self.plan.has_parallel_front_end && !self.arguments.iter().any(sets_jobs) {
+            let jobs = rayon::current_num_threads().min(MOST_FRONT_END_JOBS);
+            command.args(["-Zunstable-options", &format!("--jobs-frontend={jobs}")]);
+        }
         let outcome = command.output().context("cannot run rustc")?;
         folder.disable_cleanup(outcome.status.success());
         Ok(outcome)
     }
+}
+
+fn sets_jobs(word: &OsString) -> bool {
+    ["--jobs", "-j", "-Zthreads", "threads="].iter().any(|lead| word.to_string_lossy().starts_with(lead))
 }
 
 /// A glob for the symbols of the functions with this name. A part whose spelling is not plain matches anything.
