@@ -75,7 +75,7 @@ fn follows_dropped_call((place, call): Placed, was: &GuardedFunction, function: 
     let word = callee_word(&call.callee);
     let may_have_computed = |callee: &str| {
         is_math_function(callee)
-            || callee.to_lowercase().contains(word.trim_end_matches('f'))
+            || callee.to_lowercase().trim_end_matches('f').ends_with(word.trim_end_matches('f'))
             || was.calls[callee].iter().any(|old| old.differs_only_in_callee(callee, place, &word))
     };
     let real_before = |callee: &str| was.calls[callee].iter().filter(|call| call.state.is_real()).count();

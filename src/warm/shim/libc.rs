@@ -35,6 +35,7 @@ const PRIVATE_ANONYMOUS: c_int = 0x22;
 const FIXED: c_int = 0x10;
 const NO_RESERVE: c_int = 0x4000;
 const MS_ASYNC: c_int = 1;
+const ENOMEM: c_int = 12;
 
 #[repr(C)]
 pub struct Message {
@@ -139,7 +140,7 @@ pub fn allocate(length: usize) -> Option<*mut u8> {
 
 pub fn has_hole(range: &Range<usize>) -> bool {
     // SAFETY: Linux only checks that the range is mapped.
-    unsafe { msync(range.start, range.len(), MS_ASYNC) != 0 }
+    unsafe { msync(range.start, range.len(), MS_ASYNC) != 0 && *__errno_location() == ENOMEM }
 }
 
 /// Replaces whatever is there with zeros.
