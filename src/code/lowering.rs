@@ -8,14 +8,13 @@ const ROUNDING: [&str; 7] = ["floor", "ceil", "trunc", "rint", "nearbyint", "rou
 /// The x86 processors that compilers build for by default.
 const OLD_X86: [&str; 4] = ["x86-64", "pentium4", "i686", "x86-64-v2"];
 
-/// The C library's functions of numbers.
-pub fn math_functions() -> impl Iterator<Item = String> {
-    let names = ALWAYS_CALLS.iter().chain(&ROUNDING).chain(&["fma", "fmod", "hypot", "cbrt", "lround", "lrint"]);
-    names.flat_map(|name| [name.to_string(), format!("{name}f")])
+/// The C library's functions of numbers. Each also has a name that ends in `f`.
+pub fn math_functions() -> impl Iterator<Item = &'static str> {
+    ALWAYS_CALLS.into_iter().chain(ROUNDING).chain(["fma", "fmod", "hypot", "cbrt", "lround", "lrint"])
 }
 
 pub fn is_math_function(name: &str) -> bool {
-    math_functions().any(|known| known == name)
+    math_functions().any(|known| matches!(name.strip_prefix(known), Some("" | "f")))
 }
 
 /// The instructions that one function's processor lacks.

@@ -23,6 +23,14 @@ pub struct Totals {
 }
 
 impl Totals {
+    pub fn before(was: &GuardedFunction, callee: &str) -> Self {
+        Self::default().with(was.calls.get(callee).into_iter().flatten().map(|call| call.state))
+    }
+
+    pub fn after(calls: &Calls, callee: &str) -> Self {
+        Self::default().with(calls.get(callee).into_iter().flatten().map(|call| call.2))
+    }
+
     pub fn with(mut self, states: impl IntoIterator<Item = CallState>) -> Self {
         states.into_iter().for_each(|state| if state.is_real() { self.real += 1 } else { self.inlined += 1 });
         self

@@ -144,9 +144,8 @@ impl CallHistory<'_> {
     }
 
     fn dropped<'w>(&'w self, was: &'w GuardedFunction, calls: &Calls, added: &[(&str, Call)]) -> Dropped<'w> {
-        let before =
-            |word: &str| Totals::default().with(was.calls.get(word).into_iter().flatten().map(|call| call.state));
-        let after = |word: &str| Totals::default().with(calls.get(word).into_iter().flatten().map(|call| call.2));
+        let before = |word: &str| Totals::before(was, word);
+        let after = |word: &str| Totals::after(calls, word);
         // Another call to the same function may have come with the edit.
         let is_swapped = |word: &str| {
             let is_kept = |old: &GuardedCall| {

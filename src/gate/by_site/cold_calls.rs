@@ -21,7 +21,7 @@ pub fn compare(
         else {
             continue;
         };
-        let is_trivial = body_size(word, by_word) <= 2 * SMALL_BODY && only_computes(callee);
+        let is_trivial = body_size(word, by_word) <= 2 * SMALL_BODY && has_no_slow_work(callee);
         if (is_trivial || runs_each_time(place)) && was_inlined(place, word, was, calls) {
             findings.lose_call(call, None);
         }
@@ -34,8 +34,8 @@ fn is_marked_cold(function: &Region) -> bool {
     heading.any(|token| token.text.split('_').any(|word| word.eq_ignore_ascii_case("cold")))
 }
 
-/// A slow path has a loop or a real call.
-fn only_computes(function: &NewFunction) -> bool {
+/// That is a loop or a real call.
+fn has_no_slow_work(function: &NewFunction) -> bool {
     let mut calls = function.sites.calls.values().flat_map(|site| &site.copies);
     !function.sites.has_loop()
         && function.sites.library_work.is_empty()

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::added_call::{POSSIBLE_WORK, SMALL_BODY, SMALLEST_WORK, is_in_edited_loop, is_in_old_loop};
-use super::call_history::CallHistory;
+use super::call_history::{CallHistory, Totals};
 use super::findings::Findings;
 use super::guarded::{GuardedFunction, hot_size};
 use super::guarded_call::CallState;
@@ -78,8 +78,8 @@ fn follows_dropped_call((place, call): Placed, was: &GuardedFunction, function: 
             || callee.to_lowercase().trim_end_matches('f').ends_with(word.trim_end_matches('f'))
             || was.calls[callee].iter().any(|old| old.differs_only_in_callee(callee, place, &word))
     };
-    let real_before = |callee: &str| was.calls[callee].iter().filter(|call| call.state.is_real()).count();
-    let real_now = |callee: &str| calls.get(callee).into_iter().flatten().filter(|call| call.2.is_real()).count();
+    let real_before = |callee: &str| Totals::before(was, callee).real;
+    let real_now = |callee: &str| Totals::after(calls, callee).real;
     let total = |count: &dyn Fn(&str) -> usize| was.calls.keys().map(|callee| count(callee)).sum::<usize>();
     // Another old callee may have taken its place.
     let has_fewer = total(&real_now) < total(&real_before);
@@ -87,7 +87,8 @@ fn follows_dropped_call((place, call): Placed, was: &GuardedFunction, function: 
     let work: BTreeSet<_> = function.sites.library_work.keys().map(|word| Mark::of(word)).collect();
     let dropped_work = &was.library_work - &work;
     if only_computes(call) {
-        dropped.any(may_have_computed) || math_functions().any(|name| dropped_work.contains(&Mark::of(&name)))
+        let mut math = math_functions().flat_map(|name| [Mark::of(name), Mark::of(&format!("{name}f"))]);
+        dropped.any(may_have_computed) || math.any(|mark| dropped_work.contains(&mark))
     } else {
         dropped.next().is_some() || !dropped_work.is_empty()
     }
