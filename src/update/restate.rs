@@ -121,10 +121,8 @@ impl<'a> Restater<'a> {
             }
             let compiled = self.stepper.compile(directive.header, &pattern, directive.line)?;
             // Where only a variable's value differs, writing the value out would check less than before.
-            let variables = |pattern: &[u8]| {
-                let options = Options::default();
-                pieces(pattern, &options).filter(|piece| matches!(piece.variable(), Some(VariableRole::Use(_)))).count()
-            };
+            let variables =
+                |pattern: &[u8]| pieces(pattern, &Options::default()).filter(|piece| piece.uses_variable()).count();
             let drops_variable =
                 variables(&pattern) < variables(directive.pattern) && !stated.is_empty() && template.fits(line.text);
             let is_weaker = (drops_variable && !self.has_new_line)

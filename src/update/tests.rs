@@ -74,6 +74,21 @@ fn values_keep_or_get_their_variables() {
 }
 
 #[test]
+fn a_value_that_breaks_its_variable_is_not_written_out() {
+    for (defined, used) in [
+        ("[[N:[0-9]+]]", "[[N]]"),
+        ("[[#N:]]", "[[#N+1]]"),
+        ("[[#%x,N:]]", "[[#%x,M:add(N,1)]]"),
+        ("[[#N:]]", "[[#N]]"),
+    ] {
+        let checks = format!("CHECK: def r{defined}\nCHECK-NEXT: use r{used} wide\n");
+        assert_eq!(updated(&checks, "def r5\nuse r8 wide\n", true), None, "{used}");
+    }
+    let reworded = updated("CHECK: def r[[#N:]]\nCHECK-NEXT: use r[[#N+1]] wide\n", "def r5\nread r6 wide\n", true);
+    assert!(reworded.unwrap().contains("read r[[#N+1]] wide"));
+}
+
+#[test]
 fn what_is_gone_or_shorter_is_still_told_from_the_old_output() {
     for (checks, output, expected) in [
         ("CHECK: one\nCHECK: two\n", "one\n", "CHECK: one\nCHECK-NOT: two\n"),

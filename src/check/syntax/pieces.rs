@@ -50,6 +50,14 @@ impl<'a> WrittenPiece<'a> {
         definition.or((!body.starts_with(b"@")).then_some(VariableRole::Use(body)))
     }
 
+    /// Whether it reads a string variable, or has an expression with a numeric one.
+    pub fn uses_variable(&self) -> bool {
+        let PieceKind::Number(body) = self.kind else { return matches!(self.variable(), Some(VariableRole::Use(_))) };
+        let expression = body.split_once_str(":").map_or(body, |(_, expression)| expression);
+        let mut terms = expression.split(|byte| b" \t+-=(),".contains(byte));
+        terms.any(|term| term.first().is_some_and(|first| first.is_ascii_alphabetic() || b"_$".contains(first)))
+    }
+
     /// The regex that is written in it, if there is one.
     pub fn regex(&self) -> Option<&'a [u8]> {
         match self.kind {
