@@ -25,6 +25,8 @@ const GREETING: &[u8] = b"remarklit warm\0";
 const PLUGIN_VARIABLE: &str = "REMARKLIT_WARM_PLUGIN";
 /// New servers fork their calls while more than one call in this many leaves its server unfit for another.
 const CALLS_FOR_A_LOSS: u64 = 4;
+/// So many losses do not count. A server that forks is kept, so chance in a tool's first calls would slow all the rest.
+const FREE_LOSSES: u64 = 2;
 
 static STARTED: AtomicU64 = AtomicU64::new(0);
 
@@ -112,8 +114,8 @@ impl Template {
         let calls = self.calls.fetch_add(1, Ordering::Relaxed) + 1;
         loop {
             let idle = self.idle().pop();
-            let (is_new, reuse_pays) =
-                (idle.is_none(), self.lost_servers.load(Ordering::Relaxed) * CALLS_FOR_A_LOSS <= calls);
+            let losses = self.lost_servers.load(Ordering::Relaxed).saturating_sub(FREE_LOSSES);
+            let (is_new, reuse_pays) = (idle.is_none(), losses * CALLS_FOR_A_LOSS <= calls);
             let server = idle.map_or_else(|| self.own.fork(may_reuse_memory && reuse_pays), Ok)?;
             match server.call(request) {
                 Err(NO_ANSWER) if !is_new => _ = self.lost_servers.fetch_add(1, Ordering::Relaxed),
