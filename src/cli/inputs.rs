@@ -53,7 +53,7 @@ impl Inputs {
 
     /// For a project, also gives each of its loops the remark that the compiler put in a library, as rustc does.
     pub fn read_with_own_loops(&self, visit: &mut dyn FnMut(&Record)) -> Result<()> {
-        self.with_files(Depth::Report, true, |files, loops| {
+        self.with_files(Depth::AllPasses, true, |files, loops| {
             self.read_files(files, loops, &mut |_, record| visit(record))
         })
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::codegen_units;
+use super::codegen_units::{self, Rustc};
 use super::model::{CargoOptions, Depth, Digest, Tree, Unused};
 use super::rustc_wrapper::{Layout, PLAN_VARIABLE, Plan, WRAPPER_NAME};
 use crate::files::Canonical;
@@ -118,7 +118,7 @@ impl Workspace {
         let wanted_last = || serde_json::from_slice(&fs::read(self.cache.join(WANTED_FILE)).ok()?).ok();
         let (layout, unused) = match depth {
             Depth::Code => (Layout::Shipped, wanted_last().unwrap_or_default()),
-            Depth::Gate | Depth::AllPasses | Depth::Report => (Layout::Whole, Unused::new()),
+            Depth::Gate | Depth::AllPasses => (Layout::Whole, Unused::new()),
         };
         self.build(depth, Some(layout), unused, scratch, digest)
     }
@@ -160,21 +160,14 @@ impl Workspace {
             .packages
             .iter()
             .flat_map(|package| ["--package".into(), format!("{}@{}", package.name, package.version)]);
-        let (cleaned, version) = rayon::join(
-            || output_of(command("clean").arg("--quiet").args(own)),
-            || {
-                output_of(
-                    Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-vV").current_dir(root),
-                )
-            },
-        );
-        let version = String::from_utf8_lossy(&cleaned.and(version)?).into_owned();
+        let (cleaned, rustc) = rayon::join(|| output_of(command("clean").arg("--quiet").args(own)), || Rustc::of(root));
+        let rustc = cleaned.and(rustc)?;
         let mut build = command("build");
         self.choose_targets(&mut build);
         let passes: &[_] =
-            if depth.has_all_passes() { &["all"] } else { &["inline", "loop-vectorize", "slp-vectorizer"] };
+            if depth == Depth::AllPasses { &["all"] } else { &["inline", "loop-vectorize", "slp-vectorizer"] };
         let passes = passes.iter().map(|pass| pass.to_string()).collect();
-        let has_parallel_front_end = depth == Depth::Report && minor_version(&version) >= Some(100);
+        let has_parallel_front_end = layout == Some(Layout::Whole) && rustc.minor_version >= 100;
         let plan =
             Plan { output: output.path().into(), passes, uses: self.uses(), layout, unused, has_parallel_front_end };
         let plan_file = self.cache.join("plan.json");
@@ -191,16 +184,13 @@ impl Workspace {
         } else {
             ensure!(build.stdout(Stdio::null()).status().context("cannot run cargo")?.success(), failure());
         }
-        let mut folders = fs::read_dir(output.path())?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        folders.sort();
+        let mut units = codegen_units::read_all(output.path(), &rustc, &shadow)?;
         ensure!(
-            !folders.is_empty(),
+            !units.is_empty(),
             "the profile '{}' of {} optimizes no crate",
             self.profile(),
             self.manifest.display()
         );
-        let units = folders.iter().map(|folder| codegen_units::read(folder, &version, &shadow));
-        let mut units = units.collect::<Result<Vec<_>>>()?.concat();
         units
             .iter_mut()
             .for_each(|unit| unit.is_example = unit.dependencies.first().is_some_and(|root| self.is_example(root)));
@@ -286,9 +276,4 @@ impl Workspace {
         }
         Ok(shadow)
     }
-}
-
-/// From what `rustc -vV` prints. A project may pin an older compiler.
-fn minor_version(version: &str) -> Option<u32> {
-    version.split('.').nth(1)?.parse().ok()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
@@ -11,10 +12,43 @@ use rayon::prelude::*;
 use super::compile::prerequisites;
 use super::model::Compiled;
 use super::rustc_wrapper::{ARGUMENTS_FILE, UNUSED_FILE, is_rust_library};
+use crate::programs::output_of;
 
-/// `version` is what `rustc -vV` printed, and `workspace` the folder that rustc ran in.
-pub fn read(folder: &Path, version: &str, workspace: &Path) -> Result<Vec<Compiled>> {
-    let whole = describe_crate(&String::from_utf8_lossy(&fs::read(folder.join(ARGUMENTS_FILE))?), version, workspace);
+/// The compiler that a workspace uses. A project may pin an older one.
+pub struct Rustc {
+    /// The `N` of 1.N.
+    pub minor_version: u32,
+    host: String,
+}
+
+impl Rustc {
+    pub fn of(workspace: &Path) -> Result<Self> {
+        let mut query = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+        let printed = output_of(query.arg("-vV").current_dir(workspace))?;
+        let printed = String::from_utf8_lossy(&printed);
+        let minor_version = after(&printed, "release: 1.").and_then(|rest| rest.split('.').next()?.parse().ok());
+        let (minor_version, host) =
+            minor_version.zip(after(&printed, "host: ")).context("`rustc -vV` names no release or no host")?;
+        Ok(Self { minor_version, host })
+    }
+}
+
+/// Reads each crate's folder in `output`. `workspace` is the folder that rustc ran in.
+pub fn read_all(output: &Path, rustc: &Rustc, workspace: &Path) -> Result<Vec<Compiled>> {
+    let mut crates = Vec::new();
+    for entry in fs::read_dir(output)? {
+        let folder = entry?.path();
+        crates.push((fs::read(folder.join(ARGUMENTS_FILE))?, folder));
+    }
+    // A library and a program may share a name, and their folders' names are random.
+    crates.sort();
+    let units = crates.iter().map(|(arguments, folder)| {
+        read(folder, describe_crate(&String::from_utf8_lossy(arguments), rustc, workspace), workspace)
+    });
+    Ok(units.collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn read(folder: &Path, whole: Compiled, workspace: &Path) -> Result<Vec<Compiled>> {
     let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     files.sort();
     let ending_in = |end: &'static str| {
@@ -48,11 +82,13 @@ fn extract_ir(object: &Path) -> Result<PathBuf> {
     Ok(code)
 }
 
-fn describe_crate(arguments: &str, version: &str, workspace: &Path) -> Compiled {
-    let after =
-        |text: &'_ str, lead: &str| text.split_once(lead).and_then(|(_, rest)| rest.lines().next()).map(String::from);
-    let release = after(version, "release: ").unwrap_or_default();
-    let target = after(arguments, "--target\n").or_else(|| after(version, "host: ")).unwrap_or_default();
+/// The rest of the line that has `lead`.
+fn after(text: &str, lead: &str) -> Option<String> {
+    text.split_once(lead).and_then(|(_, rest)| rest.lines().next()).map(String::from)
+}
+
+fn describe_crate(arguments: &str, rustc: &Rustc, workspace: &Path) -> Compiled {
+    let target = after(arguments, "--target\n").unwrap_or_else(|| rustc.host.clone());
     let settings = || arguments.lines().filter_map(|word| word.strip_prefix("-C"));
     let last = |name: &str| settings().filter_map(|setting| setting.strip_prefix(name)).next_back();
     let level = last("opt-level=").unwrap_or("0");
@@ -60,7 +96,7 @@ fn describe_crate(arguments: &str, version: &str, workspace: &Path) -> Compiled 
     Compiled {
         name: after(arguments, "--crate-name\n").unwrap_or_default(),
         folder: workspace.into(),
-        compiler: format!("rustc {} {target}", release.rsplit_once('.').map_or(&*release, |(minor, _)| minor)),
+        compiler: format!("rustc 1.{} {target}", rustc.minor_version),
         target_options: settings().filter(is_about_target).collect::<Vec<_>>().join(" "),
         lacks_remarks: last("codegen-units=") != Some("1"),
         is_rust_library: arguments

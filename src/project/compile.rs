@@ -106,7 +106,7 @@ fn compile(
     if identity.is_clang {
         added.extend(["-emit-llvm".into(), "-gline-tables-only".into(), "-gcolumn-info".into(), joined("-o", &code)]);
         added.push(joined("-foptimization-record-file=", &remarks));
-        added.extend((!depth.has_all_passes()).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
+        added.extend((depth != Depth::AllPasses).then(|| format!("-foptimization-record-passes={GATE_PASSES}")));
     } else {
         // gcc writes no dump for a file with no functions, and none for a function that it merges with its twin.
         std::fs::write(&code, "")?;

@@ -13,14 +13,6 @@ pub enum Depth {
     /// Those of the inliner and the vectorizers.
     Gate,
     AllPasses,
-    /// The same, with the functions in any order.
-    Report,
-}
-
-impl Depth {
-    pub fn has_all_passes(self) -> bool {
-        matches!(self, Self::AllPasses | Self::Report)
-    }
 }
 
 /// Is given each unit, on any thread, while its files last.

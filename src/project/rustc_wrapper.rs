@@ -34,11 +34,11 @@ pub struct Plan {
     pub layout: Option<Layout>,
     /// These are built apart, at the same time.
     pub unused: Unused,
-    /// This makes up for the cores that one codegen unit leaves idle. Functions then come in no fixed order.
+    /// This makes up for the cores that one codegen unit leaves idle.
     pub has_parallel_front_end: bool,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Layout {
     /// The codegen units that the crate ships in.
     Shipped,
@@ -148,6 +148,8 @@ impl Crate<'_> {
         command.args(["-Cdebuginfo=line-tables-only", "-Cstrip=none", "-Cembed-bitcode=no", "--cap-lints=allow"]);
         // This last step would leave only one of two functions that came out the same.
         command.arg("-Zmerge-functions=disabled");
+        // Asking for IR would give each value a name, which slows LLVM down.
+        command.arg("-Zfewer-names=yes");
         command.arg(format!("-Zremark-dir={}", folder.path().display()));
         command.args(self.plan.passes.iter().map(|pass| format!("-Cremark={pass}")));
         if self.plan.has_parallel_front_end && !self.arguments.iter().any(sets_jobs) {

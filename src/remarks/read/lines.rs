@@ -2,6 +2,8 @@
 
 use std::io::{BufRead, Read};
 
+use bstr::ByteSlice;
+
 use super::error::FormatError;
 use super::log;
 use crate::files::without_bom;
@@ -66,7 +68,7 @@ impl<'a> Lines<'a> {
         }
         let line = without_bom(self.bytes.strip_suffix(b"\n").unwrap_or(&self.bytes));
         self.current.clear();
-        self.current.push_str(&String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line)));
+        line.strip_suffix(b"\r").unwrap_or(line).to_str_lossy_into(&mut self.current);
         if !line.is_ascii() && has_pasted_blanks(&self.current) {
             self.current = self.current.replace('\u{a0}', " ");
         }
