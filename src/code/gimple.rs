@@ -90,13 +90,16 @@ impl GimpleReader {
         for (from, name, is_unlikely) in body.edges {
             body.blocks[from].edges.extend(body.numbers.get(&name).map(|&to| Edge { to, is_unlikely }));
         }
-        let declaration = definition.lines().take_while(|line| *line != "{").last().unwrap_or_default();
+        let heading = definition.lines().take_while(|line| *line != "{");
+        let attributes = heading.clone().find_map(|line| line.strip_prefix("__attribute__((")).unwrap_or_default();
+        let has_attribute = |wanted| attributes.split([',', ')']).any(|name| name.trim() == wanted);
         Function {
             symbol: symbol.trim_start_matches('*').into(),
             called_as: callee_name(name),
             is_exported: false,
             is_cold: definition.lines().next().is_some_and(|title| title.ends_with("(unlikely executed)")),
-            parameter_count: count_listed(declaration),
+            is_marked_cold: has_attribute("cold") && !has_attribute("noreturn"),
+            parameter_count: count_listed(heading.last().unwrap_or_default()),
             blocks: body.blocks,
         }
     }

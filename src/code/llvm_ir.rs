@@ -171,6 +171,7 @@ impl<'t> IrReader<'t> {
             called_as: unescape(symbol),
             is_exported,
             is_cold: false,
+            is_marked_cold: self.cold.contains(symbol),
             parameter_count: count_items(parameters.trim_start_matches('(')),
             blocks: blocks.iter().map(|(_, instructions)| self.block(instructions, &numbers, lacking)).collect(),
         }

@@ -70,6 +70,8 @@ pub struct Function {
     pub is_exported: bool,
     /// Whether gcc takes it to be seldom run.
     pub is_cold: bool,
+    /// Whether it has the attribute `cold`, from any of its declarations.
+    pub is_marked_cold: bool,
     pub parameter_count: usize,
     /// The first is the entry.
     pub blocks: Vec<Block>,

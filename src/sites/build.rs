@@ -37,6 +37,7 @@ pub struct FunctionSites<'u> {
     pub hot_lines: BTreeSet<Region>,
     /// Whether a pointer may lead to it.
     pub is_addressed: bool,
+    pub is_marked_cold: bool,
 }
 
 impl<'u> FunctionSites<'u> {
@@ -173,18 +174,22 @@ impl<'u> Build<'u> {
             }
         }
         build.follow_gcc_inlining();
-        build.mark_addressed(&addressed);
+        build.take_marks_from_hosts(&addressed);
         build
     }
 
-    /// A function's lines are also in each caller that inlines it.
-    fn mark_addressed(&mut self, addressed: &HashSet<*const Host>) {
+    /// A function's lines are also in each caller that inlines it, whose marks are not its own.
+    fn take_marks_from_hosts(&mut self, addressed: &HashSet<*const Host>) {
         for (region, function) in &mut self.functions {
             let mut seen = HashSet::default();
             let hosts = function.lines.values().flatten().map(|line| &line.host);
-            function.is_addressed = hosts
-                .filter(|host| addressed.contains(&Arc::as_ptr(host)) && seen.insert(Arc::as_ptr(host)))
-                .any(|host| callee_word(&host.symbol) == last_word(&region.function_name()));
+            let is_addressed = |host| addressed.contains(&Arc::as_ptr(host));
+            for host in hosts.filter(|host| host.is_marked_cold || is_addressed(host)) {
+                if seen.insert(Arc::as_ptr(host)) && callee_word(&host.symbol) == last_word(&region.function_name()) {
+                    function.is_addressed |= is_addressed(host);
+                    function.is_marked_cold |= host.is_marked_cold;
+                }
+            }
         }
     }
 

@@ -24,6 +24,7 @@ pub struct Host {
     pub is_own: bool,
     /// False for one that only remarks tell of.
     pub is_in_code: bool,
+    pub is_marked_cold: bool,
     pub parameter_count: usize,
 }
 
@@ -36,6 +37,7 @@ impl Host {
             is_exported: false,
             is_own: true,
             is_in_code: false,
+            is_marked_cold: false,
             parameter_count: 0,
         })
     }

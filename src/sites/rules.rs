@@ -1,4 +1,4 @@
-//! Releases differ in which calls they follow. A build is compared with a baseline by the rules that made the baseline.
+//! Releases differ in which sites they guard. A build is compared with a baseline by the rules that made the baseline.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rules {
@@ -11,5 +11,7 @@ pub enum Rules {
     V0_7,
     /// An operation that becomes a call to the math library counts as arithmetic alone.
     V0_8,
+    /// A line that only moves one pair of values does not count as packed. 0.10 has these rules too.
+    V0_9,
     Current,
 }

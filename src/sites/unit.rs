@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 
 use super::host_view::HostView;
 use super::model::{Host, UnitSites};
@@ -16,7 +17,7 @@ use crate::remarks::names::Symbol;
 
 pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
     let text = std::fs::read(&unit.code).with_context(|| format!("the compiler wrote no code for {}", unit.name))?;
-    let text = String::from_utf8_lossy(&text);
+    let text = text.to_str_lossy();
     let code = if unit.is_gimple { code::read_gimple(&text) } else { code::read_llvm_ir(&text) };
     let files: Vec<_> = code.files.iter().map(|file| sources.own(&unit.folder.join(file))).collect();
     let places: Vec<_> = code.frames.iter().map(|frame| Region::at(files[frame.file].as_ref()?, frame.at)).collect();
@@ -41,6 +42,7 @@ pub fn find_sites(unit: &Compiled, sources: &Sources) -> Result<UnitSites> {
             is_exported: function.is_exported,
             is_own: frames.any(is_outermost_own) && !(unit.is_gimple && Symbol::parse(&function.symbol).is_library()),
             is_in_code: true,
+            is_marked_cold: function.is_marked_cold,
             parameter_count: function.parameter_count,
         });
         let view =

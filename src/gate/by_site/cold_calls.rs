@@ -6,7 +6,7 @@ use super::findings::Findings;
 use super::guarded::GuardedFunction;
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::pairing::{ByWord, Calls, NewFunction};
-use crate::sites::{Region, innermost_loop};
+use crate::sites::{CallCopy, Region, innermost_loop};
 
 pub fn compare(
     was: &GuardedFunction,
@@ -16,9 +16,11 @@ pub fn compare(
     findings: &mut Findings,
 ) {
     for ((place, word), site) in function.sites.calls.iter().filter(|(_, site)| site.real.is_empty()) {
-        let Some(call) = site.copies.iter().find(|copy| !copy.is_inlined && copy.is_in_loop) else { continue };
-        let Some(callee) = by_word.get(&**word).into_iter().flatten().find(|callee| is_marked_cold(callee.region))
-        else {
+        // gcc's code does not say whether a cold path leads back into its loop.
+        let is_in_loop =
+            |copy: &CallCopy| copy.is_in_loop || (copy.host.unit.is_gimple && innermost_loop(place).is_some());
+        let Some(call) = site.copies.iter().find(|copy| !copy.is_inlined && is_in_loop(copy)) else { continue };
+        let Some(callee) = by_word.get(&**word).into_iter().flatten().find(|callee| callee.sites.is_marked_cold) else {
             continue;
         };
         let is_trivial = body_size(word, by_word) <= 2 * SMALL_BODY && has_no_slow_work(callee);
@@ -26,12 +28,6 @@ pub fn compare(
             findings.lose_call(call, None);
         }
     }
-}
-
-fn is_marked_cold(function: &Region) -> bool {
-    let before = function.file.tokens[..function.range.start].iter().rev();
-    let mut heading = before.take_while(|token| !matches!(&*token.text, ";" | "{" | "}"));
-    heading.any(|token| token.text.split('_').any(|word| word.eq_ignore_ascii_case("cold")))
 }
 
 /// That is a loop or a real call.

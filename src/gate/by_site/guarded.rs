@@ -106,14 +106,15 @@ pub fn is_compared(function: &Region, build: &Build, has_all_calls: bool) -> boo
     has_all_calls || !build.example_files.contains(&*function.file.path)
 }
 
-fn are_stores_packed(copies: impl Iterator<Item = Work>) -> bool {
+fn are_stores_packed(copies: impl Iterator<Item = Work>, rules: Rules) -> bool {
     let mut storing = copies.filter(|stores| !stores.is_empty()).peekable();
-    storing.peek().is_some() && storing.all(Work::is_mostly_packed)
+    let is_packed = |stores: Work| stores.packed > stores.scalar && (rules > Rules::V0_9 || stores.is_mostly_packed());
+    storing.peek().is_some() && storing.all(is_packed)
 }
 
 /// The lines whose arithmetic is packed. One that only moves values counts if it runs in a loop, or if its function does
 /// nothing else.
-pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
+pub fn packed_lines(sites: &FunctionSites, rules: Rules) -> impl Iterator<Item = Region> {
     let is_only_moving = sites.calls.is_empty()
         && sites.lines.values().flatten().all(|copy| !copy.has_arithmetic && copy.stores.scalar == 0);
     let is_in_vector_loop = |line: &Region| {
@@ -130,7 +131,7 @@ pub fn packed_lines(sites: &FunctionSites) -> impl Iterator<Item = Region> {
                 let only_opens = line.range.len() <= 2;
                 !only_opens
                     && (is_only_moving || sites.hot_lines.contains(line))
-                    && are_stores_packed(copies.map(|copy| copy.stores))
+                    && are_stores_packed(copies.map(|copy| copy.stores), rules)
             }
         }
     });
@@ -199,7 +200,7 @@ impl Guarded {
             };
             function.is_packed =
                 !sites.has_loop() && sites.is_mostly_packed() && is_selected(SLP, "VectorizedList", region, &[]);
-            let packed: Vec<_> = packed_lines(sites)
+            let packed: Vec<_> = packed_lines(sites, Rules::Current)
                 .filter(|line| is_own_work(line) && is_selected(SLP, "VectorizedList", line, &[]))
                 .collect();
             function.packed_sketch = Features::of(packed.iter().map(Region::tokens)).sketch();

@@ -44,7 +44,8 @@ pub fn compare_packing<'b>(
         let is_new = |callee: &&NewFunction| !was.calls.contains_key(last_word(&callee.name));
         let callees: Vec<_> = function.callees(by_word).filter(is_new).collect();
         let calls_packed_code = callees.iter().any(|callee| callee.holds_vectors(function, by_word));
-        let comparison = PackingComparison { was, function, callees, calls_packed_code };
+        let packed_lines = packed_lines(function.sites, old.rules).collect();
+        let comparison = PackingComparison { was, function, packed_lines, callees, calls_packed_code };
         let lost = if comparison.is_still_packed() { comparison.partly_lost() } else { comparison.wholly_lost() };
         let is_callee_explained = || function.callees(by_word).any(|callee| explained.contains(&callee.name));
         let dropped_helper = dropped_helper.filter(|_| comparison.has_gained_work());
@@ -85,6 +86,12 @@ fn has_packed_stores(copies: &[&LineCopy]) -> bool {
     copies.iter().all(|copy| !copy.has_arithmetic) && copies.iter().any(|copy| copy.stores.packed > 0)
 }
 
+/// One value cannot be packed.
+fn is_one_move(lines: &[&LineCopy]) -> bool {
+    lines.iter().all(|copy| !copy.has_arithmetic && !copy.is_in_loop && copy.work.is_empty())
+        && lines.iter().map(|copy| copy.stores.scalar).sum::<u32>() == 1
+}
+
 fn shape(line: &Region) -> Mark {
     Mark::of_shape(line.tokens())
 }
@@ -92,6 +99,7 @@ fn shape(line: &Region) -> Mark {
 struct PackingComparison<'b> {
     was: &'b GuardedFunction,
     function: &'b NewFunction<'b>,
+    packed_lines: Vec<Region>,
     /// Those that it may have handed its packed code to.
     callees: Vec<&'b NewFunction<'b>>,
     /// Whether any of those has vectors.
@@ -133,11 +141,11 @@ impl<'b> PackingComparison<'b> {
 
     fn is_still_packed(&self) -> bool {
         self.vector_lines().any(|line| self.was_packed(line) || !self.is_in_vector_loop(line))
-            || self.resembles_packed_code(Vec::from_iter(packed_lines(self.function.sites)).iter())
+            || self.resembles_packed_code(self.packed_lines.iter())
     }
 
     fn has_newly_packed_line(&self) -> bool {
-        packed_lines(self.function.sites).any(|line| !self.was_packed(&line) && !self.is_in_vector_loop(&line))
+        self.packed_lines.iter().any(|line| !self.was_packed(line) && !self.is_in_vector_loop(line))
     }
 
     /// The scalar line that is likest to a helper which is no longer called, unless new vector code has come.
@@ -152,7 +160,7 @@ impl<'b> PackingComparison<'b> {
 
     /// An unedited line that is now scalar, where no line nearby has taken its vectors over.
     fn partly_lost(&self) -> Option<&'b LineCopy> {
-        let packed: Vec<_> = self.vector_lines().cloned().chain(packed_lines(self.function.sites)).collect();
+        let packed: Vec<_> = self.vector_lines().chain(&self.packed_lines).collect();
         let is_heir = |other: &Region, line: &Region| {
             shape(other) == shape(line)
                 || (!self.was_packed(other) && other.start().line.abs_diff(line.start().line) <= NEAR)
@@ -161,7 +169,7 @@ impl<'b> PackingComparison<'b> {
             copy.site.range.len() > SHORT_LINE && self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site)
         });
         let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
-        let kept = Features::of(packed.iter().map(Region::tokens));
+        let kept = Features::of(packed.iter().map(|line| line.tokens()));
         let left = Sketch(self.was.packed_sketch.0.iter().copied().filter(|mark| !kept.contains(mark)).collect());
         let written: BTreeSet<_> = self.function.sites.lines.keys().map(shape).collect();
         let is_much_gone = self.was.packed_lines.iter().filter(|line| !written.contains(line)).count() >= MUCH_PACKED;
@@ -188,9 +196,10 @@ impl<'b> PackingComparison<'b> {
         let lines: Vec<_> =
             copies.filter(|copies| !copies.iter().any(|copy| copy.is_in_vector_loop)).map(|copies| copies[0]).collect();
         let all = Features::of(lines.iter().map(|copy| copy.site.tokens()));
-        let (_, copy) = self.likest(&self.was.packed_sketch, lines.into_iter())?;
+        let (_, copy) = self.likest(&self.was.packed_sketch, lines.iter().copied())?;
         // Its vectors may all be in what it inlines.
-        (self.was.packed_sketch.share_in(&all) >= 0.5 && !copy.work.is_mostly_packed()).then_some(copy)
+        let is_scalar = !copy.work.is_mostly_packed();
+        (self.was.packed_sketch.share_in(&all) >= 0.5 && is_scalar && !is_one_move(&lines)).then_some(copy)
     }
 
     /// The line that now does the work, unless the packed code was deleted or handed to a callee.

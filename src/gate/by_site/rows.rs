@@ -19,7 +19,7 @@ const COLUMNS: &str = "\
 ";
 const ALL_CALLS: &str = "all-calls";
 const PACKED: &str = "packed";
-const RULES: [&str; 2] = ["rules", "0.9"];
+const RULES: [&str; 2] = ["rules", "0.11"];
 const MOSTLY_PACKED: &str = "*";
 const ADDRESSED: &str = "&";
 const SCALAR: &str = "scalar";
@@ -99,6 +99,7 @@ pub fn read_row(guarded: &mut Guarded, fields: &[&str]) -> Result<(), String> {
         ["callbacks"] => guarded.rules = Rules::V0_6,
         ["rules", "0.7"] => guarded.rules = Rules::V0_7,
         ["rules", "0.8"] => guarded.rules = Rules::V0_8,
+        ["rules", "0.9"] => guarded.rules = Rules::V0_9,
         _ if fields == RULES => guarded.rules = Rules::Current,
         [ALL_CALLS] => guarded.has_all_calls = true,
         ["function", rest @ ..] => {
