@@ -151,7 +151,7 @@ impl<'u> Build<'u> {
                 .iter()
                 .for_each(|copy| build.function(&copy.site).loops.entry(copy.site.clone()).or_default().push(copy));
             let defined: HashSet<&str> = unit.hosts.iter().map(|host| &*host.symbol).collect();
-            for call in unit.calls.iter().filter(|call| !call.is_lowered || rules > Rules::V0_8) {
+            for call in unit.calls.iter().filter(|call| !call.is_lowered || rules.count_as_call(&call.callee)) {
                 let is_for_linker = unit.unit.uses_lto && call.callee != INDIRECT && !defined.contains(&*call.callee);
                 let is_callback = call.is_inlined || call.callee == INDIRECT || own.contains(&*call.callee);
                 let is_library_work = call.is_by_library && !is_callback;

@@ -24,7 +24,7 @@ mod whole_crate;
 pub use self::build::{Build, CallSite, FunctionSites};
 pub use self::calls::{MEMORY_BUILTINS, callee_word, is_forwarder, manages_memory};
 pub use self::model::{CallCopy, INDIRECT, LineCopy, LoopCopy, Work, is_vector};
-pub use self::origin::innermost_loop;
+pub use self::origin::{innermost_loop, loops_around};
 pub use self::project_sites::ProjectSites;
 pub use self::region::{Region, Sources};
 pub use self::rules::Rules;

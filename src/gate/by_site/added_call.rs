@@ -137,7 +137,8 @@ pub fn is_in_edited_loop(call: &Region, was: &GuardedFunction) -> bool {
         was.has_loop(Mark::of_shape(&rest.cloned().collect::<Vec<_>>()))
     };
     let line = call.start().line;
-    let is_added = (line.saturating_sub(ADDED_LINES)..=line)
+    // Without its own first line, a loop may read as the one inside it.
+    let is_added = (line.saturating_sub(ADDED_LINES).max(around.start().line + 1)..=line)
         .any(|first| (line..=line + ADDED_LINES).any(|last| is_old_without(first, last)));
     let is_new_loop = call.function().loops().len() > was.loop_count();
     !is_added && !is_new_loop

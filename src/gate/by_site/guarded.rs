@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::fast_path::Branches;
 use super::guarded_call::{CallState, GuardedCall};
 use super::guarded_loop::{GuardedLoop, is_vectorized};
@@ -25,8 +27,10 @@ pub struct GuardedFunction {
     pub calls: BTreeMap<String, Vec<GuardedCall>>,
     /// The callees of the real calls that a library's inlined code makes for its loops.
     pub library_work: BTreeSet<Mark>,
-    /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors.
+    /// The shapes of the lines outside vector loops whose arithmetic is packed into vectors, one for each line.
     pub packed_lines: Vec<Mark>,
+    /// The names of the functions that hold a copy of those lines, if there are several.
+    pub packed_copies: BTreeSet<Mark>,
     pub packed_sketch: Sketch,
     /// Whether it has no loop, and most of its work is packed, in its own lines or in what they inline.
     pub is_packed: bool,
@@ -143,6 +147,13 @@ pub fn packed_lines(sites: &FunctionSites, rules: Rules) -> impl Iterator<Item =
     })
 }
 
+fn packed_copies(sites: &FunctionSites, packed: &BTreeSet<Region>) -> BTreeSet<Mark> {
+    let copies = packed.iter().filter_map(|line| sites.lines.get(line)).flatten();
+    let copies = copies.filter(|copy| copy.width.is_some() || copy.stores.packed > 0);
+    let hosts: HashMap<_, _> = copies.map(|copy| (&copy.host.symbol, &copy.host)).collect();
+    if hosts.len() > 1 { hosts.values().map(|host| Mark::of(&host.name())).collect() } else { BTreeSet::new() }
+}
+
 impl Guarded {
     /// With `select`, only the sites that it takes are guarded, and calls outside loops are among them.
     pub fn of(build: &Build, mut select: Option<&mut dyn FnMut(&Record) -> bool>) -> Self {
@@ -200,12 +211,13 @@ impl Guarded {
             };
             function.is_packed =
                 !sites.has_loop() && sites.is_mostly_packed() && is_selected(SLP, "VectorizedList", region, &[]);
-            let packed: Vec<_> = packed_lines(sites, Rules::Current)
+            let packed: BTreeSet<_> = packed_lines(sites, Rules::Current)
                 .filter(|line| is_own_work(line) && is_selected(SLP, "VectorizedList", line, &[]))
                 .collect();
             function.packed_sketch = Features::of(packed.iter().map(Region::tokens)).sketch();
-            function.packed_lines =
-                packed.iter().map(|line| Mark::of_shape(line.tokens())).collect::<BTreeSet<_>>().into_iter().collect();
+            function.packed_lines = packed.iter().map(|line| Mark::of_shape(line.tokens())).collect();
+            function.packed_lines.sort();
+            function.packed_copies = packed_copies(sites, &packed);
             function.library_work = sites.library_work.keys().map(|word| Mark::of(word)).collect();
             function.is_addressed = sites.is_addressed && function.has_vectors();
             let has_sites = has_selected_call || function.has_vectors();

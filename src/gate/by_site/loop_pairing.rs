@@ -20,6 +20,8 @@ const REWRITTEN: f32 = 0.3;
 /// Decides between two loops that are about as similar.
 const SAME_FUNCTION: f32 = 0.35;
 const STRANGER: f32 = -1.0;
+/// Decides between loops that read alike, as the outer loops of several nests may.
+const STILL_VECTOR: f32 = 0.001;
 
 pub struct NewLoop<'b> {
     pub site: &'b Region,
@@ -230,7 +232,8 @@ fn edited_pairs<'b>(
                 false => 0.0,
             };
             let is_last_resort = is_home(is) && !has_new_vectors && is.is_innermost() && similarity >= EDITED;
-            scored.extend((similarity >= least || is_last_resort).then_some((similarity + bonus, index, other)));
+            let score = similarity + bonus + if is.is_vector() { STILL_VECTOR } else { 0.0 };
+            scored.extend((similarity >= least || is_last_resort).then_some((score, index, other)));
         }
     }
     best_pairs(scored)

@@ -14,7 +14,7 @@ use super::sketch::Mark;
 use crate::gate::Change;
 use crate::outline::last_word;
 use crate::remarks::passes::VECTORIZE;
-use crate::sites::{Region, is_vector};
+use crate::sites::{Region, is_vector, loops_around};
 
 pub fn compare_loops<'b>(
     guarded: &Guarded,
@@ -35,8 +35,14 @@ pub fn compare_loops<'b>(
     let reshaped = old.iter().enumerate().filter_map(|(index, was)| Some((was, &new[*new_of.get(&index)?])));
     let reshaped: Vec<_> = reshaped.filter(|(was, is)| was.shape != is.shape).collect();
     for (index, is) in new.iter().enumerate() {
-        let whole =
-            || reshaped.iter().find_map(|(was, rest)| was.guarded.filter(|was| is_split_off(was, rest, is, by_word)));
+        let has_further_loop =
+            |was: &OldLoop| is.function.sites.loops.len() > guarded.functions[was.function].loop_count();
+        let whole = || {
+            reshaped.iter().find_map(|(was, rest)| {
+                let is_nested = || has_further_loop(was) && is_unrolled_in(rest, is);
+                was.guarded.filter(|was| is_split_off(was, rest, is, by_word) || is_nested())
+            })
+        };
         match old_of.get(&index).and_then(|&was| old[was].guarded) {
             Some(was) if was.is_packed && calls_vector_code(is, by_word) => {}
             Some(was) => judge(was, is, findings),
@@ -156,6 +162,14 @@ fn is_split_off<'b>(was: &GuardedLoop, rest: &NewLoop<'b>, is: &NewLoop, by_word
     let is_near = is.function.region == rest.function.region || (is.function.old.is_none() && is_in_helper());
     let left = was.sketch.0.iter().filter(|mark| !rest.features.contains(mark));
     is_near && !is.is_vector() && !is.site.overlaps(rest.site) && is.features.has_most_of(left, 3)
+}
+
+/// Whether a loop is unrolled into scalar code, so that the loop just around it does the repeating.
+fn is_unrolled_in(inner: &NewLoop, outer: &NewLoop) -> bool {
+    loops_around(inner.site).nth(1).is_some_and(|around| inner.site.with(around.tokens.clone()) == *outer.site)
+        && inner.copies.iter().all(|copy| copy.is_unrolled)
+        && inner.has_code()
+        && inner.function.sites.is_scalar_loop(inner.site)
 }
 
 fn change(is: &NewLoop) -> Change {

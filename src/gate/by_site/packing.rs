@@ -53,11 +53,13 @@ pub fn compare_packing<'b>(
             let wholly = comparison.lost_with_callees().filter(|_| was.is_packed || dropped_helper.is_some());
             wholly.or_else(|| comparison.written_out(dropped_helper?)).filter(|_| !is_callee_explained())
         };
-        let Some(copy) = lost.or_else(with_callees) else { continue };
+        let lost = lost.or_else(with_callees);
+        let Some(copy) = lost.or_else(|| comparison.lost_in_one_copy()) else { continue };
         let lost = Change {
             pass: SLP.into(),
             function: Some(copy.site.last_token().function_name()),
             location: Some(copy.site.location().to_string()),
+            copy: lost.is_none().then(|| copy.host.description()),
             ..Change::default()
         };
         findings.lose(lost, &copy.host.unit);
@@ -160,15 +162,18 @@ impl<'b> PackingComparison<'b> {
 
     /// An unedited line that is now scalar, where no line nearby has taken its vectors over.
     fn partly_lost(&self) -> Option<&'b LineCopy> {
-        let packed: Vec<_> = self.vector_lines().chain(&self.packed_lines).collect();
-        let is_heir = |other: &Region, line: &Region| {
-            shape(other) == shape(line)
-                || (!self.was_packed(other) && other.start().line.abs_diff(line.start().line) <= NEAR)
+        let packed: BTreeSet<_> = self.vector_lines().chain(&self.packed_lines).collect();
+        let has_heir = |line: &Region| {
+            let (own, at) = (shape(line), line.start().line);
+            // Other branches may have the same line.
+            let twins = packed.iter().filter(|other| shape(other) == own).count();
+            twins >= self.was.packed_lines.iter().filter(|old| **old == own).count()
+                || packed.iter().any(|other| !self.was_packed(other) && other.start().line.abs_diff(at) <= NEAR)
         };
         let mut lost = self.scalar_lines().filter(|copy| {
             copy.site.range.len() > SHORT_LINE && self.was_packed(&copy.site) && !self.is_in_vector_loop(&copy.site)
         });
-        let unedited = lost.find(|copy| !packed.iter().any(|other| is_heir(other, &copy.site)));
+        let unedited = lost.find(|copy| !has_heir(&copy.site));
         let kept = Features::of(packed.iter().map(|line| line.tokens()));
         let left = Sketch(self.was.packed_sketch.0.iter().copied().filter(|mark| !kept.contains(mark)).collect());
         let written: BTreeSet<_> = self.function.sites.lines.keys().map(shape).collect();
@@ -222,6 +227,30 @@ impl<'b> PackingComparison<'b> {
         unedited
             .or_else(|| self.edited())
             .or_else(|| first_in_loop().filter(|_| is_rewritten || self.is_compiled_out()))
+    }
+
+    /// Where a function that held a packed copy still has that code, and no vectors for any of its lines.
+    fn lost_in_one_copy(&self) -> Option<&'b LineCopy> {
+        if self.was.packed_copies.is_empty() || self.calls_packed_code {
+            return None;
+        }
+        let mut by_host = BTreeMap::<_, Vec<&LineCopy>>::new();
+        for copy in self.function.sites.lines.values().flatten() {
+            by_host.entry(&copy.host.symbol).or_default().push(copy);
+        }
+        let lost = |lines: Vec<&'b LineCopy>| {
+            let is_scalar = lines.iter().all(|copy| !copy.has_vectors() && copy.stores.packed == 0);
+            let share = |lines: &[&LineCopy]| {
+                self.was.packed_sketch.share_in(&Features::of(lines.iter().map(|copy| copy.site.tokens())))
+            };
+            let working = lines.iter().copied().filter(|copy| copy.has_arithmetic || copy.stores.scalar > 0);
+            let is_lost = is_scalar
+                && self.was.packed_copies.contains(&Mark::of(&lines[0].host.name()))
+                && share(&lines) >= RESEMBLING
+                && !is_one_move(&lines);
+            working.filter(|_| is_lost).min_by(|a, b| share(&[b]).total_cmp(&share(&[a])))
+        };
+        by_host.into_values().find_map(lost)
     }
 
     fn has_gained_work(&self) -> bool {

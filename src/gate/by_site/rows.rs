@@ -14,7 +14,7 @@ use crate::sites::{INDIRECT, Rules};
 
 pub const FIRST_ROW: &str = "compiler\t";
 const COLUMNS: &str = "\
-# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters (&: a pointer leads to its vector code)\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code\thelpers with vector loops, each with the loop that finishes its work
+# function\tfile\tname\tcalls in loops (i: inlined, l: inlined from a library, o: called only outside loops, c: called, m: some of each)\tpacked lines and their sketch (*: most of its work is packed)\tscalar loops\tparameters (&: a pointer leads to its vector code)\tsize\tsketch\tthe calls' lines (and their inlined, real copies)\tcalls made by inlined library code\thelpers with vector loops, each with the loop that finishes its work\tnames of the packed lines' copies
 # loop, or packed if its statements are\ttext\twidth of each copy\tnames of the copies\tshape\tsketch\tscalar tail\tif it is a fast path, the general loop and the condition
 ";
 const ALL_CALLS: &str = "all-calls";
@@ -67,6 +67,7 @@ pub fn write_rows(guarded: &Guarded) -> String {
             &lines.join(" "),
             &marks(&function.library_work),
             &marks(function.handovers.iter().flat_map(|handover| [&handover.helper, &handover.tail])),
+            &marks(&function.packed_copies),
         ]);
         for GuardedLoop { text: excerpt, is_packed, copies, shape, sketch, tail, general } in loops {
             let widths: Vec<_> =
@@ -128,7 +129,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
     let mut calls = calls.split_terminator("; ").map(callee_and_calls).collect::<Option<_>>()?;
     match later {
         [] => name_indirect_calls(&mut calls, &Mark::parse_all(indirect_lines)?),
-        [lines] | [lines, _, _] => name_calls(&mut calls, lines)?,
+        [lines] | [lines, _, _] | [lines, _, _, _] => name_calls(&mut calls, lines)?,
         _ => return None,
     }
     Some(GuardedFunction {
@@ -147,6 +148,7 @@ fn function(fields: &[&str]) -> Option<GuardedFunction> {
             .map(|&[helper, tail]| Handover { helper, tail })
             .collect(),
         packed_lines: Mark::parse_all(packed_lines)?,
+        packed_copies: later_marks(later, 3)?.into_iter().collect(),
         is_packed,
         is_addressed,
         packed_sketch: Sketch(Mark::parse_all(packed_sketch)?),
