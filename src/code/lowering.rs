@@ -28,11 +28,6 @@ pub fn is_math_function(name: &str) -> bool {
     math_functions().any(|known| matches!(name.strip_prefix(known), Some("" | "f")))
 }
 
-/// Whether no processor has an instruction for this function.
-pub fn is_always_a_call(name: &str) -> bool {
-    ALWAYS_CALLS.contains(&name) || SPLITTING.contains(&name)
-}
-
 /// The instructions that one function's processor lacks.
 #[derive(Clone, Copy, Default)]
 pub struct Lacking {
@@ -63,8 +58,9 @@ impl Lacking {
             return Some("fmod");
         }
         if let Some((_, function)) = WIDE_DIVISION.iter().find(|(opcode, _)| operation.starts_with(opcode)) {
-            let (_, operands) = operation.split_once(" i128 ")?;
-            return operands.contains(", %").then_some(function);
+            let divisor = operation.split_once(" i128 ")?.1.split(", ").nth(1)?;
+            let is_expanded = divisor.parse().is_ok_and(|divisor| is_easy_divisor(divisor, operation.starts_with('s')));
+            return (!is_expanded).then_some(function);
         }
         let (intrinsic, operands) = operation.split_once('@')?.1.strip_prefix("llvm.")?.split_once('.')?;
         let is_call = match intrinsic {
@@ -74,10 +70,16 @@ impl Lacking {
             "powi" => operands.split_once(", i32 ").is_some_and(|(_, power)| power.contains('%')),
             _ if ROUNDING.contains(&intrinsic) => self.rounding,
             _ if ROUNDING_TO_INTEGERS.contains(&intrinsic) => self.rounding_to_integers,
-            _ => is_always_a_call(intrinsic),
+            _ => ALWAYS_CALLS.contains(&intrinsic) || SPLITTING.contains(&intrinsic),
         };
         is_call.then(|| math_functions().find(|name| *name == intrinsic))?
     }
+}
+
+/// LLVM divides by a power of two with shifts, and unsigned numbers by a factor of 2^64 - 1 with sums of their halves.
+fn is_easy_divisor(divisor: u128, is_signed: bool) -> bool {
+    let odd_part = divisor.unbounded_shr(divisor.trailing_zeros());
+    odd_part == 1 || (!is_signed && u128::from(u64::MAX).is_multiple_of(odd_part))
 }
 
 #[cfg(test)]
@@ -99,6 +101,7 @@ fn some_operations_are_calls_only_for_some_operands_or_on_x86() {
     assert_eq!(call("tail call double @llvm.powi.f64.i32(double %0, i32 %1), !dbg !4"), Some("powi"));
     assert_eq!(call("tail call double @llvm.powi.f64.i32(double %0, i32 3), !dbg !4"), None);
     assert_eq!(call("urem i128 %0, %1"), Some("__umodti3"));
+    assert_eq!([call("urem i128 %0, 1000000007, !dbg !4"), call("urem i128 %0, 10")], [Some("__umodti3"), None]);
     assert_eq!([call("udiv exact i128 %0, 16, !dbg !4"), call("udiv i64 %0, %1")], [None, None]);
     let lround = "%1 = tail call i64 @llvm.lround.i64.f64(double %0)";
     assert_eq!(Lacking::of("haswell", "+x87").math_function(lround), Some("lround"));

@@ -11,5 +11,5 @@ mod model;
 pub use self::flow::{CodeLoop, Flow};
 pub use self::gimple::read as read_gimple;
 pub use self::llvm_ir::read as read_llvm_ir;
-pub use self::lowering::{is_always_a_call, is_math_function, later_functions, math_functions};
+pub use self::lowering::{is_math_function, later_functions, math_functions};
 pub use self::model::{Callee, Code, FrameId, Function, Instruction, Operation};

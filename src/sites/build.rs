@@ -185,7 +185,8 @@ impl<'u> Build<'u> {
             let hosts = function.lines.values().flatten().map(|line| &line.host);
             let is_addressed = |host| addressed.contains(&Arc::as_ptr(host));
             for host in hosts.filter(|host| host.is_marked_cold || is_addressed(host)) {
-                if seen.insert(Arc::as_ptr(host)) && callee_word(&host.symbol) == last_word(&region.function_name()) {
+                let is_its_name = |name: &String| callee_word(name) == last_word(&region.function_name());
+                if seen.insert(Arc::as_ptr(host)) && (is_its_name(&host.symbol) || is_its_name(&host.called_as)) {
                     function.is_addressed |= is_addressed(host);
                     function.is_marked_cold |= host.is_marked_cold;
                 }

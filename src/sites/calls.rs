@@ -124,7 +124,6 @@ fn add_inlined_call(view: &HostView, frame: FrameId, call: FrameId, is_in_loop: 
         is_to_library,
         is_by_library,
         is_lowered: false,
-        is_deep_in_library: false,
         reason: None,
         remark: None,
     });
@@ -155,7 +154,6 @@ fn real_call(
         is_to_library: Symbol::parse(callee).is_library(),
         is_by_library,
         is_lowered: false,
-        is_deep_in_library: false,
         reason: remark.map(|remark| reason(remark, &[])),
         remark: remark.cloned(),
     }
@@ -163,11 +161,9 @@ fn real_call(
 
 fn lowered_call(view: &HostView, instruction: &Instruction, is_in_loop: bool, is_cold: bool) -> Option<CallCopy> {
     let function = instruction.math_function?;
-    let frame = instruction.frame?;
-    let (_, site) = view.own_frames(frame).next()?;
+    let (_, site) = view.own_frames(instruction.frame?).next()?;
     Some(CallCopy {
         is_lowered: true,
-        is_deep_in_library: !view.is_near_own_code(frame),
         is_implicit: true,
         reason: Some("the processor has no instruction for it".into()),
         ..real_call(view, (site, true), function, is_in_loop, is_cold)
@@ -266,7 +262,6 @@ pub fn add_from_remarks(remarks: &UnitRemarks, code: &Code, sites: &mut UnitSite
             is_to_library: is_library,
             is_by_library: false,
             is_lowered: false,
-            is_deep_in_library: false,
             reason: None,
             remark: is_made.then(|| record.clone()),
         });

@@ -30,10 +30,6 @@ impl HostView<'_> {
         self.code.chain(innermost).filter_map(|frame| Some((frame, self.places[frame].as_ref()?)))
     }
 
-    pub fn is_near_own_code(&self, frame: FrameId) -> bool {
-        self.code.chain(frame).take(WRAPPERS + 1).any(|frame| self.places[frame].is_some())
-    }
-
     /// The same for all frames in one inlined copy of the project's function.
     pub fn copy_number(&self, frame: FrameId) -> Option<usize> {
         let (own, _) = self.own_frames(frame).next()?;
@@ -78,7 +74,9 @@ impl HostView<'_> {
         {
             for instruction in &block.instructions {
                 let frames = instruction.frame.into_iter().flat_map(|frame| self.own_frames(frame));
-                let is_near_own_code = instruction.frame.is_some_and(|frame| self.is_near_own_code(frame));
+                let is_near_own_code = instruction.frame.is_some_and(|frame| {
+                    self.code.chain(frame).take(WRAPPERS + 1).any(|frame| self.places[frame].is_some())
+                });
                 let is_work = instruction.operation == Operation::Arithmetic
                     && !vector_blocks.contains(&number)
                     && is_near_own_code;

@@ -134,8 +134,6 @@ pub struct CallCopy {
     pub is_by_library: bool,
     /// Whether it stands in for an instruction that the processor lacks.
     pub is_lowered: bool,
-    /// Whether that instruction is a library's own work, and no operator's or intrinsic's. Set only with `is_lowered`.
-    pub is_deep_in_library: bool,
     pub reason: Option<String>,
     pub remark: Option<Record>,
 }

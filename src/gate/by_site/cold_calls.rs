@@ -6,6 +6,7 @@ use super::findings::Findings;
 use super::guarded::GuardedFunction;
 use super::guarded_call::{CallState, GuardedCall, line_mark};
 use super::pairing::{ByWord, Calls, NewFunction};
+use crate::outline::SourceToken;
 use crate::sites::{CallCopy, Region, innermost_loop};
 
 pub fn compare(
@@ -17,8 +18,7 @@ pub fn compare(
 ) {
     for ((place, word), site) in function.sites.calls.iter().filter(|(_, site)| site.real.is_empty()) {
         // gcc's code does not say whether a cold path leads back into its loop.
-        let is_in_loop =
-            |copy: &CallCopy| copy.is_in_loop || (copy.host.unit.is_gimple && innermost_loop(place).is_some());
+        let is_in_loop = |copy: &CallCopy| copy.is_in_loop || (copy.host.unit.is_gimple && stays_in_loop(place));
         let Some(call) = site.copies.iter().find(|copy| !copy.is_inlined && is_in_loop(copy)) else { continue };
         let Some(callee) = by_word.get(&**word).into_iter().flatten().find(|callee| callee.sites.is_marked_cold) else {
             continue;
@@ -36,6 +36,24 @@ fn has_no_slow_work(function: &NewFunction) -> bool {
     !function.sites.has_loop()
         && function.sites.library_work.is_empty()
         && calls.all(|call| call.is_inlined || call.is_implicit)
+}
+
+/// Whether a call is written in a loop, and no statement from its own to the end of its block jumps away.
+fn stays_in_loop(call: &Region) -> bool {
+    let Some(around) = innermost_loop(call) else { return false };
+    let is_jump = |token: &SourceToken| ["return", "break", "goto", "throw"].contains(&&*token.text);
+    let (before, after) = around.tokens().split_at(call.range.start - around.range.start);
+    let mut own = before.iter().rev().take_while(|token| !matches!(&*token.text, ";" | "{" | "}"));
+    let mut depth = 0;
+    for [last, token] in after.array_windows() {
+        depth += i32::from(&*last.text == "{") - i32::from(&*last.text == "}");
+        match depth {
+            ..0 => break,
+            0 if matches!(&*last.text, ";" | "}") && is_jump(token) => return false,
+            _ => {}
+        }
+    }
+    !own.any(is_jump)
 }
 
 /// Whether no branch comes before it in its loop.

@@ -11,7 +11,7 @@ use super::guarded::{GuardedFunction, hot_size};
 use super::guarded_call::CallState;
 use super::pairing::{Calls, NewFunction};
 use super::sketch::Mark;
-use crate::code::{is_always_a_call, is_math_function, math_functions};
+use crate::code::{is_math_function, math_functions};
 use crate::sites::{CallCopy, INDIRECT, Region, Rules, callee_word, innermost_loop, manages_memory};
 
 /// A real call, with the place in the function's own code that leads to it.
@@ -40,10 +40,8 @@ pub fn compare(history: &CallHistory, function: &NewFunction, calls: &Calls, fin
     let is_unedited = was.size == hot_size(function.sites) && was.sketch == function.hot_features.sketch();
     let (in_old_code, added): (Vec<_>, Vec<_>) =
         direct.chain(inlined).partition(|(place, _)| is_unedited || is_in_old_loop(place, was));
-    // Old code gains such a call when its processor loses a feature. It also shows one that a library made all along,
-    // when more of that library is inlined.
-    let may_be_new = |call: &CallCopy| !call.is_deep_in_library || !is_always_a_call(&call.callee);
-    let lowered = in_old_code.iter().filter(|(_, call)| call.is_lowered && may_be_new(call));
+    // Old code gains such a call when its processor loses a feature.
+    let lowered = in_old_code.iter().filter(|(_, call)| call.is_lowered);
     let have_replaced_code = have_replaced_code(&added, was, function, calls);
     let replacing = added.iter().filter(|(place, call)| match only_computes(call) {
         // It may stand for as little as one operator.

@@ -238,7 +238,11 @@ impl<'b> PackingComparison<'b> {
         for copy in self.function.sites.lines.values().flatten() {
             by_host.entry(&copy.host.symbol).or_default().push(copy);
         }
+        let packed_work = |lines: &Vec<&LineCopy>| lines.iter().map(|copy| copy.work.packed + copy.stores.packed).sum();
+        let least_packed: u32 = by_host.values().map(packed_work).filter(|&lanes| lanes > 0).min().unwrap_or(0);
         let lost = |lines: Vec<&'b LineCopy>| {
+            // A copy may need only one lane of what the others pack.
+            let scalar_work: u32 = lines.iter().map(|copy| copy.work.scalar + copy.stores.scalar).sum();
             let is_scalar = lines.iter().all(|copy| !copy.has_vectors() && copy.stores.packed == 0);
             let share = |lines: &[&LineCopy]| {
                 self.was.packed_sketch.share_in(&Features::of(lines.iter().map(|copy| copy.site.tokens())))
@@ -247,7 +251,7 @@ impl<'b> PackingComparison<'b> {
             let is_lost = is_scalar
                 && self.was.packed_copies.contains(&Mark::of(&lines[0].host.name()))
                 && share(&lines) >= RESEMBLING
-                && !is_one_move(&lines);
+                && 2 * scalar_work > least_packed.max(2);
             working.filter(|_| is_lost).min_by(|a, b| share(&[b]).total_cmp(&share(&[a])))
         };
         by_host.into_values().find_map(lost)
