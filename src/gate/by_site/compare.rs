@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::calls::compare_calls;
+use super::compiled_out::find_compiled_out;
 use super::fast_path::Branches;
 use super::findings::Findings;
 use super::guarded::Guarded;
 use super::loops::compare_loops;
-use super::packing::{compare_packing, find_compiled_out};
+use super::packing::compare_packing;
 use super::pairing::{by_word, pair_functions};
 use super::twins::compare_twins;
 use crate::gate::Changes;

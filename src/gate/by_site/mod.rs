@@ -6,6 +6,7 @@ mod callee_loops;
 mod calls;
 mod cold_calls;
 mod compare;
+mod compiled_out;
 mod fast_path;
 mod findings;
 mod guarded;

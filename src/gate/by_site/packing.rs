@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use super::added_call::{SMALLEST_WORK, is_in_old_loop};
 use super::findings::Findings;
@@ -13,10 +12,10 @@ use super::sketch::{Features, Mark, Sketch};
 use crate::gate::Change;
 use crate::outline::last_word;
 use crate::remarks::passes::SLP;
-use crate::sites::{Build, LineCopy, Region, Sources, innermost_loop};
+use crate::sites::{LineCopy, Region, innermost_loop};
 
 /// A function with so many packed lines was written for them.
-const MUCH_PACKED: usize = 3;
+pub const MUCH_PACKED: usize = 3;
 /// Packed code has the place of one of its statements. An edit can make that another, up to so many lines away.
 const NEAR: u32 = 8;
 /// Any line may have fewer by chance.
@@ -234,13 +233,15 @@ impl<'b> PackingComparison<'b> {
         if self.was.packed_copies.is_empty() || self.calls_packed_code {
             return None;
         }
-        let mut by_host = BTreeMap::<_, Vec<&LineCopy>>::new();
+        let (mut names, mut by_host) = (BTreeMap::new(), BTreeMap::<_, Vec<&LineCopy>>::new());
+        // Namesakes count as one, since a baseline cannot tell them apart.
         for copy in self.function.sites.lines.values().flatten() {
-            by_host.entry(&copy.host.symbol).or_default().push(copy);
+            let name = names.entry(&copy.host.symbol).or_insert_with(|| Mark::of(&copy.host.name()));
+            by_host.entry(*name).or_default().push(copy);
         }
         let packed_work = |lines: &Vec<&LineCopy>| lines.iter().map(|copy| copy.work.packed + copy.stores.packed).sum();
         let least_packed: u32 = by_host.values().map(packed_work).filter(|&lanes| lanes > 0).min().unwrap_or(0);
-        let lost = |lines: Vec<&'b LineCopy>| {
+        let lost = |(name, lines): (Mark, Vec<&'b LineCopy>)| {
             // A copy may need only one lane of what the others pack.
             let scalar_work: u32 = lines.iter().map(|copy| copy.work.scalar + copy.stores.scalar).sum();
             let is_scalar = lines.iter().all(|copy| !copy.has_vectors() && copy.stores.packed == 0);
@@ -249,12 +250,12 @@ impl<'b> PackingComparison<'b> {
             };
             let working = lines.iter().copied().filter(|copy| copy.has_arithmetic || copy.stores.scalar > 0);
             let is_lost = is_scalar
-                && self.was.packed_copies.contains(&Mark::of(&lines[0].host.name()))
+                && self.was.packed_copies.contains(&name)
                 && share(&lines) >= RESEMBLING
                 && 2 * scalar_work > least_packed.max(2);
             working.filter(|_| is_lost).min_by(|a, b| share(&[b]).total_cmp(&share(&[a])))
         };
-        by_host.into_values().find_map(lost)
+        by_host.into_iter().find_map(lost)
     }
 
     fn has_gained_work(&self) -> bool {
@@ -277,41 +278,5 @@ impl<'b> PackingComparison<'b> {
         let has_code = |line: u32| self.function.sites.lines.keys().any(|known| known.start().line == line);
         let mut written = self.function.region.tokens().chunk_by(|a, b| a.at.line == b.at.line);
         written.any(|line| self.was.packed_lines.contains(&Mark::of_shape(line)) && !has_code(line[0].at.line))
-    }
-}
-
-/// Vector code that is still written and no longer compiled. Other code does its work, or nothing does: that cannot be told.
-pub fn find_compiled_out(
-    old: &Guarded,
-    new: &Build,
-    functions: &[NewFunction],
-    sources: &Sources,
-    findings: &mut Findings,
-) {
-    let is_new = |function: &&NewFunction| function.old.is_none_or(|was| old.functions[was].name != function.name);
-    let loops = functions.iter().filter(is_new).flat_map(|function| function.sites.loops.values().flatten());
-    let fallbacks: foldhash::HashMap<_, _> =
-        loops.filter(|copy| copy.width.is_none()).map(|copy| (&copy.site.file.path, &copy.site)).collect();
-    for was in &old.functions {
-        let fallback = fallbacks.get(&was.file);
-        let is_telling = was.packed_lines.len() >= if fallback.is_some() { 1 } else { MUCH_PACKED };
-        let Some(file) = is_telling.then(|| sources.own(&sources.tree.root.join(&was.file))).flatten() else {
-            continue;
-        };
-        let written = file.functions.iter().filter(|written| written.name == was.name);
-        let written: Vec<_> =
-            written.map(|written| Region { file: Arc::clone(&file), range: written.tokens.clone() }).collect();
-        if let Some(unused) =
-            written.first().filter(|_| !written.iter().any(|region| new.functions.contains_key(region)))
-        {
-            let lost = Change {
-                pass: SLP.into(),
-                function: Some(was.name.clone()),
-                location: Some(fallback.copied().unwrap_or(unused).location().to_string()),
-                reason: Some(format!("its vector code at line {} is no longer compiled", unused.start().line)),
-                ..Change::default()
-            };
-            findings.lost.push((lost, None));
-        }
     }
 }
